@@ -1,0 +1,62 @@
+"""The `typelink` command. Each subcommand is a module with `configure` and `run`."""
+
+import argparse
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from typelink import __version__
+from typelink.errors import TypelinkError
+
+COMMANDS = {
+    "revise": "choose a coherent type and link for each mention",
+    "annotate": "run a tagger and a linker on text, and revise their output",
+    "convert": "read other tools' output and gold corpora, and export records",
+    "kb": "build and inspect knowledge bases",
+    "fit": "fit a model to your own tools, labels or knowledge base",
+    "model": "inspect a model",
+    "evaluate": "score predictions against gold data",
+    "compare": "compare methods or files with the baseline, with significance",
+    "report": "write an HTML page that shows what changed",
+    "review": "estimate the gain from your verdicts on a sample of changes",
+    "program": "write a document's PSL program for Java PSL",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="typelink",
+        description="Make a named-entity tagger and an entity linker agree, "
+        "using the entities' classes.",
+    )
+    parser.add_argument("--version", action="version", version=f"typelink {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"typelink {name}: {summary}")
+        if arguments[:1] == [name]:  # the other commands' imports would slow the start
+            module = importlib.import_module(f"typelink.cli.{name}")
+            module.configure(command)
+    options = parser.parse_args(arguments)
+
+    log = logging.getLogger("typelink")
+    handler = logging.StreamHandler()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        module.run(options)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (TypelinkError, OSError) as error:
+        log.error("typelink: error: %s", error)
+        return 1
+    except KeyboardInterrupt:
+        log.error("typelink: interrupted")
+        return 130
+    finally:
+        log.removeHandler(handler)
+    return 0

@@ -1,0 +1,41 @@
+"""The one way that typelink compiles a function with Numba."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
+
+
+def jit(function: F) -> F:
+    """Compile on first call, and keep the machine code wherever a cache can be written.
+
+    Numba checks the cache against one source file, so a compiled function calls only
+    compiled functions of its own module.
+    """
+    try:
+        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # neither the install nor the user's cache folder is writable
+        return cast(F, numba.njit(**_OPTIONS)(function))
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Says, once, why a first run is slow."""
+
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said and started.data["dispatcher"].__module__.startswith("typelink"):
+            self.said = True
+            logging.getLogger(__name__).info("Compiling for this machine; later runs skip this.")
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())

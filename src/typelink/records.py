@@ -1,0 +1,185 @@
+"""Documents and mentions: their fields, and the checks that every record passes.
+
+A record is the user's own JSON object, a plain dict with whatever fields it came with.
+A `Document` is a checked, typed view of the fields that typelink reads.
+"""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, Literal, NamedTuple
+
+import msgspec
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from typelink.errors import InputError
+
+NIL = "NIL"
+MAX_CANDIDATES = 10_000
+MAX_MENTIONS = 1_000_000
+
+Record = dict[str, Any]
+Score = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
+Index = Annotated[int, Meta(ge=0, le=2**53)]
+Scores = Annotated[dict[str, Score], Meta(max_length=MAX_CANDIDATES)]
+Candidates = Scores | str | None
+"""Scored candidates, one unscored answer, or nothing."""
+
+
+class Mention(Struct, gc=False):
+    start: Index
+    end: Index
+    text: str | None = None
+    types: Candidates = None
+    links: Candidates = None
+    locked: list[Literal["type", "link"]] | None = None
+    classes: dict[str, list[str] | None] | None = None
+    roles: Candidates = None
+    type: str | UnsetType | None = UNSET
+    link: str | UnsetType | None = UNSET
+
+
+class Chain(Struct, gc=False):
+    mentions: list[Index]
+    confidence: Annotated[float, Meta(ge=0, le=1)] | None = None
+
+
+class Relation(Struct, gc=False):
+    subject: Index
+    object: Index
+    labels: Candidates
+
+
+class Labeling(Struct, gc=False):
+    roles: list[str | None]
+    score: Score | None = None
+
+
+class Frame(Struct, gc=False):
+    arguments: list[Index]
+    labelings: Annotated[list[Labeling], Meta(max_length=MAX_CANDIDATES)]
+
+
+class Document(Struct, gc=False):
+    mentions: Annotated[list[Mention], Meta(max_length=MAX_MENTIONS)] | None
+    id: str | int | None = None
+    text: str | None = None
+    coreference: list[Chain] | None = None
+    relations: list[Relation] | None = None
+    frames: list[Frame] | None = None
+
+
+class Entry(NamedTuple):
+    """A checked record and where it came from."""
+
+    record: Record
+    document: Document
+    mentions: list[Mention]
+    place: str
+
+
+def best(candidates: Candidates) -> str | None:
+    """A tool's own choice: its highest score, ties to the first listed."""
+    if not candidates:
+        return None
+    if isinstance(candidates, str):
+        return candidates
+    return max(candidates, key=candidates.__getitem__)
+
+
+def check(record: Any, place: str) -> Entry:
+    """Validate one record. `place`, such as "a.jsonl, line 3", starts any message."""
+    try:
+        document = msgspec.convert(record, Document, strict=False)
+    except msgspec.ValidationError:
+        document = _convert_or_explain(record, place)
+    mentions = document.mentions or []
+    text = document.text
+    for index, mention in enumerate(mentions):
+        if mention.start > mention.end or (
+            text is not None
+            and (
+                mention.end > len(text)
+                or (mention.text is not None and text[mention.start : mention.end] != mention.text)
+            )
+        ):
+            raise InputError(f"{place}: mentions[{index}]: {_span_fault(mention, text)}")
+    if document.coreference or document.relations or document.frames:
+        _check_references(document, len(mentions), place)
+    return Entry(record, document, mentions, place)
+
+
+def check_all(records: Iterable[Any]) -> Iterator[Entry]:
+    """Validate records that come from a program rather than a file."""
+    for number, record in enumerate(records, 1):
+        yield check(record, f"document {number}")
+
+
+def _convert_or_explain(record: Any, place: str) -> Document:
+    try:
+        plain = msgspec.to_builtins(record, enc_hook=_plain_value, str_keys=True)
+        return msgspec.convert(plain, Document, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{place}: {_field_fault(plain, str(error))}") from None
+
+
+def _plain_value(value: Any) -> Any:
+    """NumPy and torch numbers, as taggers hand them out; anything else by its name."""
+    return value.tolist() if hasattr(value, "tolist") else repr(value)
+
+
+def _field_fault(record: Any, complaint: str) -> str:
+    """Restate msgspec's complaint with the offending value."""
+    cause, _, path = complaint.partition(" - at ")
+    cause = cause[0].lower() + cause[1:]
+    path = path.strip("`").removeprefix("$").removeprefix(".")
+    value = record
+    for name, index in re.findall(r"(\w+)|\[(\d+)\]", path):
+        value = value[int(index)] if index else value[name]
+    if path.endswith("[...]") and "classes" not in path:
+        for candidate, score in value.items():
+            try:
+                msgspec.convert(score, Score, strict=False)
+            except msgspec.ValidationError:
+                return (
+                    f"{path.removesuffix('[...]')}: the score of {candidate!r} is {score!r:.60}; "
+                    "scores must be finite numbers, 0 or more (turn logits into probabilities)"
+                )
+    if "length <=" in cause:
+        limit = cause.rpartition(" ")[2]
+        return f"{path} has {len(value):,} entries; the limit is {int(limit):,}, so cut or split it"
+    return f"{path or 'the record'}: {cause}, in {value!r:.80}; see docs/records.md"
+
+
+def _span_fault(mention: Mention, text: str | None) -> str:
+    start, end = mention.start, mention.end
+    if text is None or start > end:
+        return f"start {start} is after end {end}"
+    found = (
+        f"run past the text's {len(text)} characters"
+        if end > len(text)
+        else f"hold {text[start:end]!r:.80}, but the mention's text is {mention.text!r:.80}"
+    )
+    return f"offsets {start}-{end} {found}; count Unicode code points, with the end exclusive"
+
+
+def _check_references(document: Document, count: int, place: str) -> None:
+    groups = {
+        "coreference": [chain.mentions for chain in document.coreference or ()],
+        "relations": [[each.subject, each.object] for each in document.relations or ()],
+        "frames": [frame.arguments for frame in document.frames or ()],
+    }
+    for field, members in groups.items():
+        for index, indices in enumerate(members):
+            if indices and max(indices) >= count:
+                raise InputError(
+                    f"{place}: {field}[{index}] refers to mention {max(indices)}, but the "
+                    f"document has {count}; count mentions from 0"
+                )
+    for index, frame in enumerate(document.frames or ()):
+        for labeling in frame.labelings:
+            if len(labeling.roles) != len(frame.arguments):
+                raise InputError(
+                    f"{place}: frames[{index}] has {len(frame.arguments)} arguments but the roles "
+                    f"{labeling.roles!r:.80}; give one role, or null, for each argument"
+                )
