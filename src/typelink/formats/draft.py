@@ -1,0 +1,117 @@
+"""Putting a record together from a tool's spans, scores, chains and roles.
+
+Errors raised here and by the reply parsers name no file: the caller adds the place.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from operator import itemgetter
+from typing import Any, TypeVar
+
+import msgspec
+
+from typelink.errors import InputError
+from typelink.records import Candidates, Record
+
+T = TypeVar("T")
+Span = tuple[int, int]
+
+
+def shaped(value: Any, shape: type[T], what: str) -> T:
+    """A decoded reply as typed structures, with numbers read from strings too."""
+    try:
+        return msgspec.convert(value, shape, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"this is not {what} ({error}): {value!r:.100}") from None
+
+
+def candidates(scored: Iterable[tuple[str, float | None]]) -> Candidates:
+    """Candidates best first, or the best alone where the scores are no probabilities."""
+    ranked = sorted(scored, key=lambda pair: float("inf") if pair[1] is None else -pair[1])
+    scores: dict[str, float] = {}
+    for name, score in ranked:
+        if score is not None:
+            if not 0 <= score <= 1 + 1e-6:
+                return ranked[0][0]
+            scores.setdefault(name, score)
+    if any(scores.values()):
+        return scores
+    return ranked[0][0] if ranked else None
+
+
+def same_words(one: str, other: str) -> bool:
+    """Whether two texts differ at most in white space, which tools change freely."""
+    return one == other or "".join(one.split()) == "".join(other.split())
+
+
+class Draft:
+    """A record in the making. Offsets are code points, and each span has one mention."""
+
+    def __init__(self, text: str | None, identifier: str | int | None = None) -> None:
+        self.text, self._identifier = text, identifier
+        self._mentions: dict[Span, Record] = {}
+        self._names: list[Span] | None = None
+        self._chains: list[list[Span]] = []
+
+    def add(self, start: int, end: int, name: str | None = None, **fields: Any) -> Record:
+        """The mention at a span, checked against the tool's `name` for it.
+
+        Empty fields are left out, and a field that the mention already has is kept.
+        """
+        if not 0 <= start <= end:
+            raise InputError(f"the offsets {start}-{end} are negative or out of order")
+        if self.text is not None:
+            found = self.text[start:end]
+            if end > len(self.text) or (name is not None and not same_words(found, name)):
+                there = f"has {found!r:.80} there" if found else f"ends at {len(self.text)}"
+                raise InputError(
+                    f"{name or 'a mention'!r:.80} is placed at {start}-{end}, but the text "
+                    f"{there}; use the very text that was annotated"
+                )
+            name = found
+        mention = self._mentions.setdefault((start, end), {"start": start, "end": end})
+        if name is not None:
+            mention.setdefault("text", name)
+        for field, value in fields.items():
+            if value:
+                mention.setdefault(field, value)
+        return mention
+
+    def name_at(self, phrase: Span, head: Span | None) -> Span | None:
+        """The named mention that a phrase stands for: its own span, or the one at its head.
+
+        Call this once every named mention has been added.
+        """
+        if self._names is None:
+            self._names = sorted(self._mentions)
+        if head is None:
+            at = bisect_left(self._names, phrase)
+            return phrase if self._names[at : at + 1] == [phrase] else None
+        first = bisect_left(self._names, phrase[0], key=itemgetter(0))
+        last = bisect_left(self._names, head[1], key=itemgetter(0))
+        around = (span for span in self._names[max(0, first - 1) : last] if span[1] >= head[1])
+        return min(around, key=lambda span: (span != phrase, span[0]), default=None)
+
+    def chain(self, phrases: Iterable[tuple[Span, Span | None]]) -> None:
+        """Join phrases, given with their heads, if one is a name; the others become mentions."""
+        named = {phrase: self.name_at(phrase, head) for phrase, head in phrases}
+        spans = list(dict.fromkeys(name or phrase for phrase, name in named.items()))
+        if len(spans) > 1 and any(named.values()):
+            self._chains.append(spans)
+            for span in spans:
+                self.add(*span)
+
+    def record(self) -> Record:
+        """The finished record, with its mentions in text order."""
+        spans = sorted(self._mentions)
+        index = {span: number for number, span in enumerate(spans)}
+        fields = {
+            "id": self._identifier,
+            "text": self.text,
+            "mentions": [self._mentions[span] for span in spans],
+            "coreference": [
+                {"mentions": sorted(index[span] for span in chain)} for chain in self._chains
+            ]
+            or None,
+        }
+        return {name: value for name, value in fields.items() if value is not None}
