@@ -1,0 +1,205 @@
+"""Putting gold data and predictions on one numbering, and noticing when they do not belong."""
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, product
+from typing import Literal, get_args
+
+import numpy as np
+
+from typelink import __version__
+from typelink.errors import InputError
+from typelink.evaluation.table import FIRST, Bools, Codes, Column, Floats, Ints, Table
+from typelink.files import StrPath
+from typelink.kb.base import KnowledgeBase
+from typelink.kb.identifiers import entity_key
+
+Scope = Literal["all", "documents", "mentions"]
+"""Which predictions count: all, those in the gold's documents, or those on its mentions."""
+
+_ENOUGH = 10  # fewer mentions or names than this may all be wrong by chance
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Side:
+    """A table's rows, numbered like those of the tables that it was aligned with."""
+
+    document: Ints
+    span: Ints
+    type: Column
+    link: Column
+    confidence: Floats
+    counted: Bools
+    """Whether the row is within the scope."""
+
+
+@dataclass
+class Aligned:
+    """Gold data and several systems' predictions for it."""
+
+    gold: Side
+    systems: list[Side]
+    documents: int
+    spans: int
+    labels: str
+    """How the type labels were made comparable."""
+
+
+class Aligner:
+    """The settings that decide what matches. Its type and link codes hold across corpora."""
+
+    def __init__(
+        self, kb: StrPath | KnowledgeBase | None, scope: Scope, labels: StrPath | None
+    ) -> None:
+        if scope not in get_args(Scope):
+            raise InputError(f"unknown scope {scope!r}; choose from {', '.join(get_args(Scope))}")
+        if isinstance(kb, str | os.PathLike):
+            from typelink.kb import open_kb
+
+            kb = open_kb(kb)
+        self._kb, self._scope, self._labels = kb, scope, labels
+        self.types, self._links = Codes(), Codes()
+
+    def signature(self, labels: str, **more: object) -> str:
+        """The settings in one line, to print beside a score."""
+        settings = {
+            "scope": self._scope,
+            "ids": "spelling" if self._kb is None else f"kb-{self._kb.vocabulary}",
+            "labels": labels,
+            **more,
+            "version": __version__,
+        }
+        return "|".join(f"{name}:{value}" for name, value in settings.items())
+
+    def align(self, gold: Table, systems: Sequence[Table]) -> Aligned:
+        """Number the tables' documents, spans, types and links alike."""
+        tables = [gold, *systems]
+        if not (gold.type.names or gold.link.chosen.any()):
+            raise InputError(
+                f"{gold.name} has no mention with a `type` or a `link`, so it is not gold data; "
+                "name the gold file first"
+            )
+        for system in systems:
+            self._check_documents(gold, system)
+        ids = dict.fromkeys(chain.from_iterable(table.ids for table in tables))
+        number = {key: index for index, key in enumerate(ids)}
+        documents = [
+            np.array([number[key] for key in table.ids], np.int64)[table.document]
+            for table in tables
+        ]
+        spans, total = _number_spans(
+            [(own, table.start, table.end) for own, table in zip(documents, tables, strict=True)]
+        )
+        in_gold = np.zeros(total, bool)
+        in_gold[spans[0]] = True
+        whole = np.full(len(ids), self._scope == "all")
+        whole[: len(gold.ids)] = ~gold.partial & (self._scope != "mentions")
+
+        links = self._link_keys(tables)
+        sides = [
+            Side(
+                own,
+                span,
+                _recode(table.type, self.types.translate(table.type.names)),
+                _recode(table.link, self._links.translate(map(links.get, table.link.names))),
+                table.confidence,
+                in_gold[span] | whole[own],
+            )
+            for table, own, span in zip(tables, documents, spans, strict=True)
+        ]
+        for system, side in zip(systems, sides[1:], strict=True):
+            _check_offsets(gold, sides[0], system, side, int(in_gold[side.span].sum()))
+            self._check_links(gold, sides[0], system, side)
+        return Aligned(sides[0], sides[1:], len(ids), total, "exact")
+
+    def _link_keys(self, tables: Sequence[Table]) -> dict[str, str]:
+        links = list(dict.fromkeys(chain.from_iterable(table.link.names for table in tables)))
+        keys = map(entity_key, links) if self._kb is None else self._kb.find(links).keys
+        return dict(zip(links, keys, strict=True))
+
+    def _check_documents(self, gold: Table, system: Table) -> None:
+        shared = len(set(gold.ids).intersection(system.ids))
+        if not shared:
+            raise InputError(
+                f"{gold.name} and {system.name} share no documents: the first has the ids "
+                f"{_some(gold.ids)}, and the second {_some(system.ids)}; documents are matched "
+                "by `id`, so check that both files hold the same corpus and split"
+            )
+        if missing := len(gold.ids) - shared:
+            log.warning(
+                f"{system.name} lacks {missing:,} of the {len(gold.ids):,} gold documents; "
+                "their mentions count as missed."
+            )
+        if (extra := len(system.ids) - shared) and self._scope == "all":
+            log.warning(
+                f"The gold data lacks {extra:,} of the {len(system.ids):,} documents in "
+                f"{system.name}; as in neleval, their mentions count as wrong. "
+                "Leave them out with --scope documents."
+            )
+
+    def _check_links(self, gold: Table, gold_side: Side, system: Table, side: Side) -> None:
+        ours, theirs = (each.link.chosen[each.link.chosen >= FIRST] for each in (gold_side, side))
+        if not np.isin(ours, theirs).any() and (
+            min(len(np.unique(ours)), len(np.unique(theirs))) >= _ENOUGH
+        ):
+            raise InputError(
+                f"{gold.name} and {system.name} share no entity: the first has links such as "
+                f"{_some(gold.link.names)}, and the second {_some(system.link.names)}; "
+                "give --kb a knowledge base built with --same-as links between the two schemes"
+            )
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(f"{name!r:.60}" for name in names[:3]) + ", …" * (len(names) > 3) or "none"
+
+
+def _recode(column: Column, codes: Ints) -> Column:
+    return Column([], codes[column.chosen], codes[column.offered], column.offered_to)
+
+
+def _number_spans(tables: list[tuple[Ints, Ints, Ints]]) -> tuple[list[Ints], int]:
+    """Give equal (document, start, end) rows one number; also return how many there are."""
+    columns = [np.concatenate(column) for column in zip(*tables, strict=True)]
+    order = np.lexsort(columns[::-1])
+    new = np.zeros(len(order), bool)
+    for column in columns:
+        new[1:] |= np.diff(column[order]) != 0
+    numbers = np.empty(len(order), np.int64)
+    numbers[order] = np.cumsum(new)
+    ends = np.cumsum([len(table[0]) for table in tables])
+    return np.split(numbers, ends[:-1]), int(new.sum()) + 1
+
+
+def _check_offsets(gold: Table, gold_side: Side, system: Table, side: Side, matched: int) -> None:
+    """Refuse spans that nearly all miss, and say which shift would make them meet."""
+    possible = min(
+        int(np.isin(gold_side.document, side.document).sum()),
+        int(np.isin(side.document, gold_side.document).sum()),
+    )
+    if matched * 4 >= possible:
+        return
+    for start, end in product((0, -1, 1), repeat=2):
+        (ours, theirs), _ = _number_spans(
+            [
+                (gold_side.document, gold.start, gold.end),
+                (side.document, system.start + start, system.end + end),
+            ]
+        )
+        if (shifted := int(np.isin(theirs, ours).sum())) > max(possible / 2, matched * 4):
+            moves = {"start": start, "end": end}
+            how = " and ".join(f"{by:+} to each {name}" for name, by in moves.items() if by)
+            raise InputError(
+                f"the offsets in {system.name} are off by one against {gold.name}: {matched:,} "
+                f"spans match, but {shifted:,} do after adding {how}; in both files, "
+                "count code points from 0, with the end exclusive"
+            )
+    if not matched and possible >= _ENOUGH:
+        raise InputError(
+            f"no span in {system.name} matches one in {gold.name}; offsets in both must count "
+            "code points of the same text, not tokens or bytes"
+        )
+    log.warning(f"Only {matched:,} spans in {system.name} match the gold data; check the offsets.")

@@ -1,0 +1,131 @@
+"""One system's scores against gold data."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from typelink.evaluation.align import Aligned, Aligner, Scope
+from typelink.evaluation.calibration import Calibration, calibration
+from typelink.evaluation.measures import (
+    MEASURES,
+    Average,
+    Matches,
+    for_average,
+    match,
+    rates,
+    score,
+    statistics,
+)
+from typelink.evaluation.table import FIRST, Source, read_table
+from typelink.files import StrPath
+from typelink.kb.base import KnowledgeBase
+
+
+class Score(Struct, frozen=True):
+    precision: float
+    recall: float
+    f1: float
+
+
+class Result(Score, frozen=True):
+    """One measure: its micro average, the counts behind that, and its macro averages."""
+
+    tp: int
+    fp: int
+    fn: int
+    macro_document: Score
+    macro_type: Score | None
+    """None where the gold has no types."""
+    types: dict[str, Score]
+    """The score within each of the gold's types."""
+
+
+class Evaluation(Mapping[str, Result]):
+    """The result of each measure that the gold data allows: `evaluation["type+link"].f1`."""
+
+    def __init__(
+        self, results: dict[str, Result], calibration: Calibration | None, signature: str
+    ) -> None:
+        self._results = results
+        self.calibration = calibration
+        self.signature = signature
+
+    def __getitem__(self, measure: str) -> Result:
+        return self._results[measure]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._results)
+
+    def __len__(self) -> int:
+        return len(self._results)
+
+    def __repr__(self) -> str:
+        scores = ", ".join(f"{name} {result.f1:.3f}" for name, result in self.items())
+        return f"<Evaluation F1: {scores}; {self.signature}>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `typelink evaluate --json` prints."""
+        extras = {"calibration": self.calibration} if self.calibration else {}
+        return dict(msgspec.to_builtins({**self, **extras, "signature": self.signature}))
+
+
+def evaluate(
+    gold: Source,
+    predicted: Source,
+    *,
+    kb: StrPath | KnowledgeBase | None = None,
+    scope: Scope = "all",
+    labels: StrPath | None = None,
+) -> Evaluation:
+    """Score predictions against gold data. Each is a path or an iterable of records.
+
+    A mention with candidates but no `type` or `link` is scored on the tools' own best.
+    `kb` adds redirects and same-as links to the normalisation of identifiers. With `scope`
+    "documents" or "mentions", only predictions in the gold's documents or on its spans count.
+    `labels` names a label map that both sides' types go through; see docs/evaluation.md.
+    """
+    aligner = Aligner(kb, scope, labels)
+    corpus = aligner.align(
+        read_table(gold, "gold", "the gold data"),
+        [read_table(predicted, "choices", "the predictions")],
+    )
+    return Evaluation(
+        _results(corpus, aligner.types.names()),
+        calibration(corpus, corpus.systems[0]),
+        aligner.signature(corpus.labels),
+    )
+
+
+def _results(corpus: Aligned, labels: list[str]) -> dict[str, Result]:
+    matches = {each: match(corpus, corpus.systems[0], each) for each in MEASURES.values()}
+    return {
+        name: _result(matches[measure], matches[for_average(measure, "type")], labels)
+        for name, measure in MEASURES.items()
+        if len(matches[measure].found)
+    }
+
+
+def _result(matches: Matches, typed: Matches, labels: list[str]) -> Result:
+    counts = statistics(matches, "micro")[0, 0]
+    correct, predicted, gold = map(int, counts)
+    groups = np.unique(typed.annotated.type).tolist()
+    within = rates(statistics(typed, "type")[0]).tolist() if groups else []
+    precision, recall, f1 = rates(counts).tolist()
+    return Result(
+        precision,
+        recall,
+        f1,
+        tp=correct,
+        fp=predicted - correct,
+        fn=gold - correct,
+        macro_document=_average(matches, "document"),
+        macro_type=_average(typed, "type") if groups else None,
+        types={labels[code - FIRST]: Score(*row) for code, row in zip(groups, within, strict=True)},
+    )
+
+
+def _average(matches: Matches, average: Average) -> Score:
+    return Score(*score(statistics(matches, average)[0], average).tolist())

@@ -1,0 +1,57 @@
+"""Results as tables for a terminal or for Markdown."""
+
+from collections.abc import Sequence
+
+from typelink.evaluation.scoring import Evaluation, Score
+
+
+def evaluation_table(evaluation: Evaluation, *, markdown: bool, by_type: bool) -> str:
+    """Each measure's micro average and counts, with its macro-averaged F1."""
+    header = ["measure", "precision", "recall", "F1", "TP", "FP", "FN", "F1 by doc", "F1 by type"]
+    rows = [
+        [
+            name,
+            *_rates(result),
+            *(f"{count:,}" for count in (result.tp, result.fp, result.fn)),
+            f"{result.macro_document.f1:.3f}",
+            f"{result.macro_type.f1:.3f}" if result.macro_type else "",
+        ]
+        for name, result in evaluation.items()
+    ]
+    parts = [_table(header, rows, 1, markdown)]
+    if by_type:
+        rows = [
+            [name, label, *_rates(score)]
+            for name, result in evaluation.items()
+            if name.startswith("type")
+            for label, score in sorted(result.types.items())
+        ]
+        parts.append(_table(["measure", "type", *header[1:4]], rows, 2, markdown))
+    if evaluation.calibration:
+        parts.append(f"Expected calibration error: {evaluation.calibration.error:.3f}")
+    return "\n\n".join([*parts, _signature(evaluation.signature, markdown)])
+
+
+def _rates(score: Score) -> list[str]:
+    return [f"{value:.3f}" for value in (score.precision, score.recall, score.f1)]
+
+
+def _signature(signature: str, markdown: bool) -> str:
+    return f"`{signature}`" if markdown else signature
+
+
+def _table(header: list[str], rows: Sequence[list[str]], names: int, markdown: bool) -> str:
+    """Aligned columns: the first `names` to the left, and the numbers to the right."""
+    lines = [header, *rows]
+    if markdown:
+        escapes = str.maketrans({sign: "\\" + sign for sign in "\\|<[`"} | {"\n": " "})
+        lines = [[cell.translate(escapes) for cell in line] for line in lines]
+    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
+    rule = ["-" * (w - 1) + (":" if markdown and i >= names else "-") for i, w in enumerate(widths)]
+    padded = [
+        [(str.ljust if i < names else str.rjust)(cell, widths[i]) for i, cell in enumerate(line)]
+        for line in [lines[0], rule, *lines[1:]]
+    ]
+    if markdown:
+        return "\n".join("| " + " | ".join(line) + " |" for line in padded)
+    return "\n".join("  ".join(line).rstrip() for line in padded)
