@@ -87,6 +87,13 @@ def best(candidates: Candidates) -> str | None:
     return max(candidates, key=candidates.__getitem__)
 
 
+def scored(candidates: Candidates) -> dict[str, float]:
+    """Candidates with scores; one unscored answer gets 1."""
+    if isinstance(candidates, dict):
+        return candidates
+    return {candidates: 1.0} if candidates else {}
+
+
 def check(record: Any, place: str) -> Entry:
     """Validate one record. `place`, such as "a.jsonl, line 3", starts any message."""
     try:
@@ -113,6 +120,20 @@ def check_all(records: Iterable[Any]) -> Iterator[Entry]:
     """Validate records that come from a program rather than a file."""
     for number, record in enumerate(records, 1):
         yield check(record, f"document {number}")
+
+
+def batches(entries: Iterable[Entry], size: int = 2000) -> Iterator[list[Entry]]:
+    """Group whole documents into runs of about `size` mentions."""
+    batch: list[Entry] = []
+    count = 0
+    for entry in entries:
+        batch.append(entry)
+        count += len(entry.mentions) + 1
+        if count >= size:
+            yield batch
+            batch, count = [], 0
+    if batch:
+        yield batch
 
 
 def _convert_or_explain(record: Any, place: str) -> Document:

@@ -1,0 +1,33 @@
+"""`typelink fit`."""
+
+from argparse import ArgumentParser, Namespace
+
+
+def configure(parser: ArgumentParser) -> None:
+    files = {"nargs": "+", "action": "extend", "default": [], "metavar": "FILE"}
+    for flag, text in {
+        "--gold": "records with the right `type` and `link`",
+        "--candidates": "your tools' output; without --gold, the model learns from it alone",
+    }.items():
+        parser.add_argument(flag, help=text, **files)  # type: ignore[arg-type]
+    parser.add_argument("--kb", required=True, help="a knowledge base file or SPARQL endpoint")
+    parser.add_argument(
+        "--min-class-count",
+        type=int,
+        metavar="N",
+        help="keep the classes that N mentions carry (default: 1.1%% of the linked mentions, "
+        "from 5 to 200; tuned when both --gold and --candidates are given)",
+    )
+    parser.add_argument("-o", "--output", metavar="MODEL", help="default: standard output")
+
+
+def run(options: Namespace) -> None:
+    from typelink.fitting import fit
+
+    model = fit(
+        options.kb,
+        gold=options.gold,
+        candidates=options.candidates,
+        min_class_count=options.min_class_count,
+    )
+    model.save(options.output)

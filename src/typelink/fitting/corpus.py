@@ -1,0 +1,98 @@
+"""The documents that a model is fitted on: candidates and gold answers, joined by id and span."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import UNSET
+
+from typelink import jsonl
+from typelink.errors import InputError
+from typelink.files import StrPath
+from typelink.model import Source
+from typelink.records import Entry, Mention, Record, check_all
+
+Input = StrPath | Iterable[Record]
+
+
+class Example(NamedTuple):
+    """A document of candidates, with the gold answer for each mention that has one."""
+
+    entry: Entry
+    answers: list[Mention | None]
+    source: int
+
+
+class Corpus(NamedTuple):
+    gold: list[Entry]
+    examples: list[Example]
+    sources: list[Source]
+
+
+def load(gold: Sequence[Input], candidates: Sequence[Input]) -> Corpus:
+    """Read the inputs. Where several gold files hold an id, the n-th candidates take the n-th."""
+    gold_files = [_read(each) for each in gold]
+    candidate_files = [_read(each) for each in candidates]
+    sources = [
+        Source(_name(each), role, len(entries), sum(len(entry.mentions) for entry in entries))
+        for role, inputs, files in (
+            ("gold", gold, gold_files),
+            ("candidates", candidates, candidate_files),
+        )
+        for each, entries in zip(inputs, files, strict=True)
+    ]
+    for source, entries in zip(sources, gold_files, strict=False):
+        if not any(m.type or m.link is not UNSET for entry in entries for m in entry.mentions):
+            raise InputError(
+                f"{source.name}: no mention has a 'type' or a 'link', so this is not gold data; "
+                "pass the tools' output with --candidates"
+            )
+    indexes = [_by_id(entries) for entries in gold_files] if candidates else []
+    examples = []
+    for number, entries in enumerate(candidate_files):
+        name = sources[len(gold) + number].name
+        if not any(m.types or m.links for entry in entries for m in entry.mentions):
+            raise InputError(
+                f"{name}: no mention has 'types' or 'links'; pass gold data with --gold"
+            )
+        preferred = indexes[number : number + 1] + indexes
+        joined = [Example(entry, _answers(entry, preferred), number) for entry in entries]
+        if gold and not any(any(example.answers) for example in joined):
+            raise InputError(
+                f"{name}: no mention has the document id and the offsets of a gold mention; "
+                "give candidates for the gold documents, or leave out --gold"
+            )
+        examples += joined
+    return Corpus([entry for entries in gold_files for entry in entries], examples, sources)
+
+
+def _read(source: Input) -> list[Entry]:
+    return list(jsonl.read(source) if isinstance(source, str | os.PathLike) else check_all(source))
+
+
+def _name(source: Input) -> str:
+    """A file by its folder and name alone, since models get shared."""
+    if isinstance(source, str | os.PathLike):
+        return "/".join(Path(source).parts[-2:]).lstrip("/")
+    return "records"
+
+
+def _by_id(entries: list[Entry]) -> dict[str, Entry]:
+    index: dict[str, Entry] = {}
+    for entry in entries:
+        if entry.document.id is None:
+            raise InputError(f"{entry.place}: gold needs an 'id' to be matched with candidates")
+        if (other := index.setdefault(str(entry.document.id), entry)) is not entry:
+            raise InputError(
+                f"{entry.place}: the id {entry.document.id!r} is also at {other.place}; "
+                "give each document its own"
+            )
+    return index
+
+
+def _answers(entry: Entry, indexes: list[dict[str, Entry]]) -> list[Mention | None]:
+    name = str(entry.document.id)
+    gold = next((index[name].mentions for index in indexes if name in index), [])
+    by_span = {(mention.start, mention.end): mention for mention in gold}
+    return [by_span.get((mention.start, mention.end)) for mention in entry.mentions]

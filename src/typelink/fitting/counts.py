@@ -1,0 +1,132 @@
+"""Counting labels by class set, in one way for types, roles and relations."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+from msgspec import UNSET
+
+from typelink.errors import InputError
+from typelink.fitting.corpus import Corpus
+from typelink.kb.base import KnowledgeBase
+from typelink.layers import factors_of
+from typelink.records import NIL, Entry, Mention
+from typelink.tables import ClassCounts, ClassSet, Counts, Flags, Layer
+
+Observations = Mapping[tuple[Layer, str, str], float]
+"""Mentions by layer, label and link (or NIL)."""
+
+
+def observe(corpus: Corpus) -> Observations:
+    """What the gold links were seen with: gold types, and the roles and relations of either side.
+
+    A mention that several files hold counts once.
+    """
+    seen: dict[object, dict[tuple[Layer, str, str], float]] = {}
+    documents: list[tuple[Entry, Sequence[Mention | None]]] = [
+        *((entry, entry.mentions) for entry in corpus.gold),
+        *((example.entry, example.answers) for example in corpus.examples),
+    ]
+    for number, (entry, answers) in enumerate(documents):
+        found: dict[object, dict[tuple[Layer, str, str], float]] = defaultdict(Counter)
+        name = number if entry.document.id is None else str(entry.document.id)
+        for at, layer, label, weight in _labels(entry, answers):
+            if (answer := answers[at]) and answer.link is not UNSET:
+                key = layer, label, answer.link or NIL
+                found[name, answer.start, answer.end, key][key] += weight
+        seen |= found
+    total: dict[tuple[Layer, str, str], float] = Counter()
+    for counts in seen.values():
+        for key, weight in counts.items():
+            total[key] += weight
+    return total
+
+
+def _labels(
+    entry: Entry, answers: Sequence[Mention | None]
+) -> Iterator[tuple[int, Layer, str, float]]:
+    if answers is entry.mentions:
+        yield from ((at, "type", m.type, 1.0) for at, m in enumerate(entry.mentions) if m.type)
+    for factor in factors_of(entry):
+        for labeling, score in zip(factor.labelings, factor.scores, strict=True):
+            for at, label in zip(factor.arguments, labeling, strict=True):
+                if label:
+                    yield at, *label, score
+
+
+def select_classes(
+    observations: Observations, kb: KnowledgeBase, minimum: int | None
+) -> tuple[tuple[str, ...], int]:
+    """The classes that at least `minimum` typed mentions carry, commonest first, and that minimum.
+
+    By default it is 1.1% of the linked mentions, between 5 and 200.
+    """
+    linked: dict[str, float] = Counter()
+    for (layer, _, link), count in observations.items():
+        if layer == "type" and link != NIL:
+            linked[link] += count
+    if not linked:
+        raise InputError("no mention has both a type and a link, so there is nothing to learn")
+    if minimum is None:
+        minimum = min(max(round(0.011 * sum(linked.values())), 5), 200)
+    carried: dict[str, float] = Counter()
+    for classes, count in zip(kb.classes_of(list(linked)), linked.values(), strict=True):
+        for name in classes:
+            carried[name] += count
+    if not carried:
+        raise InputError(
+            f"the knowledge base knows none of the linked entities, such as {next(iter(linked))!r};"
+            " check one with `typelink kb lookup`, and add --same-as or --redirects if needed"
+        )
+    kept = [name for name, count in carried.items() if count >= minimum]
+    if not kept:
+        raise InputError(
+            f"no class is carried by {minimum} mentions (the commonest by "
+            f"{int(max(carried.values()))}); lower --min-class-count, or add documents"
+        )
+    return tuple(sorted(kept, key=lambda name: (-carried[name], name))), minimum
+
+
+def count(
+    observations: Observations,
+    types: Iterable[str],
+    kb: KnowledgeBase,
+    classes: tuple[str, ...],
+    minimum: int,
+) -> ClassCounts:
+    """Tabulate observations by class set. Every one of `types` gets a row, seen or not."""
+    taxonomy = {name: sorted(kb.close([name]) & {*classes} - {name}) for name in classes}
+    links = sorted({link for _, _, link in observations} - {NIL})
+    found = kb.find(links, classes)
+    sets = {np.zeros(len(classes), bool).tobytes(): ClassSet([], 0, {})}
+
+    def set_of(row: Flags) -> ClassSet:
+        if (key := row.tobytes()) not in sets:
+            sets[key] = ClassSet(
+                _most_specific([classes[c] for c in row.nonzero()[0]], taxonomy), 0, {}
+            )
+        return sets[key]
+
+    # Where the entities cannot be listed, those that were met stand in for them.
+    member, entities = kb.census(classes) or (found.member[found.known], found.known[found.known])
+    for row, number in zip(member, entities.tolist(), strict=True):
+        set_of(row).entities += int(number)
+    unknown: Counts = {}
+    nil: Counts = {"type": dict.fromkeys(sorted(types), 0)}
+    targets = {
+        link: set_of(row).mentions if known else unknown
+        for link, known, row in zip(links, found.known, found.member, strict=True)
+    } | {NIL: nil}
+    for (layer, label, link), weight in sorted(observations.items()):
+        labels = targets[link].setdefault(layer, {})
+        total = round(labels.get(label, 0) + weight, 4)
+        labels[label] = int(total) if total == int(total) else total
+    empty, *rest = sets.values()
+    rest.sort(key=lambda each: (-sum(each.mentions.get("type", {}).values()), each.classes))
+    return ClassCounts(minimum, taxonomy, [empty, *rest], unknown, nil)
+
+
+def _most_specific(classes: list[str], taxonomy: dict[str, list[str]]) -> list[str]:
+    """The classes that imply all the others; of a cycle, every member."""
+    implied = {up for name in classes for up in taxonomy[name] if name not in taxonomy[up]}
+    return sorted({*classes} - implied)

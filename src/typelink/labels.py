@@ -1,0 +1,124 @@
+"""Label maps: how a tagger's type labels relate to a model's."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+import msgspec
+from msgspec import Struct
+
+from typelink.errors import InputError
+from typelink.files import StrPath, open_text
+
+PASSED = -1
+"""In place of a model's type: a label that is left as it is."""
+
+
+class LabelMap(Struct, forbid_unknown_fields=True):
+    types: dict[str, list[str]] = {}
+    """Each model type, with the tagger's labels for it. A changed type gets the first."""
+    by_class: dict[str, list[str]] = {}
+    """Labels that a changed type gets instead, when the entity has one of these classes."""
+    passed: list[str] = []
+    """Labels whose mentions pass through untouched."""
+
+    def labels(self) -> set[str]:
+        return {label for group in [*self.types.values(), self.passed] for label in group}
+
+
+_NUMBERS = ["DATE", "TIME", "MONEY", "PERCENT", "ORDINAL"]
+_COUNTRY = ["Country", "Country108544813", "Q6256"]
+
+LABEL_MAPS = {
+    "conll": LabelMap({name: [name] for name in ("PER", "ORG", "LOC", "MISC")}, passed=["O"]),
+    "ontonotes": LabelMap(
+        {
+            "PER": ["PERSON"],
+            "ORG": ["ORG"],
+            "LOC": ["GPE", "LOC", "FAC"],
+            "MISC": ["PRODUCT", "NORP", "EVENT", "WORK_OF_ART", "LAW", "LANGUAGE"],
+        },
+        by_class={
+            "LOC": ["NaturalPlace", "GeologicalFormation109287968", "Q271669"],
+            "FAC": ["ArchitecturalStructure", "Structure104341686", "Q811979"],
+            "NORP": ["EthnicGroup", "EthnicGroup107967382", "Q41710", *_COUNTRY],
+            "LANGUAGE": ["Language", "Language106282651", "Q34770"],
+            "WORK_OF_ART": ["MusicalWork", "Film", "WrittenWork", "TelevisionShow", "Artwork",
+                            "Movie106613686", "Book106410904", "Q838948", "Q11424"],
+            "EVENT": ["Event", "Event100029378", "Q1656682"],
+        },
+        passed=["O", *_NUMBERS, "QUANTITY", "CARDINAL"],
+    ),
+    "corenlp": LabelMap(
+        {
+            "PER": ["PERSON"],
+            "ORG": ["ORGANIZATION"],
+            "LOC": ["LOCATION", "CITY", "COUNTRY", "STATE_OR_PROVINCE"],
+            "MISC": ["MISC", "NATIONALITY", "RELIGION", "IDEOLOGY"],
+        },
+        passed=["O", *_NUMBERS, "NUMBER", "DURATION", "SET", "EMAIL", "URL", "HANDLE", "TITLE",
+                "CAUSE_OF_DEATH", "CRIMINAL_CHARGE"],
+    ),
+}  # fmt: skip
+
+
+def load_label_map(name: StrPath) -> LabelMap:
+    """A built-in map by name, or a user's JSON file."""
+    if isinstance(name, str) and name.lower() in LABEL_MAPS:
+        return LABEL_MAPS[name.lower()]
+    with open_text(name) as stream:
+        try:
+            return msgspec.json.decode(stream.read(), type=LabelMap)
+        except msgspec.DecodeError as error:
+            raise InputError(
+                f'{name}: not a label map ({error}); write JSON such as {{"types": '
+                '{"PER": ["HUMAN"]}, "passed": ["DATE"]}'
+            ) from None
+
+
+class Labels(dict[str, int]):
+    """A tagger's label to the index of a model's type, or `PASSED`; KeyError for any other."""
+
+    def __init__(
+        self, types: Sequence[str], labels: StrPath | None = None, passed: Iterable[str] = ()
+    ) -> None:
+        self.types = types
+        self._own = None if labels is None else load_label_map(labels)
+        own = [] if self._own is None else [self._own]
+        self._maps = [*own, *LABEL_MAPS.values()]
+        index = {name: number for number, name in enumerate(types)}
+        # Later entries win: the built-in maps, the model's own labels, then the user's wishes.
+        for label_map in LABEL_MAPS.values():
+            self._add(label_map, index)
+        self.update(index)
+        for label_map in own:
+            if label_map not in LABEL_MAPS.values() and (lacks := label_map.types.keys() - index):
+                raise InputError(
+                    f"{labels}: the model has no type {min(lacks)!r}; use {', '.join(types)}"
+                )
+            self._add(label_map, index)
+        self.update(dict.fromkeys(passed, PASSED))
+        self._folded = {label.casefold(): number for label, number in self.items()}
+
+    def _add(self, label_map: LabelMap, index: dict[str, int]) -> None:
+        self.update(dict.fromkeys(label_map.passed, PASSED))
+        for name, group in label_map.types.items():
+            if name in index:
+                self.update(dict.fromkeys(group, index[name]))
+
+    def __missing__(self, label: str) -> int:
+        return self._folded[label.casefold()]
+
+    def scheme(self, seen: Collection[str]) -> LabelMap:
+        """The user's map, or else the one that covers the most of a document's labels."""
+        if self._own is not None:
+            return self._own
+        upper = {label.upper() for label in seen}
+        plain = LabelMap({name: [name] for name in self.types})
+        return max([plain, *self._maps], key=lambda each: len(upper & each.labels()))
+
+    def spell(self, number: int, scheme: LabelMap, classes: Collection[str]) -> str:
+        """The label for a type that the tagger did not offer, given the entity's classes."""
+        group = scheme.types.get(self.types[number]) or [self.types[number]]
+        for label, wanted in scheme.by_class.items():
+            if label in group and any(name in classes for name in wanted):
+                return label
+        return group[0]

@@ -1,0 +1,90 @@
+"""What a method returns, and the choice of the best pair."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from typelink.batch import ABSENT, NONE, Batch, Candidates
+from typelink.compiled import jit
+from typelink.tables import Floats, Ints
+
+
+class Scores(NamedTuple):
+    """A score from 0 to 1 for each pair; ABSENT for a pair that was not considered."""
+
+    linked: Floats
+    """The batch's links by the model's types."""
+    unlinked: Floats
+    """Mentions by types, for the pairs with NIL."""
+
+
+class Decision(NamedTuple):
+    scores: Scores
+    type: Ints
+    link: Ints
+    """For each mention a type and an index into the batch's links; NONE for none or NIL."""
+    confidence: Floats
+    labelings: Floats
+    """A score for each labeling of `Batch.factors`; each factor takes its first best."""
+
+
+class Method(Protocol):
+    def decide(self, batch: Batch) -> Decision:
+        """Choose for every mention. A document's result never depends on the rest of the batch."""
+
+
+def no_scores(candidates: Candidates) -> Scores:
+    """Scores in which no pair is considered yet."""
+    count, width = candidates.type_p.shape
+    return Scores(np.full((len(candidates.link_p), width), ABSENT), np.full((count, width), ABSENT))
+
+
+def choose(
+    batch: Batch, scores: Scores, threshold: float = 0.0, labelings: Floats | None = None
+) -> Decision:
+    """Take each mention's best pair that its locks allow, ties going to the tools' choices.
+
+    The tools' choices stand where the best score is below `threshold`, or where no pair was
+    considered. If their pair has no score, the product of their own scores is its confidence.
+    """
+    types, links, confidence = _choose(batch.candidates, scores.linked, scores.unlinked, threshold)
+    labelings = batch.factors.labeling_p if labelings is None else labelings
+    return Decision(scores, types, links, confidence, labelings)
+
+
+class Tools:
+    """The baseline: each tool's own best."""
+
+    def decide(self, batch: Batch) -> Decision:
+        return choose(batch, no_scores(batch.candidates))
+
+
+@jit
+def _choose(
+    c: Candidates, linked: Floats, unlinked: Floats, threshold: float
+) -> tuple[Ints, Ints, Floats]:
+    count, width = c.type_p.shape
+    types, links, confidence = c.best_type.copy(), c.best_link.copy(), np.empty(count)
+    for m in range(count):
+        own_type, own_link = types[m], links[m]
+        own = 1.0 if own_type == NONE else c.type_p[m, own_type]
+        own *= c.link_p[own_link] if own_link != NONE else abs(c.nil_p[m])  # 1 without a linker
+        if own_type != NONE:
+            score = unlinked[m, own_type] if own_link == NONE else linked[own_link, own_type]
+            own = score if score != ABSENT else own
+        top, top_kept, top_type, top_link = 0.0, 0, NONE, NONE
+        for k in range(c.link_start[m], c.link_start[m + 1] + 1):
+            link = k if k < c.link_start[m + 1] else NONE
+            if c.link_locked[m] and link != own_link:
+                continue
+            for t in range(width):
+                score = unlinked[m, t] if link == NONE else linked[k, t]
+                if score <= 0 or score < top - 1e-12 or (c.type_locked[m] and t != own_type):
+                    continue
+                kept = int(t == own_type) + int(link == own_link)
+                if top_type == NONE or score > top + 1e-12 or kept > top_kept:
+                    top, top_kept, top_type, top_link = score, kept, t, link
+        if top_type != NONE and top >= threshold:
+            types[m], links[m], own = top_type, top_link, top
+        confidence[m] = min(own, 1.0)
+    return types, links, confidence

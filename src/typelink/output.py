@@ -1,0 +1,111 @@
+"""A method's decision, written back into copies of the user's records."""
+
+from typelink.batch import NONE, Batch
+from typelink.errors import InputError
+from typelink.labels import LabelMap, Labels
+from typelink.methods.base import Decision
+from typelink.records import NIL, Record, best, scored
+
+CORE_FIELDS = ("type", "link", "link_status", "confidence", "changed")
+EXTRA_FIELDS = ("pairs", "explanation", "flags")
+
+_CHOICE_FIELD = {"mentions": "role", "frames": "roles", "relations": "label"}
+
+
+class Speller:
+    """Gives a model's type the label that a mention's tagger would use."""
+
+    def __init__(self, batch: Batch, labels: Labels) -> None:
+        self._batch, self._labels = batch, labels
+        self._schemes: dict[int, LabelMap] = {}
+
+    def __call__(self, at: int, kind: int, link: int) -> str:
+        batch, labels = self._batch, self._labels
+        offered = scored(batch.mentions[at].types)
+        if own := best({label: p for label, p in offered.items() if labels[label] == kind}):
+            return own
+        number = int(batch.document_start.searchsorted(at, side="right")) - 1
+        if (scheme := self._schemes.get(number)) is None:
+            seen = {label for m in batch.entries[number].mentions for label in scored(m.types)}
+            scheme = self._schemes[number] = labels.scheme(seen)
+        classes: frozenset[str] = frozenset()
+        if scheme.by_class and link != NONE:
+            name = batch.entities.links[batch.candidates.link_row[link]]
+            classes = batch.entities.classes_of(name, batch.inline.get(at, {}).get(name))
+        return labels.spell(kind, scheme, classes)
+
+
+def revised_mentions(
+    batch: Batch, decision: Decision, spell: Speller, overwrite: bool
+) -> list[Record]:
+    """Every mention of the batch with its choice."""
+    c = batch.candidates
+    sources = [each for entry in batch.entries for each in entry.record["mentions"] or ()]
+    if overwrite:
+        sources = [{k: v for k, v in each.items() if k not in EXTRA_FIELDS} for each in sources]
+    names, rows = batch.entities.links, c.link_row.tolist()
+    links = decision.link.tolist()
+    mentions = [
+        {
+            **source,
+            "type": label,
+            "link": names[rows[link]] if link >= 0 else None,
+            "link_status": "linked" if link >= 0 else "nil" if view.links else "no-candidates",
+            "confidence": confidence,
+            "changed": [],
+        }
+        for source, view, label, link, confidence in zip(
+            sources, batch.mentions, batch.labels, links, decision.confidence.tolist(), strict=True
+        )
+    ]
+    added = sum(map(len, mentions)) - sum(map(len, sources))
+    if added != len(CORE_FIELDS) * len(sources) and not overwrite:
+        at = next(at for at, each in enumerate(sources) if each.keys() & CORE_FIELDS)
+        raise _taken(batch.place(at), next(key for key in CORE_FIELDS if key in sources[at]))
+    for at in (decision.type != c.best_type).nonzero()[0].tolist():
+        mentions[at]["type"] = spell(at, decision.type[at], links[at])
+        mentions[at]["changed"].append("type")
+    for at in (decision.link != c.best_link).nonzero()[0].tolist():
+        mentions[at]["changed"].append("link")
+    for at in c.passed.nonzero()[0].tolist():
+        if (link := best(batch.mentions[at].links)) not in (None, NIL):
+            mentions[at] |= {"link": link, "link_status": "linked"}
+    return mentions
+
+
+def add_fields(target: Record, fields: Record, place: str, overwrite: bool = False) -> None:
+    """Add fields to a copy, refusing to replace the user's own."""
+    if not overwrite and (taken := fields.keys() & target.keys()):
+        raise _taken(place, min(taken))
+    target |= fields
+
+
+def revised_records(
+    batch: Batch, decision: Decision, mentions: list[Record], overwrite: bool
+) -> list[Record]:
+    """The batch's documents around their revised mentions, with the chosen roles and relations."""
+    bounds = batch.document_start.tolist()
+    records = [
+        {**entry.record, "mentions": mentions[first:last]}
+        for entry, first, last in zip(batch.entries, bounds, bounds[1:], strict=False)
+    ]
+    if not batch.factor_sources:
+        return records
+    scores, runs = decision.labelings.tolist(), batch.factors.labeling_start.tolist()
+    for index, (number, factor) in enumerate(batch.factor_sources):
+        record, entry = records[number], batch.entries[number]
+        if record[factor.field] is entry.record[factor.field]:
+            record[factor.field] = [dict(each) for each in record[factor.field]]
+        own = scores[runs[index] : runs[index + 1]] if index + 1 < len(runs) else factor.scores
+        labels = [label and label[1] for label in factor.labelings[own.index(max(own))]]
+        choice = {_CHOICE_FIELD[factor.field]: labels if factor.field == "frames" else labels[0]}
+        place = f"{entry.place}: {factor.field}[{factor.position}]"
+        add_fields(record[factor.field][factor.position], choice, place, overwrite)
+    return records
+
+
+def _taken(place: str, field: str) -> InputError:
+    return InputError(
+        f"{place} already has a {field!r}, which revising would replace; pass --overwrite to "
+        "allow that, or give the tools' answers as 'types' and 'links'"
+    )

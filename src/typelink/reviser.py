@@ -1,0 +1,156 @@
+"""The one object that revises documents."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from typelink import output
+from typelink.batch import Batch, arrange
+from typelink.entities import UNKNOWN, Entities
+from typelink.errors import InputError
+from typelink.explain import Explainer
+from typelink.files import StrPath
+from typelink.kb import open_kb
+from typelink.kb.base import KnowledgeBase
+from typelink.labels import Labels
+from typelink.methods.base import Decision, Method, Tools, choose
+from typelink.model import Model, packaged
+from typelink.records import Entry, Record, batches, check, check_all
+from typelink.settings import DEFAULT_METHOD, METHODS, NoSettings, override
+from typelink.summary import Summary
+from typelink.tables import Tables
+
+
+class Reviser:
+    """Chooses a coherent type and link for each mention. Build it once, and reuse it.
+
+    Args:
+        kb: a knowledge base, its file, or a SPARQL endpoint. Without one, only the classes in
+            the records are known.
+        model: a model or its file; by default the packaged one for the knowledge base.
+        method: `contextual`, `jpark`, `psl4ea`, or `tools` for each tool's own best.
+        explain: add `pairs` and `explanation` to each mention.
+        overwrite: replace the results of an earlier run rather than refuse them.
+        labels: a label map (`conll`, `ontonotes`, `corenlp` or a file); by default the one
+            that each document's labels suggest.
+        pass_through: further labels whose mentions are left as they are.
+        flag_below: add `flags`: `doubtful` under this confidence, `incoherent` where the
+            entity's classes clash with the type.
+        flag_only: keep the tools' choices, and only score and flag them.
+        **settings: the method's hyperparameters, named as in `typelink.settings`.
+    """
+
+    def __init__(
+        self,
+        kb: KnowledgeBase | StrPath | None = None,
+        model: Model | StrPath | None = None,
+        method: str = DEFAULT_METHOD,
+        *,
+        explain: bool = False,
+        overwrite: bool = False,
+        labels: StrPath | None = None,
+        pass_through: Iterable[str] = (),
+        flag_below: float | None = None,
+        flag_only: bool = False,
+        **settings: Any,
+    ) -> None:
+        if method not in METHODS:
+            raise InputError(f"there is no method {method!r}; use one of {', '.join(METHODS)}")
+        if flag_below is not None and not 0 <= flag_below <= 1:
+            raise InputError(f"flag_below is {flag_below}; give a confidence from 0 to 1")
+        self.kb = open_kb(kb) if isinstance(kb, str | os.PathLike) else kb
+        if model is None:
+            model = packaged(self.kb.vocabulary if self.kb else "dbpedia")
+        self.model = model if isinstance(model, Model) else Model.load(model)
+        self.method = method
+        self.summary = Summary()
+        self._explain, self._overwrite, self._flag_only = explain, overwrite, flag_only
+        self._flag_below = 0.5 if flag_only and flag_below is None else flag_below
+
+        tables = Tables(self.model.counts)
+        if self.kb and not any(self.kb.has_classes(tables.classes)):
+            raise InputError(
+                f"the knowledge base has none of the model's classes ({self.model.vocabulary}: "
+                f"{', '.join(tables.classes[:3])}, …); use the knowledge base that the model was "
+                "fitted with, or make a model for this one with `typelink fit`"
+            )
+        self._labels = Labels(tables.types, labels, pass_through)
+        self._entities = Entities(self.kb, tables)
+        self._method = _load_method(method, self.model, tables, settings)
+        self._explainer = Explainer(tables)
+        self._lock = threading.Lock()
+
+    def revise(self, record: Record) -> Record:
+        """A revised copy of one document."""
+        return self.revise_entries([check(record, "the document")])[0]
+
+    def stream(self, records: Iterable[Record]) -> Iterator[Record]:
+        """Revised copies of many documents, in order, a batch at a time."""
+        for entries in batches(check_all(records)):
+            yield from self.revise_entries(entries)
+
+    def revise_entries(self, entries: Sequence[Entry]) -> list[Record]:
+        """Revise checked records as one batch. After an error, the summary is as it was."""
+        with self._lock:
+            batch = arrange(entries, self._labels, self._entities)
+            decision = self._method.decide(batch)
+            if self._flag_only:
+                decision = choose(batch, decision.scores, threshold=np.inf)
+            spell = output.Speller(batch, self._labels)
+            mentions = output.revised_mentions(batch, decision, spell, self._overwrite)
+            flagged = 0
+            if self._explain or self._flag_below is not None:
+                for at, mention in enumerate(mentions):
+                    fields = self._remarks(batch, decision, at, spell)
+                    flagged += bool(fields.get("flags"))
+                    if fields.keys() & mention.keys():
+                        output.add_fields(mention, fields, batch.place(at))
+                    mention |= fields
+            records = output.revised_records(batch, decision, mentions, self._overwrite)
+            self.summary += _summarise(batch, decision, flagged)
+            return records
+
+    def _remarks(self, batch: Batch, decision: Decision, at: int, spell: output.Speller) -> Record:
+        fields = self._explainer.explain(batch, decision, at, spell) if self._explain else {}
+        if self._flag_below is not None:
+            flags = {
+                "doubtful": decision.confidence[at] < self._flag_below,
+                "incoherent": self._explainer.incoherent(
+                    batch, decision.type[at], decision.link[at]
+                ),
+            }
+            fields["flags"] = [flag for flag, raised in flags.items() if raised]
+        return fields
+
+
+def _load_method(name: str, model: Model, tables: Tables, changes: dict[str, Any]) -> Method:
+    if name == "psl4ea":
+        from typelink.methods.psl4ea import Psl4ea
+
+        return Psl4ea(tables, override(model.psl4ea, changes, name))
+    if name == "jpark":
+        from typelink.methods.jpark import Jpark
+
+        return Jpark(tables, override(model.jpark, changes, name))
+    override(NoSettings(), changes, name)
+    return Tools()
+
+
+def _summarise(batch: Batch, decision: Decision, flagged: int) -> Summary:
+    c = batch.candidates
+    sets = c.link_set[c.link_own]
+    return Summary(
+        documents=len(batch.entries),
+        mentions=len(batch.mentions),
+        types_changed=int(np.count_nonzero(decision.type != c.best_type)),
+        links_changed=int(np.count_nonzero(decision.link != c.best_link)),
+        passed_through=int(np.count_nonzero(c.passed)),
+        flagged=flagged,
+        candidates=len(sets),
+        known_candidates=int(np.count_nonzero(sets != UNKNOWN)),
+        informative_candidates=int(np.count_nonzero(batch.entities.nearest[sets])),
+        unknown_labels=len(batch.factor_sources) - len(batch.factors.labeling_start) + 1,
+    )

@@ -1,0 +1,67 @@
+"""The methods and their hyperparameters. A model stores its own; callers can override them."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from typelink.errors import InputError
+
+
+def _weight(description: str) -> Meta:
+    return Meta(ge=0, le=1e6, description=description)
+
+
+def _share(description: str) -> Meta:
+    return Meta(ge=0, le=1, description=description)
+
+
+class Psl4eaSettings(Struct, frozen=True):
+    w1: Annotated[float, _weight("weight of the rule for classes that both imply")] = 10.0
+    w2: Annotated[float, _weight("weight of the rule for classes that only the type implies")] = (
+        10.0
+    )
+    w3: Annotated[float, _weight("weight of the rule for classes that only the link implies")] = (
+        10.0
+    )
+    prior: Annotated[float, Meta(gt=0, le=1e6, description="λ, the negative priors' weight")] = 0.1
+    threshold: Annotated[float, _share("θ, below which the tools' choices stand")] = 0.2
+    loss: Annotated[Literal["squared", "linear"], Meta(description="the rules' loss")] = "squared"
+    rules: Annotated[str | None, Meta(description="a file of further PSL rules")] = None
+
+
+class JparkSettings(Struct, frozen=True):
+    alpha: Annotated[float, _share("α, the share of the knowledge base's prior")] = 0.02
+    nil: Annotated[bool, Meta(description="weigh NIL even where the linker lists none")] = False
+    nil_score: Annotated[float, _share("p(NIL) where the linker lists none")] = 0.1
+
+
+class NoSettings(Struct, frozen=True):
+    pass
+
+
+METHODS: dict[str, type[Struct]] = {
+    "tools": NoSettings,
+    "psl4ea": Psl4eaSettings,
+    "jpark": JparkSettings,
+    "contextual": NoSettings,
+}
+DEFAULT_METHOD = "jpark"
+
+S = TypeVar("S", bound=Struct)
+
+
+def override(settings: S, changes: dict[str, Any], method: str) -> S:
+    """A method's settings with the user's changes, checked."""
+    for name, value in changes.items():
+        if name not in settings.__struct_fields__:
+            owners = [each for each, kind in METHODS.items() if name in kind.__struct_fields__]
+            remedy = f"it belongs to {owners[0]}" if owners else "see docs/methods.md"
+            raise InputError(f"the method {method} has no setting {name!r}; {remedy}")
+        try:
+            fields = msgspec.structs.asdict(settings) | {name: value}
+            settings = msgspec.convert(fields, type(settings))
+        except msgspec.ValidationError as error:
+            expected = str(error).partition(" - at ")[0].lower()
+            raise InputError(f"the setting {name} cannot be {value!r}: {expected}") from None
+    return settings
