@@ -1,0 +1,71 @@
+"""What an output folder remembers, so that a job can resume at its finished files."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import xxhash
+
+from typelink import __version__
+from typelink.files import StrPath
+from typelink.jobs.sources import Source
+
+_FOLDER = ".typelink"
+
+
+def stamp(path: StrPath | None) -> tuple[int, int, int] | None:
+    """What changes when a file does; None for anything but a file."""
+    if path is None or not Path(path).is_file():
+        return None
+    status = Path(path).stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+class Journal:
+    """An append-only list of digests, one for each finished input.
+
+    A digest covers the release, the settings, the input as it was before it was read, and the
+    files written for it. So a change to any of them, or a torn line, matches nothing, and the
+    input is done again.
+    """
+
+    def __init__(self, folder: Path, settings: Any, needs: Iterable[StrPath]) -> None:
+        self._folder = folder / _FOLDER
+        self._path = self._folder / "finished"
+        self._job = _digest([__version__, settings, [stamp(path) for path in needs]])
+        self._finished: set[str] = set()
+
+    def load(self) -> None:
+        """Read what earlier runs finished."""
+        with suppress(FileNotFoundError), self._path.open(encoding="latin-1") as lines:
+            self._finished = {line.strip() for line in lines}
+
+    def rejects(self, source: Source) -> Path:
+        """Where an input's rejects wait for the end of the job."""
+        return self._folder / f"{xxhash.xxh128_hexdigest(os.fsencode(source.name))}.rejects"
+
+    def key(self, source: Source) -> str:
+        """Identify an input as it is now."""
+        name = os.fsencode(source.name)
+        return _digest([self._job, name, stamp(source.path), stamp(source.partner)])
+
+    def has(self, key: str, written: Sequence[Path]) -> bool:
+        """Whether these files are still what this job made of that input."""
+        return bool(self._finished) and _entry(key, written) in self._finished
+
+    def add(self, key: str, written: Sequence[Path]) -> None:
+        """Note that an input's files are whole and in place."""
+        self._folder.mkdir(exist_ok=True)
+        with self._path.open("a", encoding="latin-1") as lines:
+            lines.write(f"\n{_entry(key, written)}")  # a new line even after a torn one
+
+
+def _entry(key: str, written: Sequence[Path]) -> str:
+    return _digest([key, [stamp(path) for path in written]])
+
+
+def _digest(value: Any) -> str:
+    return xxhash.xxh128_hexdigest(msgspec.json.encode(value, enc_hook=os.fspath))

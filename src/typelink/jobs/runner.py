@@ -1,0 +1,145 @@
+"""The loop of a job: split the sources, process batches of parts, and write them in order."""
+
+import errno
+import logging
+import sys
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from typelink.errors import TypelinkError
+from typelink.files import StrPath
+from typelink.jobs import sinks
+from typelink.jobs.progress import Progress
+from typelink.jobs.sources import Source
+from typelink.jobs.task import Output, Part, Result, Task
+from typelink.jobs.workers import ordered_map
+
+log = logging.getLogger(__name__)
+
+_MAX_PARTS = 256
+
+
+@dataclass
+class Report:
+    """What a job did. As text, it is the closing summary."""
+
+    summary: Any = None
+    """The sum of the results' summaries; None if there was none."""
+    files: int = 0
+    resumed: int = 0
+    """Files that an earlier run had finished, which the other counts leave out."""
+    rejected: int = 0
+    rejects: StrPath | None = None
+
+    def __str__(self) -> str:
+        lines = [] if self.summary is None else [str(self.summary)]
+        if self.files + self.resumed > 1 or self.resumed:
+            earlier = f"; {self.resumed:,} finished earlier and not counted" if self.resumed else ""
+            lines.append(f"Files: {self.files:,} done{earlier}.")
+        if self.rejected:
+            lines.append(f"Rejected records: {self.rejected:,}; the reasons are in {self.rejects}.")
+        return "\n".join(lines) or "The input holds no records."
+
+
+def run(
+    task: Task[Any],
+    sources: Sequence[Source],
+    outputs: Sequence[Output],
+    *,
+    workers: int | None = None,
+    resume: bool = False,
+    rejects: StrPath | None = None,
+) -> Report:
+    """Run a task. What is written does not depend on the number of workers.
+
+    Args:
+        outputs: One for each stream of the task's results: all files, or all folders.
+        workers: How many processes or threads; by default one for each core, if the job is long.
+        resume: Keep the files that the same job has already finished in the output folder.
+        rejects: A file for bad records and their reasons. Without it, the first ends the job.
+    """
+    sink = sinks.choose(task, sources, outputs, rejects, resume)
+    report = Report(rejects=rejects)
+    on_screen = outputs[0].path in (None, "-") and sys.stdout.isatty()
+    try:
+        with (
+            sink.job(sources) as todo,
+            closing(Progress(todo, show=not on_screen)) as progress,
+            closing(_results(task, todo, workers)) as results,
+        ):
+            report.resumed = len(sources) - len(todo)
+            for source in todo:
+                with sink.source(source):
+                    for result, size in iter(results.__next__, None):
+                        sink.write(result)
+                        _count(report, result)
+                        progress.advance(source, size)
+                report.files += 1
+                progress.finish(source)
+    except BaseException as error:
+        if isinstance(sink, sinks.FolderSink) and (finished := report.files + report.resumed):
+            log.info("%s of %s files are finished; --resume keeps them.", finished, len(sources))
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            where = outputs[0].path or "standard output"
+            raise TypelinkError(f"cannot write {where}: {error.strerror}; make room") from error
+        raise
+    return report
+
+
+def _count(report: Report, result: Result) -> None:
+    report.rejected += len(result.rejects)
+    if report.summary is None:
+        report.summary = result.summary
+    elif result.summary is not None:
+        report.summary = report.summary + result.summary
+
+
+def _results(
+    task: Task[Any], sources: Sequence[Source], workers: int | None
+) -> Generator[tuple[Result, int] | None, None, None]:
+    """Each part's result and size, in order, with None at the end of each source."""
+    sizes: deque[int | None] = deque()  # of the parts in flight, with the same Nones
+
+    def ends() -> Iterator[None]:
+        while sizes and sizes[0] is None:
+            sizes.popleft()
+            yield None
+
+    batches = _batches(task, sources, sizes)
+    with closing(ordered_map(task.process, batches, workers, task.threads)) as done:
+        try:
+            for results in done:
+                for result in results:
+                    yield from ends()
+                    yield result, sizes.popleft() or 0
+                yield from ends()
+        except Exception:
+            yield from ends()  # the sources before the failure are whole
+            raise
+        yield from ends()
+
+
+def _batches(
+    task: Task[Part], sources: Sequence[Source], sizes: deque[int | None]
+) -> Iterator[list[Part]]:
+    batch: list[Part] = []
+    total = 0
+    try:
+        for source in sources:
+            for part, size in task.split(source):
+                batch.append(part)
+                sizes.append(size)
+                total += size
+                if total >= task.batch_bytes or len(batch) == _MAX_PARTS:
+                    yield batch
+                    batch, total = [], 0
+            sizes.append(None)
+    except Exception:
+        if batch:  # what was read before the failure comes before it
+            yield batch
+        raise
+    if batch:
+        yield batch

@@ -1,0 +1,216 @@
+"""Where results go: one file for all the inputs, or a folder with a file for each."""
+
+import os
+import re
+import shutil
+import stat
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+
+from typelink.errors import InputError
+from typelink.files import StrPath, open_output
+from typelink.jobs.journal import Journal
+from typelink.jobs.sources import Source
+from typelink.jobs.task import Output, Result, Task
+
+_PARTIAL = re.compile(r"\.(.+)\.[0-9a-f]{8}\.partial")
+
+
+class Sink:
+    """Writes results in order. No file appears under its own name before it is whole."""
+
+    def __init__(self, outputs: Sequence[Output], rejects: StrPath | None) -> None:
+        self.outputs, self.rejects = outputs, rejects
+        self._streams: list[BinaryIO] = []
+
+    def targets(self, sources: Sequence[Source]) -> Iterator[tuple[StrPath | None, str]]:
+        """Every file that the job would write, and what for."""
+        for number, output in enumerate(self.outputs):
+            yield output.path, "the second output" if number else "the output"
+
+    @contextmanager
+    def job(self, sources: Sequence[Source]) -> Iterator[Sequence[Source]]:
+        """Enclose the whole job; yields the sources that are still to do."""
+        with ExitStack() as stack:
+            self._open(stack, [output.path for output in self.outputs])
+            if self.rejects is not None:
+                self._rejects = stack.enter_context(open_output(self.rejects))
+            yield sources
+
+    @contextmanager
+    def source(self, source: Source) -> Iterator[None]:
+        """Enclose the writing of one source's results."""
+        yield
+
+    def write(self, result: Result) -> None:
+        """Append one part's result."""
+        if result.rejects and self.rejects is None:
+            raise InputError(result.rejects[0].reason)
+        for stream, data in zip(self._streams, result.data, strict=False):
+            stream.write(data)
+        for reason, record in result.rejects:
+            text = record and record.rstrip(b"\r\n").decode(errors="backslashreplace")
+            line = {"reason": reason.encode(errors="backslashreplace").decode(), "record": text}
+            self._rejects_stream().write(msgspec.json.encode(line) + b"\n")
+
+    def _rejects_stream(self) -> BinaryIO:
+        return self._rejects
+
+    def _open(self, stack: ExitStack, paths: Iterable[StrPath | None]) -> None:
+        self._streams = [
+            stack.enter_context(_framed(path, output))
+            for path, output in zip(paths, self.outputs, strict=True)
+        ]
+
+
+class FolderSink(Sink):
+    """Mirrors the inputs' names in a folder, and keeps a journal of the finished ones."""
+
+    def __init__(
+        self, outputs: Sequence[Output], rejects: StrPath | None, task: Task[Any], resume: bool
+    ) -> None:
+        super().__init__(outputs, rejects)
+        self._folders = [Path(output.path or "") for output in outputs]
+        frames = [output._replace(path=None) for output in outputs]
+        self._journal = Journal(self._folders[0], [task.settings, frames], task.needs)
+        if resume:
+            self._journal.load()
+        self._keys: dict[str, str] = {}
+
+    def targets(self, sources: Sequence[Source]) -> Iterator[tuple[StrPath | None, str]]:
+        for source in sources:
+            if source.path == "-":
+                raise InputError("standard input has no name to use in a folder; write to a file")
+            for path in self._paths(source):
+                yield path, f"the result of {source.path}"
+
+    @contextmanager
+    def job(self, sources: Sequence[Source]) -> Iterator[Sequence[Source]]:
+        todo = []
+        for source in sources:
+            key, held = self._journal.key(source), self._journal.rejects(source)
+            finished = self._journal.has(key, [*self._paths(source), held])
+            if not finished or (self.rejects is None and held.exists()):
+                self._keys[source.path] = key
+                todo.append(source)
+        self._prepare(todo)
+        if self.rejects is None:
+            yield todo
+            return
+        with open_output(self.rejects) as gathered:
+            yield todo
+            for source in sources:
+                with suppress(FileNotFoundError), self._journal.rejects(source).open("rb") as own:
+                    shutil.copyfileobj(own, gathered)
+
+    @contextmanager
+    def source(self, source: Source) -> Iterator[None]:
+        paths = self._paths(source)
+        self._held = self._journal.rejects(source)
+        self._held_stream: BinaryIO | None = None
+        with ExitStack() as self._stack:
+            self._open(self._stack, paths)
+            yield
+        if self._held_stream is None:
+            self._held.unlink(missing_ok=True)
+        self._journal.add(self._keys.pop(source.path), [*paths, self._held])
+
+    def _rejects_stream(self) -> BinaryIO:
+        if self._held_stream is None:
+            self._held.parent.mkdir(exist_ok=True)
+            self._held_stream = self._stack.enter_context(open_output(self._held))
+        return self._held_stream
+
+    def _paths(self, source: Source) -> list[Path]:
+        return [
+            folder / f"{source.stem}{output.suffix}{source.compression}"
+            for folder, output in zip(self._folders, self.outputs, strict=True)
+        ]
+
+    def _prepare(self, todo: Sequence[Source]) -> None:
+        """Make the folders, and clear away what a killed run left of these sources' files."""
+        names: dict[Path, set[str]] = {}
+        for path in chain.from_iterable(map(self._paths, todo)):
+            names.setdefault(path.parent, set()).add(path.name)
+        for folder, own in names.items():
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise InputError(f"cannot make the folder {folder}: {error.strerror}") from error
+            for path in folder.glob(".*.partial"):
+                if (match := _PARTIAL.fullmatch(path.name)) and match[1] in own:
+                    path.unlink(missing_ok=True)
+
+
+def choose(
+    task: Task[Any],
+    sources: Sequence[Source],
+    outputs: Sequence[Output],
+    rejects: StrPath | None,
+    resume: bool,
+) -> Sink:
+    """The sink that the outputs' names ask for, once it is known to destroy no input."""
+    folders = [_is_folder(output.path, len(sources) > 1) for output in outputs]
+    if all(folders):
+        sink: Sink = FolderSink(outputs, rejects, task, resume)
+    elif any(folders):
+        raise InputError(
+            f"{outputs[folders.index(True)].path} is a folder, but the other output is not; "
+            "name two folders or two files"
+        )
+    elif resume:
+        raise InputError("--resume keeps the finished files of a folder; write to one: -o FOLDER/")
+    else:
+        sink = Sink(outputs, rejects)
+    inputs = chain(task.needs, *((source.path, source.partner) for source in sources))
+    extra = [] if rejects is None else [(rejects, "the rejects")]
+    _refuse_clashes(inputs, chain(sink.targets(sources), extra))
+    return sink
+
+
+def _is_folder(path: StrPath | None, several: bool) -> bool:
+    if path is None or path == "-":
+        return False
+    if os.fspath(path).endswith(("/", os.sep)) or Path(path).is_dir():
+        return True
+    return several and not Path(path).suffix and not Path(path).exists()
+
+
+def _refuse_clashes(
+    inputs: Iterable[StrPath | None], targets: Iterable[tuple[StrPath | None, str]]
+) -> None:
+    read = {_identity(0 if path == "-" else path) for path in inputs if path is not None} - {None}
+    purposes: dict[str, str] = {}
+    for path, purpose in targets:
+        standard = path is None or path == "-"
+        name = "standard output" if standard else os.fspath(path or "")
+        if _identity(1 if standard else name) in read:
+            raise InputError(f"{name} is an input, and {purpose} would replace it; write elsewhere")
+        place = os.path.realpath(name)
+        if place in purposes and not Path(name).is_char_device():
+            raise InputError(
+                f"{name} would hold both {purposes[place]} and {purpose}; rename one of them"
+            )
+        purposes[place] = purpose
+
+
+def _identity(file: StrPath | int) -> tuple[int, int] | None:
+    """The same for every name of one regular file."""
+    try:
+        status = os.stat(file)  # noqa: PTH116 (takes descriptors too)
+    except OSError:
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+@contextmanager
+def _framed(path: StrPath | None, output: Output) -> Iterator[BinaryIO]:
+    with open_output(path) as stream:
+        stream.write(output.header)
+        yield stream
+        stream.write(output.footer)

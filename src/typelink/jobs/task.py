@@ -1,0 +1,76 @@
+"""What a command supplies to run as a job."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from typelink.files import StrPath
+from typelink.jobs.sources import Source
+
+Part = TypeVar("Part")
+
+
+class Output(NamedTuple):
+    """Where one of a task's streams goes.
+
+    A file, or standard output (`None`), takes every input's results in order. A folder takes one
+    file for each input, under the input's name with `suffix`. Each file written gets the header
+    and the footer.
+    """
+
+    path: StrPath | None
+    suffix: str = ".jsonl"
+    header: bytes = b""
+    footer: bytes = b""
+
+
+class Reject(NamedTuple):
+    """A bad record. It ends the job, unless there is a rejects file to keep it."""
+
+    reason: str
+    """The error's whole message, which starts with the place."""
+    record: bytes | None = None
+    """The record as it was read; None where the record is a whole file."""
+
+
+class Result(NamedTuple):
+    """What became of one part."""
+
+    data: Sequence[bytes] = ()
+    """What to append to each of the job's outputs; streams with no output are dropped."""
+    rejects: Sequence[Reject] = ()
+    summary: Any = None
+    """Counts that add with `+`. A batch's counts may all go on one of its results."""
+
+
+class Task(ABC, Generic[Part]):
+    """Work that splits into independent parts, such as runs of records or whole files.
+
+    The first batch always runs in the calling thread, so whatever it loads is ready before any
+    worker starts. Worker processes get the task by fork on Linux and by pickle elsewhere; parts
+    and results always travel by pickle. A task with `threads` needs no pickling.
+    """
+
+    threads = False
+    """Whether the workers are threads, all calling `process` on this one object: for tasks that
+    wait on servers, or hold something that cannot be forked, such as a connection or a GPU."""
+    batch_bytes = 1 << 19
+    """Parts, of one file or several, are gathered into batches of about this size."""
+    settings: Any = None
+    """Everything but files that affects the output, as data that msgspec can encode. Resuming
+    redoes the files that were written under other settings."""
+    needs: Sequence[StrPath] = ()
+    """Other files that affect the output, such as a model. They are never overwritten, and
+    resuming redoes everything if one has changed. Names that are not files are ignored."""
+
+    @abstractmethod
+    def split(self, source: Source) -> Iterator[tuple[Part, int]]:
+        """Yield a source's parts, each with its size in bytes of input.
+
+        This runs in the main process, so leave the parsing to `process` where possible: a
+        format that is read whole yields `(source, source.size)`.
+        """
+
+    @abstractmethod
+    def process(self, parts: list[Part]) -> list[Result]:
+        """Return one result for each part. Any exception ends the job."""
