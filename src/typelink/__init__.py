@@ -1,3 +1,50 @@
 """Make a named-entity tagger and an entity linker agree, using the entities' classes."""
 
+import importlib
+from typing import TYPE_CHECKING
+
+from typelink.errors import InputError, ServiceError, SolverError, TypelinkError
+
+if TYPE_CHECKING:
+    from typelink.api import revise
+    from typelink.evaluation import compare, evaluate
+    from typelink.fitting import fit
+    from typelink.kb import build_kb, open_kb
+    from typelink.model import Model
+    from typelink.reviser import Reviser
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "InputError",
+    "Model",
+    "Reviser",
+    "ServiceError",
+    "SolverError",
+    "TypelinkError",
+    "build_kb",
+    "compare",
+    "evaluate",
+    "fit",
+    "open_kb",
+    "revise",
+]
+
+# Imported on first use, so that `typelink --help` need not load Numba.
+_HOMES = {
+    "Model": "model",
+    "Reviser": "reviser",
+    "build_kb": "kb",
+    "compare": "evaluation",
+    "evaluate": "evaluation",
+    "fit": "fitting",
+    "open_kb": "kb",
+    "revise": "api",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'typelink' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"typelink.{_HOMES[name]}"), name)

@@ -74,9 +74,7 @@ class Batch:
 
 
 _NO_CHAINS = layers.arrange_chains([])
-_NO_FACTORS = Factors(*(a for _ in range(3) for a in (starts([]), np.zeros(0, np.int64))))._replace(
-    labeling_p=np.zeros(0)
-)
+_NO_FACTORS = layers.arrange_factors([], {})
 
 
 def arrange(entries: Sequence[Entry], labels: Labels, entities: Entities) -> Batch:
@@ -123,7 +121,8 @@ def arrange(entries: Sequence[Entry], labels: Labels, entities: Entities) -> Bat
     for at, classes in inline.items():
         _apply_inline(candidates, at, classes, entities)
 
-    factors, sources = _NO_FACTORS, []
+    factors = _NO_FACTORS
+    sources: list[tuple[int, Factor]] = []
     if has_roles or any(entry.document.relations or entry.document.frames for entry in entries):
         factors, sources = _factors(entries, document_start, entities)
     best_labels = [names[at] if at >= 0 else None for at in best_label.tolist()]
@@ -172,7 +171,7 @@ def _factors(
             (known if layers.knows(entities.tables, factor) else unknown).append((number, factor))
     first = document_start.tolist()
     placed = [(first[number], factor) for number, factor in known]
-    return layers.arrange_factors(placed, entities.tables), known + unknown
+    return layers.arrange_factors(placed, entities.tables.rows), known + unknown
 
 
 def _place(entries: Sequence[Entry], document_start: Ints, mention: int) -> str:

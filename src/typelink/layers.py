@@ -1,6 +1,6 @@
 """Roles, frames, relations and coreference, as arrays over a batch's mentions."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -74,7 +74,9 @@ def knows(tables: Tables, factor: Factor) -> bool:
     return any(label in tables.rows for labeling in factor.labelings for label in labeling)
 
 
-def arrange_factors(factors: Sequence[tuple[int, Factor]], tables: Tables) -> Factors:
+def arrange_factors(
+    factors: Sequence[tuple[int, Factor]], rows: dict[tuple[Layer, str], int]
+) -> Factors:
     """Factors as arrays; each comes with the batch index of its document's first mention."""
     labelings = [labeling for _, factor in factors for labeling in factor.labelings]
     return Factors(
@@ -84,7 +86,7 @@ def arrange_factors(factors: Sequence[tuple[int, Factor]], tables: Tables) -> Fa
         np.array([score for _, factor in factors for score in factor.scores], np.float64),
         starts([len(labeling) for labeling in labelings]),
         np.array(
-            [tables.rows.get(each, -1) if each else -1 for row in labelings for each in row],
+            [rows.get(each, -1) if each else -1 for row in labelings for each in row],
             np.int64,
         ),
     )
@@ -109,7 +111,7 @@ def arrange_chains(chains: Sequence[tuple[list[int], float]]) -> Chains:
 
 def lent_links(candidates: Sequence[dict[str, float]]) -> list[str]:
     """The links that a chain's members offer to each other: those with the most score in all."""
-    totals: dict[str, float] = Counter()
+    totals: dict[str, float] = defaultdict(float)
     for links in candidates:
         for link, score in zip(links, _scaled([*links.values()]), strict=True):
             totals[link] += score

@@ -1,6 +1,6 @@
 """Counting labels by class set, in one way for types, roles and relations."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -28,14 +28,15 @@ def observe(corpus: Corpus) -> Observations:
         *((example.entry, example.answers) for example in corpus.examples),
     ]
     for number, (entry, answers) in enumerate(documents):
-        found: dict[object, dict[tuple[Layer, str, str], float]] = defaultdict(Counter)
+        found: dict[object, dict[tuple[Layer, str, str], float]] = {}
         name = number if entry.document.id is None else str(entry.document.id)
         for at, layer, label, weight in _labels(entry, answers):
             if (answer := answers[at]) and answer.link is not UNSET:
                 key = layer, label, answer.link or NIL
-                found[name, answer.start, answer.end, key][key] += weight
+                here = found.setdefault((name, answer.start, answer.end, key), {key: 0.0})
+                here[key] += weight
         seen |= found
-    total: dict[tuple[Layer, str, str], float] = Counter()
+    total: dict[tuple[Layer, str, str], float] = defaultdict(float)
     for counts in seen.values():
         for key, weight in counts.items():
             total[key] += weight
@@ -61,7 +62,7 @@ def select_classes(
 
     By default it is 1.1% of the linked mentions, between 5 and 200.
     """
-    linked: dict[str, float] = Counter()
+    linked: dict[str, float] = defaultdict(float)
     for (layer, _, link), count in observations.items():
         if layer == "type" and link != NIL:
             linked[link] += count
@@ -69,7 +70,7 @@ def select_classes(
         raise InputError("no mention has both a type and a link, so there is nothing to learn")
     if minimum is None:
         minimum = min(max(round(0.011 * sum(linked.values())), 5), 200)
-    carried: dict[str, float] = Counter()
+    carried: dict[str, float] = defaultdict(float)
     for classes, count in zip(kb.classes_of(list(linked)), linked.values(), strict=True):
         for name in classes:
             carried[name] += count
