@@ -1,0 +1,112 @@
+"""`typelink kb`: build and inspect knowledge bases."""
+
+import argparse
+import logging
+from pathlib import Path
+
+import msgspec
+
+from typelink.errors import InputError
+from typelink.files import open_output
+from typelink.kb import StoredKB, build_kb, open_kb
+
+_SOURCES = {
+    "types": "entities' classes: rows of entity<TAB>class..., or a DBpedia, YAGO, Wikidata or "
+    "other RDF dump, whose taxonomy, redirects and same-as links are read too",
+    "taxonomy": "rows of class<TAB>parent..., or an ontology",
+    "redirects": "rows of old name<TAB>entity, or DBpedia's redirects",
+    "same-as": "rows of one entity's names, such as QID<TAB>title, or a dump of such links",
+    "names": "for the offline linker: rows of name<TAB>entity<TAB>weight, or a dump's labels, "
+    "redirects and disambiguations",
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+
+    build = actions.add_parser("build", help="build a knowledge base from tables or dumps")
+    for role, meaning in _SOURCES.items():
+        build.add_argument(
+            f"--{role}",
+            nargs="+",
+            action="extend",
+            default=[],
+            required=role == "types",
+            metavar="FILE",
+            help=meaning,
+        )
+    build.add_argument("-o", "--output", required=True, metavar="KB", help="the file to write")
+
+    info = actions.add_parser("info", help="check a knowledge base and say what it holds")
+    info.add_argument("kb", metavar="KB")
+
+    lookup = actions.add_parser("lookup", help="show entities' classes, or a name's candidates")
+    lookup.add_argument("kb", metavar="KB", help="a knowledge base, or a SPARQL endpoint")
+    lookup.add_argument("links", nargs="+", metavar="LINK", help="a title, URL, IRI or QID")
+    lookup.add_argument(
+        "--names", action="store_true", help="take each LINK as a name, and list its candidates"
+    )
+    for action in (info, lookup):
+        action.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(options: argparse.Namespace) -> None:
+    if options.action == "build":
+        _build(options)
+        return
+    lines = _info(options) if options.action == "info" else _lookup(options)
+    with open_output(None) as output:
+        output.write("".join(f"{line}\n" for line in lines).encode())
+
+
+def _build(options: argparse.Namespace) -> None:
+    summary = build_kb(
+        options.output,
+        types=options.types,
+        taxonomy=options.taxonomy,
+        redirects=options.redirects,
+        same_as=options.same_as,
+        names=options.names,
+        progress=True,
+    ).summary
+    logging.getLogger(__name__).info(
+        f"Built {options.output}: {summary.entities:,} entities, {summary.classes:,} classes "
+        f"(vocabulary: {summary.vocabulary}), {summary.redirects:,} redirects, "
+        f"{summary.same_as:,} same-as links, {summary.names:,} names."
+    )
+
+
+def _info(options: argparse.Namespace) -> list[str]:
+    kb = StoredKB(options.kb)
+    kb.verify()
+    fields = msgspec.structs.asdict(kb.summary) | {"bytes": Path(options.kb).stat().st_size}
+    if options.json:
+        return [_json(fields)]
+    fields |= {f"{role} from": ", ".join(files) for role, files in fields.pop("sources").items()}
+    return [
+        f"{name.replace('_', ' '):<16}{value:{',' if isinstance(value, int) else ''}}"
+        for name, value in fields.items()
+    ]
+
+
+def _lookup(options: argparse.Namespace) -> list[str]:
+    kb, links = open_kb(options.kb), options.links
+    if options.names:
+        if not isinstance(kb, StoredKB) or not kb.summary.names:
+            raise InputError(f"{options.kb} has no name table; build one with --names")
+        tables = [(name, kb.candidates(name)) for name in links]
+        if options.json:
+            return [_json({"name": name, "candidates": table}) for name, table in tables]
+        return [
+            f"{name}\t{row}"
+            for name, table in tables
+            for row in [f"{e}\t{p:.4g}" for e, p in table.items()] or ["(unknown)"]
+        ]
+    rows = zip(links, kb.find(links).keys, map(sorted, kb.classes_of(links)), strict=True)
+    if options.json:
+        return [_json({"link": link, "entity": key, "classes": cs}) for link, key, cs in rows]
+    return ["\t".join([key, *(classes or ["(unknown)"])]) for _, key, classes in rows]
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

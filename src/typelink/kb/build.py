@@ -1,0 +1,253 @@
+"""Building a knowledge base: read the sources, join them out of core, and write one file."""
+
+import glob
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import marisa_trie
+import numpy as np
+
+from typelink.errors import InputError, TypelinkError
+from typelink.files import StrPath, replacing
+from typelink.kb import aliases, container
+from typelink.kb.facts import SEPARATOR, TABLES, Facts
+from typelink.kb.identifiers import QID_PATTERN, class_vocabulary, title_of
+from typelink.kb.ragged import Ints, Ragged, distinct_rows
+from typelink.kb.store import StoredKB
+from typelink.kb.taxonomy import DBPEDIA_LANDMARKS, VOCABULARIES, choose_vocabulary
+
+Paths = StrPath | Sequence[StrPath]
+
+_ENGINE_MEMORY = "2GB"
+_BATCH = 100_000
+
+
+def build_kb(
+    output: StrPath,
+    *,
+    types: Paths,
+    taxonomy: Paths = (),
+    redirects: Paths = (),
+    same_as: Paths = (),
+    names: Paths = (),
+    progress: bool = False,
+) -> StoredKB:
+    """Build a knowledge base from tables or dumps, and open it.
+
+    `output` is written whole or not at all. With `progress`, a terminal shows bars.
+    """
+    import duckdb
+
+    from typelink.kb.readers import read_sources
+
+    given = zip(TABLES, (types, taxonomy, redirects, same_as, names), strict=True)
+    sources = {
+        role: [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+        for role, paths in given
+    }
+    if any(Path(p).resolve() == Path(output).resolve() for ps in sources.values() for p in ps):
+        raise InputError(f"{output} is one of the sources; name another file for the output")
+    with (
+        replacing(output) as partial,
+        TemporaryDirectory(".partial", ".typelink-", partial.parent) as scratch,
+    ):
+        with Facts(Path(scratch)) as facts:
+            read_sources(sources, facts, progress)
+        classes = facts.classes
+        del facts
+        if not (Path(scratch) / "types").stat().st_size:
+            raise InputError(
+                f"{', '.join(map(os.fspath, sources['types']))}: no entity has a class; "
+                "--types takes rows of entity<TAB>class, or a dump of instance types"
+            )
+        settings: dict[str, Any] = {
+            "memory_limit": _ENGINE_MEMORY,
+            "threads": min(os.cpu_count() or 1, 8),
+            "temp_directory": str(Path(scratch) / "spill"),
+            "autoinstall_known_extensions": False,
+            "preserve_insertion_order": False,
+        }
+        try:
+            with duckdb.connect(config=settings) as engine:
+                builder = _Builder(engine, Path(scratch), classes)
+                summary = builder.run({r: [Path(p).name for p in ps] for r, ps in sources.items()})
+        except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+            raise TypelinkError(f"cannot build {output}: {error}") from error
+        container.write(partial, summary, builder.arrays)
+    return StoredKB(output)
+
+
+class _Builder:
+    """Turns spooled facts into the file's arrays. DuckDB handles whatever is text."""
+
+    def __init__(self, engine: Any, folder: Path, classes: list[str]) -> None:
+        self._engine, self._classes = engine, classes
+        self.arrays: dict[str, Ints] = {}
+        engine.execute("SET enable_progress_bar = false")
+        for table, columns in TABLES.items():
+            engine.execute(
+                f"CREATE TABLE {table} AS FROM read_csv(?, columns = {columns}, delim = ?, "
+                "quote = '', escape = '', header = false, auto_detect = false, "
+                "new_line = '\\n', hive_partitioning = false, max_line_size = 8000000)",
+                [glob.escape(str(folder / table)), SEPARATOR],
+            )
+            (folder / table).unlink()
+
+    def run(self, sources: dict[str, list[str]]) -> container.Summary:
+        class_ids = self._store_classes()
+        kinds = self._number_entities()
+        owners, classes = self._columns(
+            "SELECT id, unnest(string_split(classes, ',')::INTEGER[]) "
+            "FROM types JOIN entities ON key = entity"
+        )
+        owners = self._ids[owners]
+        typed = np.zeros(len(kinds), bool)
+        typed[owners] = True
+        redirects, same_as = self._links("redirects"), self._links("same_as")
+        entity = aliases.resolve(kinds, typed, redirects, same_as)
+        sets, own_sets = _distinct_sets(_grouped(entity[owners], class_ids[classes], len(kinds)))
+        del owners, classes
+        sizes = np.bincount(own_sets)
+        sizes[0] = 0
+        moved = entity != np.arange(len(entity), dtype=entity.dtype)
+        self._store(
+            set_starts=sets.starts,
+            set_classes=sets.values,
+            set_sizes=sizes,
+            entity_sets=own_sets[entity],
+            targets=np.where(moved, entity + 1, 0) if moved.any() else entity[:0],
+        )
+        return container.Summary(
+            vocabulary=self._vocabulary(sets, sizes, class_ids),
+            entities=int(sizes.sum()),
+            classes=len(self._classes),
+            class_sets=len(sizes) - 1,
+            redirects=redirects.shape[1],
+            same_as=same_as.shape[1],
+            names=self._store_names(entity),
+            sources={role: files for role, files in sources.items() if files},
+        )
+
+    def _store(self, **arrays: Ints) -> None:
+        for name, array in arrays.items():
+            self.arrays[name] = array.astype(np.min_scalar_type(int(array.max(initial=0))))
+
+    def _store_trie(self, section: str, keys: Iterator[str]) -> Any:
+        trie = marisa_trie.Trie(keys, num_tries=2, order=marisa_trie.WEIGHT_ORDER)
+        self.arrays[section] = np.frombuffer(trie.tobytes(), np.uint8)
+        return trie
+
+    def _columns(self, query: str) -> list[Ints]:
+        return list(self._engine.execute(query).fetchnumpy().values())
+
+    def _texts(self, query: str) -> Iterator[str]:
+        result = self._engine.execute(query)
+        while rows := result.fetchmany(_BATCH):
+            yield from [row[0] for row in rows]
+
+    def _store_classes(self) -> Ints:
+        trie = self._store_trie("class_keys", iter(self._classes))
+        ids = np.fromiter(map(trie.get, self._classes), np.int32, len(self._classes))
+        children, parents = self._columns("FROM taxonomy WHERE child != parent")
+        taxonomy = _grouped(ids[children], ids[parents], len(ids))
+        self._store(parent_starts=taxonomy.starts, parents=taxonomy.values)
+        return ids
+
+    def _number_entities(self) -> Ints:
+        """Number every key as the stored file will, and return the kinds of those numbers."""
+        self._engine.execute(
+            """
+            CREATE TABLE entities AS
+            SELECT key, item, (row_number() OVER (ORDER BY item NULLS FIRST, key) - 1)::INTEGER AS id
+            FROM (
+                SELECT key, CASE WHEN regexp_full_match(key, ?) THEN key[2:]::INTEGER END AS item
+                FROM (
+                    SELECT entity AS key FROM types UNION SELECT entity FROM names
+                    UNION SELECT unnest([source, target]) FROM redirects
+                    UNION SELECT unnest([source, target]) FROM same_as
+                )
+            )
+            """,
+            [QID_PATTERN],
+        )
+        (qids,) = self._columns("SELECT item FROM entities WHERE item NOT NULL ORDER BY item")
+        self.arrays["qids"] = np.asarray(qids, np.uint32)
+        keys = "SELECT key FROM entities WHERE item IS NULL ORDER BY id"
+        trie = self._store_trie("entity_keys", self._texts(keys))
+        self._ids = np.arange(len(trie) + len(qids), dtype=np.int32)
+        self._ids[: len(trie)] = np.fromiter(map(trie.get, self._texts(keys)), np.int32, len(trie))
+        kinds = np.full(len(self._ids), aliases.TITLE, np.int8)
+        kinds[len(trie) :] = aliases.QID
+        suspects = self._texts("SELECT key FROM entities WHERE contains(key, ':')")
+        kinds[np.fromiter((trie[k] for k in suspects if not title_of(k)), np.int32)] = aliases.OTHER
+        return kinds
+
+    def _links(self, table: str) -> Ints:
+        ends = self._columns(
+            f"SELECT DISTINCT a.id AS a, b.id AS b FROM {table} "
+            "JOIN entities a ON a.key = source JOIN entities b ON b.key = target ORDER BY ALL"
+        )
+        return self._ids[np.stack(ends)]
+
+    def _store_names(self, entity: Ints) -> int:
+        self._engine.execute(
+            "CREATE TABLE spellings AS SELECT name, (row_number() OVER (ORDER BY name) - 1) AS row "
+            "FROM (SELECT DISTINCT name FROM names)"
+        )
+        spellings = "SELECT name FROM spellings ORDER BY row"
+        trie = self._store_trie("name_keys", self._texts(spellings))
+        ids = np.fromiter(map(trie.get, self._texts(spellings)), np.int64, len(trie))
+        rows, entities, weights = self._columns(
+            "SELECT row, id, weight FROM names JOIN spellings USING (name) "
+            "JOIN entities ON key = entity ORDER BY ALL"
+        )
+        pairs, which = np.unique(ids[rows] << 32 | entity[self._ids[entities]], return_inverse=True)
+        table = Ragged.from_pairs(pairs >> 32, pairs & 0xFFFFFFFF, len(trie))
+        self._store(name_starts=table.starts, name_entities=table.values)
+        self.arrays["name_weights"] = np.bincount(which, weights).astype(np.float64)
+        return len(trie)
+
+    def _vocabulary(self, sets: Ragged, sizes: Ints, class_ids: Ints) -> str:
+        flags = {name: 1 << place for place, name in enumerate(VOCABULARIES)}
+        if set(DBPEDIA_LANDMARKS).isdisjoint(self._classes):
+            flags["dbpedia"] = 0
+        bits = np.zeros(len(class_ids), np.uint8)
+        bits[class_ids] = [flags.get(class_vocabulary(key), 0) for key in self._classes]
+        carried = sets.union(bits)
+        return choose_vocabulary(
+            {name: sizes[carried & flag > 0].sum() / sizes.sum() for name, flag in flags.items()}
+        )
+
+
+def _grouped(rows: Ints, values: Ints, size: int) -> Ragged:
+    """Each row's distinct values, in order."""
+    pairs = rows.astype(np.int64)
+    pairs <<= 32
+    pairs |= values
+    pairs.sort()
+    new = np.ones(len(pairs), bool)
+    np.not_equal(pairs[1:], pairs[:-1], out=new[1:])
+    pairs = pairs[new]
+    values = pairs.astype(np.int32)
+    pairs >>= 32
+    return Ragged.from_pairs(pairs, values, size)
+
+
+def _distinct_sets(rows: Ragged) -> tuple[Ragged, Ints]:
+    """The distinct rows, the empty one first, and which of them each row is."""
+    lengths = np.diff(rows.starts).astype(np.int32)
+    which = np.zeros(len(lengths), np.int32)
+    tables, count = [], 1
+    for length in np.flatnonzero(np.bincount(lengths)[1:]) + 1:
+        chosen = np.flatnonzero(lengths == length)
+        windows = np.lib.stride_tricks.sliding_window_view(rows.values, int(length))
+        table, places = distinct_rows(windows[rows.starts[chosen]])
+        which[chosen] = places + count
+        tables.append(table)
+        count += len(table)
+    widths = np.repeat([table.shape[1] for table in tables], [len(table) for table in tables])
+    starts = np.concatenate([[0, 0], np.cumsum(widths)])
+    return Ragged(starts, np.concatenate([table.ravel() for table in tables])), which

@@ -1,0 +1,166 @@
+"""One spelling for each entity and each class, whichever tool or dump names it."""
+
+import re
+import unicodedata
+from urllib.parse import quote, unquote
+
+DBPEDIA = "http://dbpedia.org/resource/"
+WIKIDATA = "http://www.wikidata.org/entity/"
+YAGO = "http://yago-knowledge.org/resource/"
+
+ROOTS = frozenset({"owl:Thing", "schema:Thing", "Q35120", "rdfs:Resource", "Thing"})
+"""Classes that hold everything, and so say nothing."""
+
+QID_PATTERN = "Q[1-9][0-9]{0,8}"
+is_qid = re.compile(QID_PATTERN).fullmatch
+
+_ENTITY = re.compile(
+    r"""
+      (?:https?://)?(?:www\.|(?P<wiki>[a-z-]+)\.)?(?:m\.)?wikipedia\.org/
+        (?:wiki/(?P<page>[^#]+?)(?:\?\w+=[^#]*)?|w/index\.php\?(?:[^#]*&)?title=(?P<query>[^&#]+).*)
+        (?:\#.*)?
+    | (?:(?:https?://)?(?:www\.|m\.)?wikidata\.org/(?:entity/|wiki/(?:Special:EntityPage/)?)
+        |https?://wikidata\.dbpedia\.org/(?:resource|page)/|wd:|wikidata:)(?P<item>Q[0-9]+)(?:[\#?/].*)?
+    | (?:(?:https?://)?(?:www\.|(?P<chapter>[a-z-]+)\.)?dbpedia\.org/(?:resource|page)/
+        |dbpedia:|dbr:)(?P<resource>.+)
+    | (?:https?://(?:www\.)?yago-knowledge\.org/resource/|(?-i:yago:))(?P<yago>.+)
+    """,
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+).fullmatch
+_IRI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://|(?:urn|mailto|tag|doi):").match
+_UNSAFE = re.compile(r"""[\x00-\x20"#%<>?\[\\\]^`{|}\x7f-\x9f\ue000-\uf8ff\ufff0-\uffff]""")
+_UNSAFE_IN_IRI = re.compile(r"""[\x00-\x20"<>\\^`{|}\x7f-\x9f]|%(?![0-9A-Fa-f]{2})""")
+
+
+def entity_key(link: str) -> str:
+    """The spelling that all names of an entity share, short of redirects and same-as links.
+
+    English Wikipedia and DBpedia give the bare title with underscores, and Wikidata the bare
+    QID. Other IRIs, and the letter case of bare names, are left as they are.
+    """
+    if link.isascii() and link.isprintable():
+        if ":" not in link and "/" not in link and "%" not in link and "<" not in link:
+            return "_".join(link.split()) if " " in link else link
+        if link.startswith(DBPEDIA) and len(link) > len(DBPEDIA):
+            return title_key(link[len(DBPEDIA) :])
+    link = _unbracketed(link)
+    if not (match := _ENTITY(link)):
+        return "%20".join(link.split()) if _IRI(link) else _tidy(link)
+    if match["item"]:
+        return match["item"].upper()
+    if match["yago"]:
+        return "yago:" + _tidy(match["yago"])
+    title = match["page"] or match["resource"] or match["query"].replace("+", " ")
+    return title_key(title, (match["wiki"] or match["chapter"] or "en").lower())
+
+
+def title_key(title: str, language: str = "en") -> str:
+    """The key of a Wikipedia article."""
+    title = _tidy(title)
+    if title[:1].islower() and len(capital := title[0].upper()) == 1:  # as MediaWiki does
+        title = capital + title[1:]
+    if language != "en":
+        return f"http://{language}.dbpedia.org/resource/{title}"
+    return f"dbpedia:{title}" if is_qid(title) else title  # the radio station Q106 is no item
+
+
+def yago3_key(key: str) -> str:
+    """The article that a `yago:` key names in YAGO 3, such as `yago:Rome` or `yago:de/Rom`."""
+    name = key.removeprefix("yago:")
+    language, slash, title = name.partition("/")
+    if slash and len(language) in (2, 3) and language.isalpha() and language.islower():
+        return title_key(title, language)
+    return f"dbpedia:{name}" if is_qid(name) else name
+
+
+def title_of(key: str) -> str | None:
+    """The English Wikipedia title that a key stands for, if it can be one."""
+    if key.startswith("dbpedia:"):
+        return key.removeprefix("dbpedia:")
+    return None if is_qid(key) or key.startswith("yago:") or _IRI(key) else key
+
+
+def entity_iri(link: str) -> str:
+    """A valid IRI for a link: DBpedia's for a title, Wikidata's for a QID, else its own."""
+    key = entity_key(link)
+    if (title := title_of(key)) is not None:
+        return DBPEDIA + _escaped(title)
+    if is_qid(key):
+        return WIKIDATA + key
+    if key.startswith("yago:"):
+        return YAGO + _escaped(key.removeprefix("yago:"))
+    host, path, title = key.partition(".dbpedia.org/resource/")
+    return _escaped(host, _UNSAFE_IN_IRI) + path + _escaped(title)
+
+
+def _unbracketed(name: str) -> str:
+    name = name.strip()
+    return name[1:-1] if name.startswith("<") and name.endswith(">") else name
+
+
+def _tidy(name: str) -> str:
+    if "%" in name:
+        try:
+            name = unquote(name, errors="strict")
+        except UnicodeDecodeError:  # no escape, but a per cent sign before two hex digits
+            return "_".join(name.split())
+    return "_".join(unicodedata.normalize("NFC", name).split())
+
+
+def _escaped(text: str, unsafe: re.Pattern[str] = _UNSAFE) -> str:
+    return unsafe.sub(lambda match: quote(match[0], safe=""), text)
+
+
+_NAMESPACES = {
+    "dbo": "http://dbpedia.org/ontology/",
+    "dbyago": "http://dbpedia.org/class/yago/",
+    "dul": "http://www.ontologydesignpatterns.org/ont/dul/DUL.owl#",
+    "foaf": "http://xmlns.com/foaf/0.1/",
+    "owl": "http://www.w3.org/2002/07/owl#",
+    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
+    "schema": "http://schema.org/",
+    "wd": WIKIDATA,
+    "yago": YAGO,
+}
+_PREFIXES = {
+    **{f"{prefix}:": prefix for prefix in _NAMESPACES},
+    **{iri.removeprefix("http://").lower(): prefix for prefix, iri in _NAMESPACES.items()},
+    **{"dbpedia:": "dbo", "dbpedia-owl:": "dbo", "wikidata:": "wd"},
+    **{"www.wikidata.org/wiki/": "wd", "wikidata.dbpedia.org/resource/": "wd"},
+}
+_CLASS = re.compile(
+    f"(?:https?://)?({'|'.join(map(re.escape, _PREFIXES))})(.+)", re.IGNORECASE | re.ASCII
+).fullmatch
+_YAGO3_OWN = re.compile(
+    r"wordnet_(.+_[0-9]{9})|(wikicat_.+|yago[A-Z][A-Za-z]+)|wikicategory(_.+)"
+).fullmatch
+_YAGO3 = re.compile(r"[^:]*[0-9]{9}|Wikicat.+|Yago[A-Z][A-Za-z]+").fullmatch
+_DBO = re.compile(r"[A-Z][A-Za-z0-9-]*").fullmatch
+
+
+def class_key(name: str) -> str:
+    """One spelling for a class: `Person` for DBpedia's, `Person100007846` for YAGO 3's, `Q5`
+    for Wikidata's, `schema:Person` and the like for other well-known vocabularies."""
+    name = _unbracketed(name)
+    prefix = None
+    if match := _CLASS(name):
+        prefix, name = _PREFIXES[match[1].lower()], _tidy(match[2])
+    elif _IRI(name):
+        scheme, rest = name.split(":", 1)
+        return f"{scheme.lower()}:{rest}"
+    if prefix in (None, "yago") and (match := _YAGO3_OWN(name)):
+        words = (match[1] or match[2] or "wikicat" + match[3]).split("_")
+        return "".join([word[:1].upper() + word[1:] for word in words])
+    if prefix in (None, "dbo", "wd") or (prefix in ("yago", "dbyago") and _YAGO3(name)):
+        return name
+    return f"{prefix}:{name}"
+
+
+def class_vocabulary(key: str) -> str:
+    """The vocabulary whose classes are spelled like this one."""
+    if is_qid(key):
+        return "wikidata"
+    if _YAGO3(key):
+        return "yago"
+    return "dbpedia" if _DBO(key) else "other"

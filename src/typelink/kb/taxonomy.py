@@ -1,0 +1,32 @@
+"""What stored and remote knowledge bases both work out from their classes."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import TypeVar
+
+T = TypeVar("T", bound=Hashable)
+
+VOCABULARIES = ("dbpedia", "yago", "wikidata")
+"""In order of preference, as DBpedia's dumps carry the other two's classes as well."""
+
+DBPEDIA_LANDMARKS = (
+    *("Person", "Organisation", "Place", "Work", "Agent", "PopulatedPlace", "Settlement"),
+    *("Company", "Athlete", "Politician", "City", "Country", "SportsTeam", "SoccerPlayer"),
+)
+"""Anyone can name a class with a bare word. One of these marks such words as DBpedia's."""
+
+
+def reachable(start: Iterable[T], parents: Callable[[T], Iterable[T]]) -> set[T]:
+    """Some classes and their ancestors, in a taxonomy that may have cycles."""
+    seen = set(start)
+    waiting = list(seen)
+    while waiting:
+        for parent in parents(waiting.pop()):
+            if parent not in seen:
+                seen.add(parent)
+                waiting.append(parent)
+    return seen
+
+
+def choose_vocabulary(shares: Mapping[str, float]) -> str:
+    """The first vocabulary that gives a class to at least half of the entities."""
+    return next((name for name in VOCABULARIES if shares[name] >= 0.5), "other")
