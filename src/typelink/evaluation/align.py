@@ -11,6 +11,7 @@ import numpy as np
 
 from typelink import __version__
 from typelink.errors import InputError
+from typelink.evaluation.labelsets import Relabeling, relabeling
 from typelink.evaluation.table import FIRST, Bools, Codes, Column, Floats, Ints, Table
 from typelink.files import StrPath
 from typelink.kb.base import KnowledgeBase
@@ -83,6 +84,8 @@ class Aligner:
                 f"{gold.name} has no mention with a `type` or a `link`, so it is not gold data; "
                 "name the gold file first"
             )
+        for table in tables:
+            _check_ids(table)
         for system in systems:
             self._check_documents(gold, system)
         ids = dict.fromkeys(chain.from_iterable(table.ids for table in tables))
@@ -100,21 +103,24 @@ class Aligner:
         whole[: len(gold.ids)] = ~gold.partial & (self._scope != "mentions")
 
         links = self._link_keys(tables)
+        offered = {label for system in systems for label in system.type.names}
+        labels = relabeling(set(gold.type.names), offered, self._labels)
         sides = [
             Side(
                 own,
                 span,
-                _recode(table.type, self.types.translate(table.type.names)),
+                _recode(table.type, self.types.translate(map(labels.coarse.get, table.type.names))),
                 _recode(table.link, self._links.translate(map(links.get, table.link.names))),
                 table.confidence,
-                in_gold[span] | whole[own],
+                in_gold[span] | (whole[own] & ~_ignored(table.type, labels)),
             )
             for table, own, span in zip(tables, documents, spans, strict=True)
         ]
         for system, side in zip(systems, sides[1:], strict=True):
             _check_offsets(gold, sides[0], system, side, int(in_gold[side.span].sum()))
-            self._check_links(gold, sides[0], system, side)
-        return Aligned(sides[0], sides[1:], len(ids), total, "exact")
+            _check_types(gold, sides[0], system, side)
+            _check_links(gold, sides[0], system, side)
+        return Aligned(sides[0], sides[1:], len(ids), total, labels.name)
 
     def _link_keys(self, tables: Sequence[Table]) -> dict[str, str]:
         links = list(dict.fromkeys(chain.from_iterable(table.link.names for table in tables)))
@@ -141,16 +147,54 @@ class Aligner:
                 "Leave them out with --scope documents."
             )
 
-    def _check_links(self, gold: Table, gold_side: Side, system: Table, side: Side) -> None:
-        ours, theirs = (each.link.chosen[each.link.chosen >= FIRST] for each in (gold_side, side))
-        if not np.isin(ours, theirs).any() and (
-            min(len(np.unique(ours)), len(np.unique(theirs))) >= _ENOUGH
-        ):
+
+def _check_ids(table: Table) -> None:
+    first: dict[str, int] = {}
+    for index, key in enumerate(table.ids):
+        if first.setdefault(key, index) != index:
             raise InputError(
-                f"{gold.name} and {system.name} share no entity: the first has links such as "
-                f"{_some(gold.link.names)}, and the second {_some(system.link.names)}; "
-                "give --kb a knowledge base built with --same-as links between the two schemes"
+                f"{table.places[index]}: duplicate document id {key!r}, first used at "
+                f"{table.places[first[key]]}; documents are matched by id, so give each its own"
             )
+
+
+def _check_types(gold: Table, gold_side: Side, system: Table, side: Side) -> None:
+    ours, theirs = _named(gold_side.type.chosen), _named(side.type.chosen[side.counted])
+    if min(len(ours), len(theirs)) < _ENOUGH:
+        return
+    unmatched = 1 - max(np.isin(ours, theirs).mean(), np.isin(theirs, ours).mean())
+    if unmatched > 0.1:
+        only_ours, only_theirs = (
+            sorted(set(one.type.names).difference(other.type.names)) or sorted(one.type.names)
+            for one, other in ((gold, system), (system, gold))
+        )
+        message = (
+            f"{gold.name} and {system.name} use different type labels: the first has "
+            f"{_some(only_ours)}, and the second {_some(only_theirs)}; give --labels a JSON "
+            'file that maps them, such as {"types": {"PER": ["HUMAN"]}}'
+        )
+        if unmatched == 1:
+            raise InputError(message)
+        log.warning(message)
+
+
+def _check_links(gold: Table, gold_side: Side, system: Table, side: Side) -> None:
+    ours, theirs = (np.unique(_named(each.link.chosen)) for each in (gold_side, side))
+    if min(len(ours), len(theirs)) >= _ENOUGH and not np.isin(ours, theirs).any():
+        raise InputError(
+            f"{gold.name} and {system.name} share no entity: the first has links such as "
+            f"{_some(gold.link.names)}, and the second {_some(system.link.names)}; "
+            "give --kb a knowledge base built with --same-as links between the two schemes"
+        )
+
+
+def _named(codes: Ints) -> Ints:
+    return codes[codes >= FIRST]
+
+
+def _ignored(types: Column, labels: Relabeling) -> Bools:
+    codes = [code for code, name in enumerate(types.names, FIRST) if name in labels.ignored]
+    return np.isin(types.chosen, codes)
 
 
 def _some(names: Sequence[str]) -> str:

@@ -121,11 +121,12 @@ def _result(matches: Matches, typed: Matches, labels: list[str]) -> Result:
         tp=correct,
         fp=predicted - correct,
         fn=gold - correct,
-        macro_document=_average(matches, "document"),
-        macro_type=_average(typed, "type") if groups else None,
+        macro_document=averaged(matches, "document"),
+        macro_type=averaged(typed, "type") if groups else None,
         types={labels[code - FIRST]: Score(*row) for code, row in zip(groups, within, strict=True)},
     )
 
 
-def _average(matches: Matches, average: Average) -> Score:
+def averaged(matches: Matches, average: Average) -> Score:
+    """Precision, recall and F1 under one average."""
     return Score(*score(statistics(matches, average)[0], average).tolist())

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, count
+from math import nan
 from typing import Literal
 
 import numpy as np
@@ -13,7 +14,6 @@ from msgspec import UNSET, UnsetType
 from numpy.typing import NDArray
 
 from typelink import jsonl
-from typelink.errors import InputError
 from typelink.files import StrPath, display_name
 from typelink.records import NIL, Candidates, Entry, Record, best, check
 
@@ -21,6 +21,7 @@ Source = StrPath | Iterable[Record] | Iterable[Entry]
 """A file of records, or the records themselves."""
 Role = Literal["gold", "choices", "tools"]
 """What to take from a mention: its annotation, its choice, or the tools' best and the rest."""
+Choice = str | UnsetType | None
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Floats = NDArray[np.float64]
@@ -32,8 +33,10 @@ NONE = 1
 FIRST = 2
 """The code of the first name."""
 
+_NUMBER = (float, int)
 
-class Codes(defaultdict[str | UnsetType | None, int]):
+
+class Codes(defaultdict[Choice, int]):
     """Gives each name a number when it is first looked up."""
 
     def __init__(self, *empty: str) -> None:
@@ -66,6 +69,7 @@ class Table:
 
     name: str
     ids: list[str]
+    places: list[str]
     partial: Bools
     """For each document, whether it says that only some of its mentions are annotated."""
     document: Ints
@@ -74,7 +78,7 @@ class Table:
     type: Column
     link: Column
     confidence: Floats
-    """NaN where a mention has none."""
+    """Only for choices; NaN where a mention has none."""
 
 
 def entries(source: Source, name: str) -> Iterator[Entry]:
@@ -87,50 +91,74 @@ def entries(source: Source, name: str) -> Iterator[Entry]:
 
 
 def document_id(entry: Entry, number: int) -> str:
-    """A document's id as text. One without an id goes by its position."""
+    """A document's id as text. One without an id goes by its position, from 1."""
     return f"#{number}" if entry.document.id is None else str(entry.document.id)
+
+
+def source_name(source: Source, otherwise: str) -> str:
+    """What messages call a source."""
+    return display_name(source) if isinstance(source, str | os.PathLike) else otherwise
+
+
+def before(choice: Choice, candidates: Candidates) -> Choice:
+    """The tool's own type or link. Where a record keeps no candidates, its choice stands in."""
+    return choice if candidates is None else best(candidates)
+
+
+def after(choice: Choice, candidates: Candidates) -> Choice:
+    """The revised type or link. Where a record has not been revised, the tool's stands in."""
+    return best(candidates) if choice is UNSET else choice
 
 
 def read_table(source: Source, role: Role, name: str) -> Table:
     """Read a corpus once, keeping no text."""
-    if isinstance(source, str | os.PathLike):
-        name = display_name(source)
-    places: dict[str, str] = {}
-    partial, sizes = [], []
-    start, end, confidence = array("q"), array("q"), array("d")
-    types, links = _Gatherer(Codes(), role), _Gatherer(Codes(NIL), role)
-    for number, entry in enumerate(entries(source, name), 1):
-        key, mentions = document_id(entry, number), entry.mentions
-        if key in places:
-            raise InputError(
-                f"{entry.place}: duplicate document id {key!r}, first used at {places[key]}; "
-                "documents are matched by id, so give each its own"
+    builder = TableBuilder(role, source_name(source, name))
+    for entry in entries(source, name):
+        builder.add(entry)
+    return builder.table()
+
+
+class TableBuilder:
+    """Gathers a table from documents that come one at a time."""
+
+    def __init__(self, role: Role, name: str) -> None:
+        self._role, self._name = role, name
+        self._ids: list[str] = []
+        self._places: list[str] = []
+        self._partial: list[bool] = []
+        self._sizes, self._start, self._end = array("q"), array("q"), array("q")
+        self._confidence = array("d")
+        self._types, self._links = _Gatherer(Codes(), role), _Gatherer(Codes(NIL), role)
+
+    def add(self, entry: Entry) -> None:
+        mentions = entry.mentions
+        self._ids.append(document_id(entry, len(self._ids) + 1))
+        self._places.append(entry.place)
+        self._partial.append(entry.record.get("partial") is True)
+        self._sizes.append(len(mentions))
+        self._start.fromlist([each.start for each in mentions])
+        self._end.fromlist([each.end for each in mentions])
+        self._types.add([each.type for each in mentions], [each.types for each in mentions])
+        self._links.add([each.link for each in mentions], [each.links for each in mentions])
+        if self._role == "choices":
+            values = [each.get("confidence") for each in entry.record["mentions"] or ()]
+            self._confidence.fromlist(
+                [v if isinstance(v, _NUMBER) and 0 <= v <= 1 else nan for v in values]
             )
-        places[key] = entry.place
-        partial.append(entry.record.get("partial") is True)
-        sizes.append(len(mentions))
-        start.fromlist([each.start for each in mentions])
-        end.fromlist([each.end for each in mentions])
-        types.add([each.type for each in mentions], [each.types for each in mentions])
-        links.add([each.link for each in mentions], [each.links for each in mentions])
-        confidence.fromlist(confidences(entry) if role == "choices" else [np.nan] * len(mentions))
-    return Table(
-        name,
-        list(places),
-        np.array(partial, bool),
-        np.repeat(np.arange(len(sizes)), sizes),
-        np.asarray(start),
-        np.asarray(end),
-        types.column(),
-        links.column(),
-        np.asarray(confidence),
-    )
 
-
-def confidences(entry: Entry) -> list[float]:
-    """Each mention's `confidence`, or NaN where it has none that is a probability."""
-    values = (mention.get("confidence") for mention in entry.record["mentions"] or ())
-    return [v if isinstance(v, float | int) and 0 <= v <= 1 else np.nan for v in values]
+    def table(self) -> Table:
+        return Table(
+            self._name,
+            self._ids,
+            self._places,
+            np.array(self._partial, bool),
+            np.repeat(np.arange(len(self._ids)), np.asarray(self._sizes)),
+            np.asarray(self._start),
+            np.asarray(self._end),
+            self._types.column(),
+            self._links.column(),
+            np.asarray(self._confidence),
+        )
 
 
 @dataclass
@@ -141,19 +169,17 @@ class _Gatherer:
     offered: "array[int]" = field(default_factory=lambda: array("q"))
     sizes: "array[int]" = field(default_factory=lambda: array("q"))
 
-    def add(self, choices: list[str | UnsetType | None], candidates: list[Candidates]) -> None:
+    def add(self, choices: list[Choice], candidates: list[Candidates]) -> None:
         code = self.codes.__getitem__
-        if self.role != "gold" and any(candidates):
-            revised = self.role == "choices"
-            choices = [
-                choice if choice is not UNSET and (revised or not offer) else best(offer)
-                for choice, offer in zip(choices, candidates, strict=True)
-            ]
+        if self.role != "gold" and candidates.count(None) < len(candidates):
+            choices = list(map(before if self.role == "tools" else after, choices, candidates))
+            if self.role == "tools":
+                offers = [(each,) if isinstance(each, str) else each or () for each in candidates]
+                self.sizes.fromlist(list(map(len, offers)))
+                self.offered.fromlist(list(map(code, chain.from_iterable(offers))))
+        elif self.role == "tools":
+            self.sizes.fromlist([0] * len(choices))
         self.chosen.fromlist(list(map(code, choices)))
-        if self.role == "tools":
-            offers = [(each,) if isinstance(each, str) else each or () for each in candidates]
-            self.sizes.fromlist(list(map(len, offers)))
-            self.offered.fromlist(list(map(code, chain.from_iterable(offers))))
 
     def column(self) -> Column:
         chosen = np.asarray(self.chosen)

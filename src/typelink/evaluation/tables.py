@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from typelink.evaluation.comparison import Comparison, Contest
 from typelink.evaluation.scoring import Evaluation, Score
 
 
@@ -32,6 +33,49 @@ def evaluation_table(evaluation: Evaluation, *, markdown: bool, by_type: bool) -
     return "\n\n".join([*parts, _signature(evaluation.signature, markdown)])
 
 
+def comparison_table(comparison: Comparison, *, markdown: bool) -> str:
+    """A block for each measure and corpus: the baseline, each system, and the ceiling."""
+    header = ["measure", "system", "P", "R", "F1", "gain", "95% interval", "p", "share"]
+    parts = []
+    for corpus, standing in comparison.corpora.items():
+        rows = [
+            [name if index == 0 else "", *row]
+            for name, contest in standing.measures.items()
+            for index, row in enumerate(_contest_rows(contest))
+        ]
+        parts.append(f"**{_escape(corpus)}**" if markdown else corpus)
+        parts.append(_table([*header, "fixed", "broken"], rows, 2, markdown))
+        if errors := [f"{name} {each.error:.3f}" for name, each in standing.calibration.items()]:
+            line = f"Expected calibration error: {', '.join(errors)}"
+            parts.append(_escape(line) if markdown else line)
+    return "\n\n".join([*parts, _signature(comparison.signature, markdown)])
+
+
+def _contest_rows(contest: Contest) -> list[list[str]]:
+    rows = [["baseline", *_rates(contest.baseline), *[""] * 6]]
+    rows += [
+        [
+            name,
+            *_rates(each.score),
+            f"{each.gain.f1:+.3f}",
+            f"{each.low.f1:+.3f} to {each.high.f1:+.3f}",
+            f"{max(each.p.f1, 0.0001):.4f}",
+            "" if each.share is None else f"{each.share:.0%}",
+            f"{each.fixed:,}",
+            f"{each.broken:,}",
+        ]
+        for name, each in contest.systems.items()
+    ]
+    if (room := contest.achievable) is not None:
+        ceiling = f"{contest.baseline.f1 + room:.3f}"
+        rows.append(["achievable", "", "", ceiling, f"{room:+.3f}", *[""] * 5])
+    return rows
+
+
+def _escape(text: str) -> str:
+    return text.translate(str.maketrans({sign: "\\" + sign for sign in "\\|<[`*"} | {"\n": " "}))
+
+
 def _rates(score: Score) -> list[str]:
     return [f"{value:.3f}" for value in (score.precision, score.recall, score.f1)]
 
@@ -44,8 +88,7 @@ def _table(header: list[str], rows: Sequence[list[str]], names: int, markdown: b
     """Aligned columns: the first `names` to the left, and the numbers to the right."""
     lines = [header, *rows]
     if markdown:
-        escapes = str.maketrans({sign: "\\" + sign for sign in "\\|<[`"} | {"\n": " "})
-        lines = [[cell.translate(escapes) for cell in line] for line in lines]
+        lines = [list(map(_escape, line)) for line in lines]
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
     rule = ["-" * (w - 1) + (":" if markdown and i >= names else "-") for i, w in enumerate(widths)]
     padded = [
