@@ -5,7 +5,10 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
+import msgspec.inspect
+
 from typelink import jobs
+from typelink.settings import DEFAULT_METHOD, METHODS
 
 log = logging.getLogger(__name__)
 
@@ -15,6 +18,79 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number, 1 or more, not {text!r}")
     return int(text)
+
+
+def add_reviser_flags(parser: argparse.ArgumentParser) -> None:
+    """Add a flag for each argument of `Reviser`, for `reviser_arguments` to read back."""
+    group = parser.add_argument_group("revision", argument_default=argparse.SUPPRESS)
+    add = group.add_argument
+    actions = [
+        add("--kb", default=None, help="a file from `typelink kb build`, or a SPARQL endpoint"),
+        add(
+            "--model",
+            default=None,
+            help="a file from `typelink fit` (default: the packaged one for the knowledge base)",
+        ),
+        add("--method", choices=METHODS, default=DEFAULT_METHOD, help="(default: %(default)s)"),
+        add("--explain", action="store_true", help="add every pair's score, and the reason"),
+        add("--overwrite", action="store_true", help="replace the results of an earlier run"),
+        add(
+            "--labels",
+            metavar="MAP",
+            help="conll, ontonotes, corenlp or a file (default: recognised from the labels)",
+        ),
+        add(
+            "--pass-through",
+            action="extend",
+            type=lambda text: [label.strip() for label in text.split(",")],
+            metavar="LABEL,...",
+            help="further labels whose mentions are left as they are",
+        ),
+        add(
+            "--flag-below",
+            type=float,
+            metavar="P",
+            help="flag mentions under this confidence, and those whose classes clash",
+        ),
+        add("--flag-only", action="store_true", help="flag mentions, but change none"),
+        *add_setting_flags(parser),
+    ]
+    parser.set_defaults(reviser_flags=[action.dest for action in actions])
+
+
+def add_setting_flags(parser: argparse.ArgumentParser, *methods: str) -> list[argparse.Action]:
+    """Add a flag for each hyperparameter of some methods, or all. Flags not given stay unset."""
+    actions = []
+    for method in methods or METHODS:
+        group = parser.add_argument_group(
+            f"{method} settings (default: the model's)", argument_default=argparse.SUPPRESS
+        )
+        fields = msgspec.inspect.type_info(METHODS[method])
+        assert isinstance(fields, msgspec.inspect.StructType)
+        for field in fields.fields:
+            assert isinstance(field.type, msgspec.inspect.Metadata)
+            flag = f"--{field.name.replace('_', '-')}"
+            description = (field.type.extra_json_schema or {})["description"]
+            actions.append(group.add_argument(flag, help=description, **_parsing(field.type.type)))
+    return actions
+
+
+def _parsing(kind: msgspec.inspect.Type) -> dict[str, Any]:
+    match kind:
+        case msgspec.inspect.BoolType():
+            return {"action": argparse.BooleanOptionalAction}
+        case msgspec.inspect.LiteralType(values=values):
+            return {"choices": values}
+        case msgspec.inspect.FloatType():
+            return {"type": float, "metavar": "X"}
+        case msgspec.inspect.IntType():
+            return {"type": int, "metavar": "N"}
+    return {}
+
+
+def reviser_arguments(options: argparse.Namespace) -> dict[str, Any]:
+    """What the user's flags ask for: `Reviser(**reviser_arguments(options))`."""
+    return {name: getattr(options, name) for name in options.reviser_flags if name in options}
 
 
 def add_job_flags(parser: argparse.ArgumentParser) -> None:
