@@ -196,7 +196,7 @@ def compare(
 
 
 def _entrants(corpus: Aligned, systems: dict[str, Side], measure: Measure) -> _Entrants:
-    oracle = _oracle(corpus, measure)
+    oracle = _oracle(corpus)
     return _Entrants(
         match(corpus, corpus.systems[0], measure),
         None if oracle is None else match(corpus, oracle, measure),
@@ -213,8 +213,8 @@ def _pooled(parts: list[_Entrants]) -> _Entrants:
     )
 
 
-def _oracle(corpus: Aligned, measure: Measure) -> Side | None:
-    """The choices of someone who knows the gold: each right candidate, and NIL where it is right."""
+def _oracle(corpus: Aligned) -> Side | None:
+    """The tools' choices, put right wherever the gold answer is a candidate or NIL."""
     gold, tools = corpus.gold, corpus.systems[0]
     if not (len(tools.type.offered) or len(tools.link.offered)):
         return None

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from typelink import jsonl
 from typelink.files import StrPath, display_name
-from typelink.records import NIL, Candidates, Entry, Record, best, check
+from typelink.records import NIL, Candidates, Entry, Mention, Record, best, check, scored
 
 Source = StrPath | Iterable[Record] | Iterable[Entry]
 """A file of records, or the records themselves."""
@@ -95,19 +95,41 @@ def document_id(entry: Entry, number: int) -> str:
     return f"#{number}" if entry.document.id is None else str(entry.document.id)
 
 
+def surface(mention: Mention, text: str | None) -> str:
+    """The words of a mention, or its offsets where the record has none."""
+    if text is not None:
+        return text[mention.start : mention.end]
+    return mention.text or f"[{mention.start}–{mention.end}]"
+
+
 def source_name(source: Source, otherwise: str) -> str:
     """What messages call a source."""
     return display_name(source) if isinstance(source, str | os.PathLike) else otherwise
 
 
-def before(choice: Choice, candidates: Candidates) -> Choice:
-    """The tool's own type or link. Where a record keeps no candidates, its choice stands in."""
-    return choice if candidates is None else best(candidates)
+def choices(entry: Entry, role: Role) -> tuple[list[Choice], list[Choice]]:
+    """Each mention's type, and each mention's link.
+
+    Where a mention has not been revised, the tools' best stands in for its choice. Where it
+    keeps no candidates, a choice that is not marked as changed stands in for the tools' best.
+    """
+    mentions = entry.mentions
+    if role == "gold":
+        return [m.type for m in mentions], [m.link for m in mentions]
+    if role == "choices":
+        return (
+            [best(m.types) if m.type is UNSET else m.type for m in mentions],
+            [best(m.links) if m.link is UNSET else m.link for m in mentions],
+        )
+    both = list(zip(mentions, entry.record["mentions"] or (), strict=True))
+    return (
+        [best(m.types) if m.types or _changed(raw, "type") else m.type for m, raw in both],
+        [best(m.links) if m.links or _changed(raw, "link") else m.link for m, raw in both],
+    )
 
 
-def after(choice: Choice, candidates: Candidates) -> Choice:
-    """The revised type or link. Where a record has not been revised, the tool's stands in."""
-    return best(candidates) if choice is UNSET else choice
+def _changed(mention: Record, name: str) -> bool:
+    return isinstance(changed := mention.get("changed"), list) and name in changed
 
 
 def read_table(source: Source, role: Role, name: str) -> Table:
@@ -138,8 +160,12 @@ class TableBuilder:
         self._sizes.append(len(mentions))
         self._start.fromlist([each.start for each in mentions])
         self._end.fromlist([each.end for each in mentions])
-        self._types.add([each.type for each in mentions], [each.types for each in mentions])
-        self._links.add([each.link for each in mentions], [each.links for each in mentions])
+        types, links = choices(entry, self._role)
+        self._types.choose(types)
+        self._links.choose(links)
+        if self._role == "tools":
+            self._types.offer([each.types for each in mentions])
+            self._links.offer([each.links for each in mentions])
         if self._role == "choices":
             values = [each.get("confidence") for each in entry.record["mentions"] or ()]
             self._confidence.fromlist(
@@ -169,17 +195,13 @@ class _Gatherer:
     offered: "array[int]" = field(default_factory=lambda: array("q"))
     sizes: "array[int]" = field(default_factory=lambda: array("q"))
 
-    def add(self, choices: list[Choice], candidates: list[Candidates]) -> None:
-        code = self.codes.__getitem__
-        if self.role != "gold" and candidates.count(None) < len(candidates):
-            choices = list(map(before if self.role == "tools" else after, choices, candidates))
-            if self.role == "tools":
-                offers = [(each,) if isinstance(each, str) else each or () for each in candidates]
-                self.sizes.fromlist(list(map(len, offers)))
-                self.offered.fromlist(list(map(code, chain.from_iterable(offers))))
-        elif self.role == "tools":
-            self.sizes.fromlist([0] * len(choices))
-        self.chosen.fromlist(list(map(code, choices)))
+    def choose(self, names: list[Choice]) -> None:
+        self.chosen.fromlist(list(map(self.codes.__getitem__, names)))
+
+    def offer(self, candidates: list[Candidates]) -> None:
+        offers = list(map(scored, candidates))
+        self.sizes.fromlist(list(map(len, offers)))
+        self.offered.fromlist(list(map(self.codes.__getitem__, chain.from_iterable(offers))))
 
     def column(self) -> Column:
         chosen = np.asarray(self.chosen)

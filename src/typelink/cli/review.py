@@ -1,0 +1,44 @@
+"""`typelink review`: estimate the gain from verdicts on a sample of the changes."""
+
+import argparse
+import json
+import logging
+
+import msgspec
+
+from typelink.cli.evaluate import protect_inputs
+from typelink.cli.options import add_reviser_flags, positive
+from typelink.cli.report import revised_input
+from typelink.evaluation import estimate_gain, write_sample
+
+log = logging.getLogger(__name__)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    steps = parser.add_subparsers(dest="step", required=True, metavar="STEP")
+    sample = steps.add_parser("sample", help="write a random sample of the changes as CSV")
+    sample.add_argument("input", metavar="FILE", help="candidates to revise, or revised records")
+    sample.add_argument(
+        "-n", "--size", type=positive, default=100, help="changes to draw (default: %(default)s)"
+    )
+    sample.add_argument("--seed", type=int, default=0, help="(default: %(default)s)")
+    sample.add_argument("-o", "--output", metavar="OUT.csv", help="default: standard output")
+    add_reviser_flags(sample)
+    score = steps.add_parser("score", help="read the verdicts, and estimate the net gain")
+    score.add_argument("sheet", metavar="FILE.csv", help="the sample, with verdicts filled in")
+    score.add_argument("--json", action="store_true", help="print every figure as JSON")
+
+
+def run(options: argparse.Namespace) -> None:
+    if options.step == "score":
+        estimate = estimate_gain(options.sheet)
+        print(json.dumps(msgspec.to_builtins(estimate), indent=2) if options.json else estimate)
+        return
+    protect_inputs(options.output, options.input, options.kb, options.model)
+    entries = revised_input(options, explain=False)
+    size = write_sample(entries, options.output, size=options.size, seed=options.seed)
+    log.info(
+        "Changes drawn: %s. In the first column, say whether each is better, worse or the same; "
+        "then run `typelink review score` on the file.",
+        size,
+    )
