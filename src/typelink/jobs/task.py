@@ -54,8 +54,9 @@ class Task(ABC, Generic[Part]):
     threads = False
     """Whether the workers are threads, all calling `process` on this one object: for tasks that
     wait on servers, or hold something that cannot be forked, such as a connection or a GPU."""
-    batch_bytes = 1 << 19
-    """Parts, of one file or several, are gathered into batches of about this size."""
+    batch_bytes = 1 << 17
+    """Parts, of one file or several, are gathered into batches of about this size. Records are
+    fastest in batches that stay in the processor's cache once parsed."""
     settings: Any = None
     """Everything but files that affects the output, as data that msgspec can encode. Resuming
     redoes the files that were written under other settings."""

@@ -1,0 +1,195 @@
+"""`typelink revise` as a whole process: speed, memory, scaling and start-up. Needs Linux.
+
+Name sections to run only those: `python -m benchmarks.revise speed scale book start`.
+"""
+
+import os
+import random
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import cycle
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.common import ROOT, TYPELINK, WORK, knowledge_base, markdown, track
+from typelink import jsonl, open_kb
+
+METHODS = ["contextual", "jpark", "psl4ea"]
+OUTPUT = WORK / "revised.jsonl"
+JSON_LOOP = """
+import json, sys
+with open(sys.argv[1]) as lines, open(sys.argv[2], "w") as output:
+    for line in lines:
+        output.write(json.dumps(json.loads(line)) + "\\n")
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu: float
+
+
+def documents(mentions: int, long_tail: bool = False) -> Iterator[dict]:
+    """AIDA's documents over and over, each time with other scores.
+
+    With `long_tail`, a quarter of the link candidates are drawn from the whole knowledge base,
+    so that new entities keep coming.
+    """
+    chance = random.Random(0)
+    entities = open_kb(knowledge_base("dbpedia")).sample(1_000_000) if long_tail else []
+
+    def varied(scores: dict, others: list[str]) -> dict:
+        weights = {
+            chance.choice(others) if others and chance.random() < 0.25 else name: score
+            * chance.uniform(0.5, 1.5)
+            for name, score in scores.items()
+        }
+        total = sum(weights.values()) or 1
+        return {name: round(weight / total, 5) for name, weight in weights.items()}
+
+    real = [entry.record for entry in jsonl.read(track("aida-classic/train"))]
+    for number, record in enumerate(cycle(real)):
+        if mentions <= 0:
+            return
+        own = [
+            each | {"types": varied(each["types"], []), "links": varied(each["links"], entities)}
+            for each in record["mentions"][:mentions]
+        ]
+        mentions -= len(own)
+        yield {"id": f"d{number}", "mentions": own}
+
+
+def stored(name: str, records: Iterable[dict]) -> Path:
+    path = WORK / f"{name}.jsonl"
+    if not path.exists():
+        WORK.mkdir(parents=True, exist_ok=True)
+        jsonl.write(records, path)
+    return path
+
+
+def corpus(mentions: int, long_tail: bool = False) -> Path:
+    name = f"{'long-tail' if long_tail else 'corpus'}-{mentions}"
+    return stored(name, documents(mentions, long_tail))
+
+
+def book(mentions: int) -> Path:
+    def joined() -> Iterator[dict]:
+        every, offset = [], 0
+        for record in documents(mentions):
+            for each in record["mentions"]:
+                every.append(each | {"start": each["start"] + offset, "end": each["end"] + offset})
+            offset = every[-1]["end"] + 1
+        yield {"id": "book", "mentions": every}
+
+    return stored(f"book-{mentions}", joined())
+
+
+def revise(path: Path, *flags: str) -> list:
+    return [*TYPELINK, "revise", path, "--kb", knowledge_base("dbpedia"), "-o", OUTPUT, *flags]
+
+
+def json_loop(path: Path) -> list:
+    return [sys.executable, "-c", JSON_LOOP, path, OUTPUT]
+
+
+def once(command: list, one_core: bool = False) -> Cost:
+    """Wall and CPU time, workers included."""
+    OUTPUT.unlink(missing_ok=True)
+    pin = ["taskset", "-c", str(min(os.sched_getaffinity(0)))] if one_core else []
+    before, start = os.times(), time.perf_counter()
+    subprocess.run([*pin, *command], check=True, capture_output=True)
+    return Cost(time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4]))
+
+
+def median(command: list, runs: int = 3, one_core: bool = False) -> Cost:
+    costs = [once(command, one_core) for _ in range(runs)]
+    return Cost(*map(statistics.median, zip(*costs, strict=True)))
+
+
+def watched(command: list) -> tuple[float, float]:
+    """Seconds, and the peak megabytes of a process and its children, shared pages counted once."""
+    OUTPUT.unlink(missing_ok=True)
+    peak, start = 0, time.perf_counter()
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(OSError, IndexError):  # it has just ended
+                children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
+                peak = max(peak, sum(map(_kilobytes, [process.pid, *children.split()])))
+            time.sleep(0.1)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.perf_counter() - start, peak / 1000
+
+
+def _kilobytes(pid: int | str) -> int:
+    return int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("\nPss:")[1].split()[0])
+
+
+def speed() -> str:
+    rows = []
+    for name, long_tail, methods in [("AIDA", False, METHODS), ("long tail", True, METHODS[:1])]:
+        path = corpus(400_000, long_tail)
+        peer = median(json_loop(path)).seconds
+        rows.append([name, "`json` loop", f"{peer:.2f} s", "1.00", "1.00", "1.00"])
+        for method in methods:
+            command = revise(path, "--method", method)
+            cost, alone = median(command), once(command, one_core=True)
+            ratios = [f"{seconds / peer:.2f}" for seconds in (*cost, alone.seconds)]
+            rows.append([name, f"`{method}`", f"{cost.seconds:.2f} s", *ratios])
+    cores = len(os.sched_getaffinity(0))
+    header = ["400,000 mentions", "Run", "Time", f"Ratio, {cores} cores", "CPU ratio", "One core"]
+    return markdown(header, rows)
+
+
+def scale() -> str:
+    rows = []
+    for name, long_tail in [("AIDA", False), ("long tail", True)]:
+        small, large = (watched(revise(corpus(size, long_tail))) for size in (400_000, 4_000_000))
+        for measure, unit, a, b in zip(["time", "memory"], ["s", "MB"], small, large, strict=True):
+            rows.append(
+                [f"{name}, {measure}", f"{a:.1f} {unit}", f"{b:.1f} {unit}", f"{b / a:.2f}"]
+            )
+    return markdown(["Default method", "400,000 mentions", "4 million", "Ratio"], rows)
+
+
+def books() -> str:
+    floor = median(revise(book(1))).seconds
+    rows = []
+    for size in (25_000, 50_000, 100_000):
+        whole, apart = (median(revise(make(size), "--workers=1")) for make in (book, corpus))
+        each = (whole.seconds - floor) / size * 1e6
+        ratio = whole.seconds / apart.seconds
+        rows.append([f"{size:,}", f"{whole.seconds:.2f} s", f"{each:.1f} µs", f"{ratio:.2f}"])
+    header = ["Mentions in one document", "Time", "A mention, after start-up", "Ratio to articles"]
+    return markdown(header, rows)
+
+
+def start() -> str:
+    commands = {
+        "`python -c 'import numba'`": [sys.executable, "-c", "import numba"],
+        "`typelink --help`": [*TYPELINK, "--help"],
+        "`typelink revise --help`": [*TYPELINK, "revise", "--help"],
+        **{f"one document, `{name}`": revise(book(25), "--method", name) for name in METHODS},
+        "the demo": [*TYPELINK, "revise", ROOT / "examples/papers.jsonl", "--table"],
+    }
+    seconds = {name: median(command, runs=5).seconds for name, command in commands.items()}
+    peer = next(iter(seconds.values()))
+    rows = [[name, f"{each:.2f} s", f"{each / peer:.2f}"] for name, each in seconds.items()]
+    return markdown(["Start-up", "Time", "Ratio"], rows)
+
+
+def main() -> None:
+    sections = {"speed": speed, "scale": scale, "book": books, "start": start}
+    for method in METHODS:  # compile
+        once(revise(book(25), "--method", method))
+    for name in sys.argv[1:] or sections:
+        print(sections[name](), end="\n\n", flush=True)
+    OUTPUT.unlink(missing_ok=True)
+
+
+if __name__ == "__main__":
+    main()
