@@ -43,6 +43,9 @@ class _Checked(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
+    def fileno(self) -> int:
+        return self._stream.fileno()
+
     def readinto(self, buffer: object) -> int:
         try:
             return self._stream.readinto1(buffer)  # type: ignore[attr-defined,no-any-return]

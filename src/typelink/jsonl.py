@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 
@@ -59,10 +59,15 @@ def read_chunks(path: StrPath, size: int = CHUNK_BYTES) -> Iterator[Chunk]:
 
 def parse(line: bytes, place: str) -> Entry:
     """Decode and check one record."""
+    return check(decode(line, place), place)
+
+
+def decode(data: bytes, place: str) -> Any:
+    """Any JSON value. `place` starts the message if it is not one."""
     try:
-        return check(_decode(line), place)
+        return _decode(data)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"{place}: {_json_fault(line, error)}") from None
+        raise InputError(f"{place}: {_json_fault(data, error)}") from None
 
 
 def encode(records: Iterable[Record]) -> bytes:
