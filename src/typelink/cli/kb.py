@@ -2,13 +2,13 @@
 
 import argparse
 import logging
-from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from typelink.errors import InputError
 from typelink.files import open_output
-from typelink.kb import StoredKB, build_kb, open_kb
+from typelink.kb import SparqlKB, StoredKB, build_kb, open_kb
 
 _SOURCES = {
     "types": "entities' classes: rows of entity<TAB>class..., or a DBpedia, YAGO, Wikidata or "
@@ -35,19 +35,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
             metavar="FILE",
             help=meaning,
         )
+    build.add_argument(
+        "--languages",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="CODE",
+        help="Wikipedias beside the English whose titles and labels to take from dumps, such as de",
+    )
     build.add_argument("-o", "--output", required=True, metavar="KB", help="the file to write")
 
     info = actions.add_parser("info", help="check a knowledge base and say what it holds")
-    info.add_argument("kb", metavar="KB")
 
     lookup = actions.add_parser("lookup", help="show entities' classes, or a name's candidates")
-    lookup.add_argument("kb", metavar="KB", help="a knowledge base, or a SPARQL endpoint")
+    for action in (info, lookup):
+        action.add_argument("kb", metavar="KB", help="a knowledge base, or a SPARQL endpoint")
+        action.add_argument("--json", action="store_true", help="print JSON")
     lookup.add_argument("links", nargs="+", metavar="LINK", help="a title, URL, IRI or QID")
     lookup.add_argument(
         "--names", action="store_true", help="take each LINK as a name, and list its candidates"
     )
-    for action in (info, lookup):
-        action.add_argument("--json", action="store_true", help="print JSON")
 
 
 def run(options: argparse.Namespace) -> None:
@@ -67,6 +74,7 @@ def _build(options: argparse.Namespace) -> None:
         redirects=options.redirects,
         same_as=options.same_as,
         names=options.names,
+        languages=options.languages,
         progress=True,
     ).summary
     logging.getLogger(__name__).info(
@@ -77,12 +85,17 @@ def _build(options: argparse.Namespace) -> None:
 
 
 def _info(options: argparse.Namespace) -> list[str]:
-    kb = StoredKB(options.kb)
-    kb.verify()
-    fields = msgspec.structs.asdict(kb.summary) | {"bytes": Path(options.kb).stat().st_size}
+    kb = open_kb(options.kb)
+    fields: dict[str, Any] = {"vocabulary": kb.vocabulary}
+    if isinstance(kb, SparqlKB):
+        fields["cache"] = str(kb.cache)
+    elif isinstance(kb, StoredKB):
+        kb.verify()
+        fields |= msgspec.structs.asdict(kb.summary) | {"bytes": kb.path.stat().st_size}
     if options.json:
         return [_json(fields)]
-    fields |= {f"{role} from": ", ".join(files) for role, files in fields.pop("sources").items()}
+    for role, files in fields.pop("sources", {}).items():
+        fields[f"{role} from"] = ", ".join(files)
     return [
         f"{name.replace('_', ' '):<16}{value:{',' if isinstance(value, int) else ''}}"
         for name, value in fields.items()

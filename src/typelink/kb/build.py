@@ -11,10 +11,10 @@ import marisa_trie
 import numpy as np
 
 from typelink.errors import InputError, TypelinkError
-from typelink.files import StrPath, replacing
+from typelink.files import StrPath, display_name, replacing
 from typelink.kb import aliases, container
 from typelink.kb.facts import SEPARATOR, TABLES, Facts
-from typelink.kb.identifiers import QID_PATTERN, class_vocabulary, title_of
+from typelink.kb.identifiers import QID_PATTERN, class_vocabulary
 from typelink.kb.ragged import Ints, Ragged, distinct_rows
 from typelink.kb.store import StoredKB
 from typelink.kb.taxonomy import DBPEDIA_LANDMARKS, VOCABULARIES, choose_vocabulary
@@ -33,20 +33,23 @@ def build_kb(
     redirects: Paths = (),
     same_as: Paths = (),
     names: Paths = (),
+    languages: Sequence[str] = (),
     progress: bool = False,
 ) -> StoredKB:
     """Build a knowledge base from tables or dumps, and open it.
 
+    `languages` are the Wikipedias, beside the English, whose titles are taken from dumps.
     `output` is written whole or not at all. With `progress`, a terminal shows bars.
     """
     import duckdb
 
     from typelink.kb.readers import read_sources
 
-    given = zip(TABLES, (types, taxonomy, redirects, same_as, names), strict=True)
-    sources = {
+    given = {"types": types, "taxonomy": taxonomy, "redirects": redirects}
+    given |= {"same_as": same_as, "names": names}
+    sources: dict[str, list[StrPath]] = {
         role: [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-        for role, paths in given
+        for role, paths in given.items()
     }
     if any(Path(p).resolve() == Path(output).resolve() for ps in sources.values() for p in ps):
         raise InputError(f"{output} is one of the sources; name another file for the output")
@@ -54,13 +57,13 @@ def build_kb(
         replacing(output) as partial,
         TemporaryDirectory(".partial", ".typelink-", partial.parent) as scratch,
     ):
-        with Facts(Path(scratch)) as facts:
-            read_sources(sources, facts, progress)
+        with Facts(Path(scratch), languages) as facts:
+            read_sources(sources, facts, Path(scratch), progress)
         classes = facts.classes
         del facts
         if not (Path(scratch) / "types").stat().st_size:
             raise InputError(
-                f"{', '.join(map(os.fspath, sources['types']))}: no entity has a class; "
+                f"{', '.join(map(display_name, sources['types']))}: no entity has a class; "
                 "--types takes rows of entity<TAB>class, or a dump of instance types"
             )
         settings: dict[str, Any] = {
@@ -74,7 +77,7 @@ def build_kb(
             with duckdb.connect(config=settings) as engine:
                 builder = _Builder(engine, Path(scratch), classes)
                 summary = builder.run({r: [Path(p).name for p in ps] for r, ps in sources.items()})
-        except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+        except (duckdb.OperationalError, duckdb.InvalidInputException) as error:
             raise TypelinkError(f"cannot build {output}: {error}") from error
         container.write(partial, summary, builder.arrays)
     return StoredKB(output)
@@ -97,6 +100,10 @@ class _Builder:
             (folder / table).unlink()
 
     def run(self, sources: dict[str, list[str]]) -> container.Summary:
+        self._engine.execute(  # where no link says otherwise, YAGO 4's ids are the titles
+            "UPDATE types SET entity = entity[6:] WHERE entity LIKE 'yago:_%' "
+            "AND NOT EXISTS (FROM same_as WHERE source LIKE 'yago:%' OR target LIKE 'yago:%')"
+        )
         class_ids = self._store_classes()
         kinds = self._number_entities()
         owners, classes = self._columns(
@@ -161,7 +168,7 @@ class _Builder:
         self._engine.execute(
             """
             CREATE TABLE entities AS
-            SELECT key, item, (row_number() OVER (ORDER BY item NULLS FIRST, key) - 1)::INTEGER AS id
+            SELECT *, (row_number() OVER (ORDER BY item NULLS FIRST, key) - 1)::INTEGER AS id
             FROM (
                 SELECT key, CASE WHEN regexp_full_match(key, ?) THEN key[2:]::INTEGER END AS item
                 FROM (
@@ -181,8 +188,10 @@ class _Builder:
         self._ids[: len(trie)] = np.fromiter(map(trie.get, self._texts(keys)), np.int32, len(trie))
         kinds = np.full(len(self._ids), aliases.TITLE, np.int8)
         kinds[len(trie) :] = aliases.QID
-        suspects = self._texts("SELECT key FROM entities WHERE contains(key, ':')")
-        kinds[np.fromiter((trie[k] for k in suspects if not title_of(k)), np.int32)] = aliases.OTHER
+        (others,) = self._columns(  # IRIs, and ids that no title could be
+            "SELECT id FROM entities WHERE key >= 'a' AND key < '{' AND key NOT LIKE 'dbpedia:%'"
+        )
+        kinds[self._ids[others]] = aliases.OTHER
         return kinds
 
     def _links(self, table: str) -> Ints:
@@ -190,7 +199,7 @@ class _Builder:
             f"SELECT DISTINCT a.id AS a, b.id AS b FROM {table} "
             "JOIN entities a ON a.key = source JOIN entities b ON b.key = target ORDER BY ALL"
         )
-        return self._ids[np.stack(ends)]
+        return np.stack([self._ids[end] for end in ends])
 
     def _store_names(self, entity: Ints) -> int:
         self._engine.execute(
@@ -204,10 +213,13 @@ class _Builder:
             "SELECT row, id, weight FROM names JOIN spellings USING (name) "
             "JOIN entities ON key = entity ORDER BY ALL"
         )
-        pairs, which = np.unique(ids[rows] << 32 | entity[self._ids[entities]], return_inverse=True)
+        (pages,) = self._columns("SELECT id FROM disambiguation_pages JOIN entities ON key = page")
+        entities = entity[self._ids[entities]]
+        kept = ~np.isin(entities, self._ids[pages])
+        pairs, which = np.unique((ids[rows] << 32 | entities)[kept], return_inverse=True)
         table = Ragged.from_pairs(pairs >> 32, pairs & 0xFFFFFFFF, len(trie))
         self._store(name_starts=table.starts, name_entities=table.values)
-        self.arrays["name_weights"] = np.bincount(which, weights).astype(np.float64)
+        self.arrays["name_weights"] = np.bincount(which, weights[kept]).astype(np.float64)
         return len(trie)
 
     def _vocabulary(self, sets: Ragged, sizes: Ints, class_ids: Ints) -> str:

@@ -64,7 +64,7 @@ def write(path: Path, summary: Summary, arrays: Mapping[str, NDArray[Any]]) -> N
     header = msgspec.json.encode(_Header(summary, size, sections))
     preamble = _PREAMBLE.pack(_MAGIC, VERSION, len(header), checksum(header))
     with path.open("wb") as file:
-        for part in (preamble + header, *(array.data for array in arrays.values())):
+        for part in (memoryview(preamble + header), *(array.data for array in arrays.values())):
             file.write(part)
             file.write(bytes(-file.tell() % _ALIGNMENT))
 

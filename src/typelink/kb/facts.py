@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
-from typelink.kb.identifiers import ROOTS, class_key
+from typelink.kb.identifiers import class_key, is_trivial, language_of
 from typelink.kb.store import name_key
 
 TABLES = {
@@ -13,8 +13,9 @@ TABLES = {
     "redirects": {"source": "VARCHAR", "target": "VARCHAR"},
     "same_as": {"source": "VARCHAR", "target": "VARCHAR"},
     "names": {"name": "VARCHAR", "entity": "VARCHAR", "weight": "DOUBLE"},
+    "disambiguation_pages": {"page": "VARCHAR"},
 }
-"""The spool files' columns. A file has the name of the role that supplies its facts."""
+"""The spool files' columns."""
 
 SEPARATOR = "\x1f"  # counts as white space, which no key holds
 
@@ -27,7 +28,7 @@ class _ClassNumbers(dict[str, str]):
 
     def __missing__(self, name: str) -> str:
         key = class_key(name)
-        number = "" if key in ROOTS else self.by_key.setdefault(key, str(len(self.by_key)))
+        number = "" if is_trivial(key) else self.by_key.setdefault(key, str(len(self.by_key)))
         self[name] = number
         return number
 
@@ -35,7 +36,7 @@ class _ClassNumbers(dict[str, str]):
 class Facts(ExitStack):
     """Takes entities as keys, and classes and names in any spelling."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, languages: Iterable[str]) -> None:
         super().__init__()
         self._numbers = _ClassNumbers()
         self._write = {
@@ -45,6 +46,10 @@ class Facts(ExitStack):
             for table in TABLES
         }
         self.count = 0
+        self.languages = {"en", *languages}
+        """The Wikipedias whose titles are kept: also any in which a typed entity is named."""
+        self.yago3 = False
+        """Whether YAGO's ids are YAGO 3's, which are titles."""
 
     @property
     def classes(self) -> list[str]:
@@ -53,8 +58,10 @@ class Facts(ExitStack):
 
     def add_types(self, entity: str, classes: Iterable[str]) -> None:
         self.count += 1
-        if numbers := ",".join(filter(None, map(self._numbers.__getitem__, classes))):
+        if entity and (numbers := ",".join(filter(None, map(self._numbers.__getitem__, classes)))):
             self._write["types"](f"{entity}{SEPARATOR}{numbers}\n")
+            if ":" in entity and (language := language_of(entity)):
+                self.languages.add(language)
 
     def add_parents(self, child: str, parents: Iterable[str]) -> None:
         self.count += 1
@@ -65,10 +72,21 @@ class Facts(ExitStack):
     def add_link(self, role: str, source: str, target: str) -> None:
         """Add a redirect or a same-as link."""
         self.count += 1
-        if source != target:
+        if source != target and source and target:
             self._write[role](f"{source}{SEPARATOR}{target}\n")
+
+    def add_interwiki(self, source: str, target: str) -> None:
+        """Add a dump's same-as link, unless it leads to a Wikipedia that nobody asked for."""
+        if {language_of(source) or "en", language_of(target) or "en"} <= self.languages:
+            self.add_link("same_as", source, target)
+        else:
+            self.count += 1
+
+    def add_disambiguation_page(self, page: str) -> None:
+        """Keep a page out of the name table."""
+        self._write["disambiguation_pages"](f"{page}\n")
 
     def add_name(self, name: str, entity: str, weight: float) -> None:
         self.count += 1
-        if weight and name.strip():
+        if weight and entity and name.strip("_ "):
             self._write["names"](f"{name_key(name)}{SEPARATOR}{entity}{SEPARATOR}{weight}\n")

@@ -8,11 +8,10 @@ DBPEDIA = "http://dbpedia.org/resource/"
 WIKIDATA = "http://www.wikidata.org/entity/"
 YAGO = "http://yago-knowledge.org/resource/"
 
-ROOTS = frozenset({"owl:Thing", "schema:Thing", "Q35120", "rdfs:Resource", "Thing"})
-"""Classes that hold everything, and so say nothing."""
-
 QID_PATTERN = "Q[1-9][0-9]{0,8}"
 is_qid = re.compile(QID_PATTERN).fullmatch
+is_display_title = re.compile(r"[a-z][A-Z]").match
+"""Whether a name is like eBay or iPhone, whose pages are EBay and IPhone."""
 
 _ENTITY = re.compile(
     r"""
@@ -28,8 +27,10 @@ _ENTITY = re.compile(
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 ).fullmatch
 _IRI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://|(?:urn|mailto|tag|doi):").match
-_UNSAFE = re.compile(r"""[\x00-\x20"#%<>?\[\\\]^`{|}\x7f-\x9f\ue000-\uf8ff\ufff0-\uffff]""")
-_UNSAFE_IN_IRI = re.compile(r"""[\x00-\x20"<>\\^`{|}\x7f-\x9f]|%(?![0-9A-Fa-f]{2})""")
+_CHAPTER = re.compile(r"http://([a-z-]+)\.dbpedia\.org/resource/").match
+_NEVER_IN_IRI = r'\x00-\x20"<>\[\\\]^`{|}\x7f-\x9f\ue000-\uf8ff\ufdd0-\ufdef\ufff0-\uffff'
+_UNSAFE = re.compile(rf"[{_NEVER_IN_IRI}\U000e0000-\U0010ffff#%?]")
+_UNSAFE_IN_IRI = re.compile(rf"[{_NEVER_IN_IRI}]|%(?![0-9A-Fa-f]{{2}})|#(?=.*#)")
 
 
 def entity_key(link: str) -> str:
@@ -80,6 +81,12 @@ def title_of(key: str) -> str | None:
     return None if is_qid(key) or key.startswith("yago:") or _IRI(key) else key
 
 
+def language_of(key: str) -> str | None:
+    """The language of a key that names an article in another Wikipedia than the English."""
+    match = _CHAPTER(key)
+    return match[1] if match else None
+
+
 def entity_iri(link: str) -> str:
     """A valid IRI for a link: DBpedia's for a title, Wikidata's for a QID, else its own."""
     key = entity_key(link)
@@ -111,7 +118,7 @@ def _escaped(text: str, unsafe: re.Pattern[str] = _UNSAFE) -> str:
     return unsafe.sub(lambda match: quote(match[0], safe=""), text)
 
 
-_NAMESPACES = {
+NAMESPACES = {
     "dbo": "http://dbpedia.org/ontology/",
     "dbyago": "http://dbpedia.org/class/yago/",
     "dul": "http://www.ontologydesignpatterns.org/ont/dul/DUL.owl#",
@@ -120,14 +127,18 @@ _NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
     "schema": "http://schema.org/",
+    "skos": "http://www.w3.org/2004/02/skos/core#",
     "wd": WIKIDATA,
     "yago": YAGO,
 }
 _PREFIXES = {
-    **{f"{prefix}:": prefix for prefix in _NAMESPACES},
-    **{iri.removeprefix("http://").lower(): prefix for prefix, iri in _NAMESPACES.items()},
-    **{"dbpedia:": "dbo", "dbpedia-owl:": "dbo", "wikidata:": "wd"},
-    **{"www.wikidata.org/wiki/": "wd", "wikidata.dbpedia.org/resource/": "wd"},
+    **{f"{prefix}:": prefix for prefix in NAMESPACES},
+    **{iri.removeprefix("http://").lower(): prefix for prefix, iri in NAMESPACES.items()},
+    "dbpedia:": "dbo",
+    "dbpedia-owl:": "dbo",
+    "wikidata:": "wd",
+    "www.wikidata.org/wiki/": "wd",
+    "wikidata.dbpedia.org/resource/": "wd",
 }
 _CLASS = re.compile(
     f"(?:https?://)?({'|'.join(map(re.escape, _PREFIXES))})(.+)", re.IGNORECASE | re.ASCII
@@ -135,7 +146,11 @@ _CLASS = re.compile(
 _YAGO3_OWN = re.compile(
     r"wordnet_(.+_[0-9]{9})|(wikicat_.+|yago[A-Z][A-Za-z]+)|wikicategory(_.+)"
 ).fullmatch
-_YAGO3 = re.compile(r"[^:]*[0-9]{9}|Wikicat.+|Yago[A-Z][A-Za-z]+").fullmatch
+_YAGO3 = re.compile(r"[^:_]*1[0-9]{8}|Wikicat.+|Yago[A-Z][A-Za-z]+").fullmatch
+_MACHINERY = (
+    *("owl:", "rdf:", "rdfs:", "http://www.w3.org/ns/shacl#", "http://wikiba.se/ontology"),
+    *("http://www.wikidata.org/prop/", "http://www.wikidata.org/.well-known/"),
+)
 _DBO = re.compile(r"[A-Z][A-Za-z0-9-]*").fullmatch
 
 
@@ -155,6 +170,30 @@ def class_key(name: str) -> str:
     if prefix in (None, "dbo", "wd") or (prefix in ("yago", "dbyago") and _YAGO3(name)):
         return name
     return f"{prefix}:{name}"
+
+
+def class_iris(key: str) -> list[str]:
+    """The IRIs that can stand behind a class's key."""
+    prefix, _, name = key.partition(":")
+    if name and prefix in NAMESPACES:
+        return [NAMESPACES[prefix] + name]
+    if is_qid(key):
+        return [WIKIDATA + key]
+    if not _YAGO3(key):
+        return [key if _IRI(key) else NAMESPACES["dbo"] + key]
+    words = re.sub(r"(?<=.)(?=[A-Z]|[0-9]{9}$)", "_", key)  # their letter case is lost
+    if key.startswith("Yago"):
+        own = ["y" + key[1:]]
+    elif key.startswith("Wikicat"):
+        own = ["w" + words[1:], "wikicat_" + words[len("Wikicat_") :].capitalize()]
+    else:
+        own = [f"wordnet_{words.lower()}", f"wordnet_{words}"]
+    return [NAMESPACES["dbyago"] + key, *(YAGO + name for name in own)]
+
+
+def is_trivial(key: str) -> bool:
+    """Whether a class holds everything, or belongs to the machinery of RDF or of Wikibase."""
+    return key in ("Thing", "schema:Thing", "Q35120", "") or key.startswith(_MACHINERY)
 
 
 def class_vocabulary(key: str) -> str:

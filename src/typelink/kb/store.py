@@ -1,7 +1,6 @@
 """A knowledge base in one memory-mapped file."""
 
 import os
-import re
 import threading
 import unicodedata
 from collections import Counter
@@ -18,18 +17,25 @@ from numpy.typing import NDArray
 from typelink.files import StrPath
 from typelink.kb.base import Census, Found
 from typelink.kb.container import Container, Summary
-from typelink.kb.identifiers import ROOTS, class_key, entity_key, is_qid, title_key, yago3_key
+from typelink.kb.identifiers import (
+    class_key,
+    entity_key,
+    is_display_title,
+    is_qid,
+    is_trivial,
+    title_key,
+    yago3_key,
+)
 from typelink.kb.ragged import Ints, Ragged, distinct_rows
 from typelink.kb.taxonomy import reachable
 
 _CHUNK = 1 << 17
 _CACHED_SELECTIONS = 4
-_DISPLAY_TITLE = re.compile(r"[a-z][A-Z]").match  # eBay and iPhone are EBay and IPhone
 
 
 def name_key(name: str) -> str:
     """A name as the name table holds it: its spellings in any letter case share a prefix."""
-    name = " ".join(unicodedata.normalize("NFC", name).replace("’", "'").split())
+    name = " ".join(unicodedata.normalize("NFC", name).replace("’", "'").replace("_", " ").split())
     return f"{name.casefold()}\t{name}"
 
 
@@ -112,7 +118,7 @@ class StoredKB:
         return [closed[s] for s in sets]
 
     def close(self, classes: Iterable[str]) -> frozenset[str]:
-        keys = {class_key(name) for name in classes} - ROOTS
+        keys = {key for key in map(class_key, classes) if not is_trivial(key)}
         return self._closure([self._classes[key] for key in keys if key in self._classes]) | keys
 
     def has_classes(self, classes: Sequence[str]) -> list[bool]:
@@ -211,12 +217,12 @@ class StoredKB:
         return keys, sets
 
     def _second_guess(self, key: str) -> str | None:
-        if key.startswith("yago:"):
-            return yago3_key(key) if self.vocabulary == "yago" or not self.summary.same_as else None
+        if key.startswith("yago:"):  # the file holds either YAGO's ids or the titles that they are
+            return None if any(self._entities.iterkeys("yago:")) else yago3_key(key)
         if key.startswith("dbpedia:"):  # a table of bare titles cannot mark Q106 as a title
             bare = self.vocabulary in ("dbpedia", "yago") and not self.summary.same_as
             return key.removeprefix("dbpedia:") if bare else None
-        return title_key(key) if _DISPLAY_TITLE(key) and self.vocabulary != "other" else None
+        return title_key(key) if is_display_title(key) and self.vocabulary != "other" else None
 
     def _ids(self, keys: list[str]) -> Ints:
         """Each key's number, or -1. The trie numbers most keys, and QIDs follow in order."""

@@ -1,24 +1,80 @@
-"""Reading the files that a knowledge base is built from."""
+"""Reading the files that a knowledge base is built from, whatever their format."""
 
+import codecs
+import logging
+import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
-from typelink.files import StrPath, open_text
+from typelink.errors import InputError
+from typelink.files import StrPath, display_name, open_bytes, plain_name
 from typelink.kb.facts import Facts
-from typelink.kb.identifiers import entity_key
+from typelink.kb.readers import rdf, tables, wikidata
+from typelink.kb.readers.streams import Stream, streams
+
+_TAKEN_FROM_DUMPS = {
+    "types": {"types", "taxonomy", "redirects", "same_as"},
+    "taxonomy": {"taxonomy"},
+    "redirects": {"redirects", "same_as"},
+    "same_as": {"same_as"},
+    "names": {"names", "redirects"},
+}
+_JSON = re.compile(rb'\s*(\[\s*$|\[?\s*\{\s*")').match
+_FOREIGN = re.compile(rb"\s*<(!doctype html|html)|version https://git-lfs", re.IGNORECASE).match
 
 
-def read_sources(sources: Mapping[str, Sequence[StrPath]], facts: Facts, progress: bool) -> None:
-    """Read each role's files."""
+def read_sources(
+    sources: Mapping[str, Sequence[StrPath]], facts: Facts, scratch: Path, progress: bool
+) -> None:
+    """Read each role's files. A dump that has several roles is read once."""
+    roles: dict[StrPath, list[str]] = {}
     for role, paths in sources.items():
-        for path in paths:
-            with open_text(path) as lines:
-                for line in lines:
-                    first, *rest = line.rstrip("\n").split("\t")
-                    if role == "types":
-                        facts.add_types(entity_key(first), rest)
-                    elif role == "taxonomy":
-                        facts.add_parents(first, rest)
-                    elif role == "names":
-                        facts.add_name(first, entity_key(rest[0]), float(rest[1]))
-                    else:
-                        facts.add_link(role, entity_key(first), entity_key(rest[0]))
+        for path in dict.fromkeys(paths):
+            roles.setdefault(path, []).append(role)
+    for path in roles:  # a slip of the pen should not surface hours into the build
+        if path != "-" and (Path(path).is_dir() or not Path(path).exists()):
+            with open_bytes(path):
+                pass
+    barren = set()
+    for path, waiting in roles.items():
+        before, empty = facts.count, True
+        while waiting:
+            done = 1
+            for stream in streams(path, scratch, progress):
+                if stream.head.strip():
+                    empty = False
+                    done = max(done, _read(stream, waiting, facts))
+            waiting = waiting[done:]
+        if facts.count == before and not empty:
+            barren.add(path)
+        for role, paths in sources.items():
+            if paths and barren.issuperset(paths):
+                raise InputError(
+                    f"{', '.join(map(display_name, paths))}: nothing here serves as "
+                    f"--{role.replace('_', '-')}; check that each file follows the right option"
+                )
+        if facts.count == before:
+            logging.getLogger(__name__).warning("%s adds nothing.", display_name(path))
+
+
+def _read(stream: Stream, roles: list[str], facts: Facts) -> int:
+    """Read a file for as many of its roles as one pass can serve, and say how many."""
+    if stream.head.startswith(codecs.BOM_UTF8):
+        stream.data.read(len(codecs.BOM_UTF8))
+    head, suffix = stream.head, plain_name(stream.name).suffix.lower()
+    if _FOREIGN(head):
+        raise InputError(f"{stream.name} is a web page or a pointer, not the data; fetch it again")
+    wanted = set().union(*(_TAKEN_FROM_DUMPS[role] for role in roles))
+    try:
+        if rdf.is_yago3_table(head):
+            rdf.read_yago3_table(stream, wanted, facts)
+        elif syntax := rdf.syntax_of(head, suffix):
+            rdf.read(stream, syntax, wanted, facts)
+        elif _JSON(head):
+            wikidata.read(stream, wanted, facts)
+        else:
+            tables.read(stream, roles[0], facts)
+            return 1
+    except UnicodeDecodeError as error:
+        raise InputError(f"{stream.name} is not UTF-8 text; save it as UTF-8") from error
+    return len(roles)

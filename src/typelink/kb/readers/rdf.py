@@ -1,0 +1,239 @@
+"""RDF in any syntax, and YAGO 3's tables of triples."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+
+from pyoxigraph import Literal, NamedNode, RdfFormat, parse
+
+from typelink.errors import InputError
+from typelink.kb import terms
+from typelink.kb.facts import Facts
+from typelink.kb.identifiers import (
+    DBPEDIA,
+    NAMESPACES,
+    WIKIDATA,
+    YAGO,
+    entity_key,
+    is_qid,
+    title_of,
+    yago3_key,
+)
+from typelink.kb.readers.streams import Stream
+
+_SUFFIXES = {
+    ".ttl": RdfFormat.TURTLE,
+    ".n3": RdfFormat.N3,
+    ".nt": RdfFormat.N_TRIPLES,
+    ".nq": RdfFormat.N_QUADS,
+    ".tql": RdfFormat.N_QUADS,
+    ".trig": RdfFormat.TRIG,
+    ".jsonld": RdfFormat.JSON_LD,
+}
+_COMMENTS = rb"(?:\s|#[^\n]*\n)*+"
+_XML = re.compile(rb"\s*<(\?xml|!DOCTYPE|!--|rdf:RDF)").match
+_DIRECTIVE = re.compile(_COMMENTS + rb"(@prefix|@base|(?i:prefix) +\S*: *<|(?i:base) +<)").match
+_TRIPLE = re.compile(_COMMENTS + rb"(<[^>\s]+>|_:\S+)\s+(<[^>\s]+>|a)\s.*[.;,][ \t\r]*(\n|$)").match
+_YAGO3_ROW = re.compile(
+    _COMMENTS + rb"(<id_[^\t]*>\t)?<[^\t]+>\t(<\w+>|rdfs?:\w+|owl:\w+|skos:\w+)\t[^\t\n]*[^\s.;,]"
+    rb"(\t[^\t\n.]*|\t[0-9.E-]{2,})?\r?(\n|$)"
+).match
+_YAGO3_SIGNS = re.compile(rb"@base <" + YAGO.encode() + rb">|[</](wordnet|wikicat)_").search
+_MULTIPLYING_ENTITY = re.compile(rb"<!ENTITY[^>&]*&[^>&]*&").search
+_WIKIMEDIA = re.compile(r"https://[^/]*\.(wik[a-z]+|mediawiki)\.org/|http://wikiba\.se/").match
+_ESCAPE = re.compile(r"\\u(?![dD][89a-fA-F])([0-9a-fA-F]{4})").sub
+_QUALIFIED = re.compile(r"(.+?)(?: \([^()]*\)|, .+)").fullmatch
+
+_ALIAS_WEIGHT = 0.5
+_SHORT_FORM_WEIGHT = 0.25
+_LONGEST_RUN = 10_000
+
+
+def syntax_of(head: bytes, suffix: str) -> RdfFormat | None:
+    """The RDF syntax of a file that begins so, if it has one."""
+    if _XML(head):
+        return RdfFormat.RDF_XML
+    if _DIRECTIVE(head) and suffix not in (".n3", ".trig"):
+        return RdfFormat.TURTLE
+    return _SUFFIXES.get(suffix) or (RdfFormat.TURTLE if _TRIPLE(head) else None)
+
+
+def read(stream: Stream, syntax: RdfFormat, wanted: set[str], facts: Facts) -> None:
+    """Take the wanted kinds of fact from an RDF file."""
+    if syntax == RdfFormat.RDF_XML and _MULTIPLYING_ENTITY(stream.head):
+        raise InputError(f"{stream.name}: an XML entity may refer to one other at most")
+    facts.yago3 = facts.yago3 or bool(_YAGO3_SIGNS(stream.head))
+    try:  # leniently, as the official dumps hold IRIs that the standard forbids
+        _Collector(wanted, facts).take(parse(stream.data, syntax, lenient=True))
+    except (SyntaxError, MemoryError) as error:
+        place = f", line {error.lineno}" if getattr(error, "lineno", None) else ""  # type: ignore[union-attr]
+        raise InputError(
+            f"{stream.name}{place}: cut short, or not valid {syntax.name}: {error.args[0]}"
+        ) from error
+
+
+def is_yago3_table(head: bytes) -> bool:
+    """Whether a file has YAGO 3's rows: perhaps a fact's id, then a triple without a full stop."""
+    return bool(_YAGO3_ROW(head))
+
+
+def read_yago3_table(stream: Stream, wanted: set[str], facts: Facts) -> None:
+    """Take the wanted kinds of fact from one of YAGO 3's TSV files."""
+    facts.yago3 = True
+    _Collector(wanted, facts).take(_yago3_triples(stream))
+
+
+class _Term(NamedTuple):
+    """A term of YAGO 3's tables, whose names are not always valid IRIs."""
+
+    value: str
+    language: str | None = None
+
+
+class _Text(_Term):
+    """A literal of those tables."""
+
+
+class _Triple(NamedTuple):
+    subject: _Term
+    predicate: _Term
+    object: _Term
+
+
+@lru_cache(1 << 16)
+def _yago3_term(cell: str) -> _Term:
+    if cell.startswith('"'):
+        text, quote, suffix = cell[1:].rpartition('"')
+        if quote:  # the languages have three letters, as in "Rome"@eng
+            return _Text(text, suffix[1:3] if suffix.startswith("@") else None)
+    elif cell.startswith("<") and cell.endswith(">"):
+        name = _ESCAPE(lambda match: chr(int(match[1], 16)), cell[1:-1])
+        return _Term(name if name.startswith(("http://", "https://")) else YAGO + name)
+    else:
+        prefix, _, name = cell.partition(":")
+        if name and prefix.isalpha():
+            return _Term(NAMESPACES.get(prefix, f"{prefix}:") + name)
+    raise ValueError(f"{cell[:80]!r} is not a whole term")
+
+
+def _yago3_triples(stream: Stream) -> Iterator[_Triple]:
+    for number, line in enumerate(stream.lines(), 1):
+        if line.isspace() or line.startswith("#"):
+            continue
+        cells = line.rstrip("\n").split("\t")
+        start = not cells[0] or cells[0].startswith("<id_")
+        try:
+            subject, predicate, value = cells[start : start + 3]
+            yield _Triple(_yago3_term(subject), _yago3_term(predicate), _yago3_term(value))
+        except ValueError as error:
+            raise stream.error(number, f"cut short, or not a YAGO fact ({error})") from error
+
+
+class _Collector:
+    """Turns triples into facts."""
+
+    def __init__(self, wanted: set[str], facts: Facts) -> None:
+        self._facts, self._typing = facts, "types" in wanted
+        handlers: dict[str, dict[str, Callable[[str, Any], None]]] = {
+            "types": {terms.INSTANCE_OF: self._instance},
+            "taxonomy": dict.fromkeys(terms.SUBCLASS, self._subclass),
+            "redirects": {terms.REDIRECT: self._redirect},
+            "same_as": {
+                terms.SAME_AS: self._same,
+                **dict.fromkeys((terms.ABOUT, *terms.PAGE), self._article),
+            },
+            "names": {
+                **dict.fromkeys(terms.LABEL, self._label),
+                **dict.fromkeys(terms.ALIAS, partial(self._label, weight=_ALIAS_WEIGHT)),
+                terms.REDIRECT: self._named_redirect,
+                terms.DISAMBIGUATES: self._disambiguation,
+            },
+        }
+        self._handlers = {
+            predicate: handler
+            for kind, table in handlers.items()
+            if kind in wanted
+            for predicate, handler in table.items()
+        }
+
+    def take(self, triples: Iterable[Any]) -> None:
+        """The loop that a build spends most of its time in. It gathers a subject's run of types."""
+        handlers, typing = self._handlers, terms.TYPE if self._typing else None
+        current, classes = "", list[str]()
+        for triple in triples:
+            predicate = triple.predicate.value
+            if predicate == typing:
+                subject, kind = triple.subject, triple.object
+                if type(subject) in _NAMED and type(kind) in _NAMED:
+                    if (name := subject.value) != current or len(classes) > _LONGEST_RUN:
+                        self._types(current, classes)
+                        current, classes = name, []
+                    classes.append(kind.value)
+            elif predicate in handlers:
+                subject, value = triple.subject, triple.object
+                if type(subject) in _NAMED and (type(value) in _NAMED or type(value) in _LITERAL):
+                    handlers[predicate](subject.value, value)
+        self._types(current, classes)
+
+    def _key(self, iri: str) -> str:
+        key = entity_key(iri)
+        return yago3_key(key) if self._facts.yago3 and key.startswith("yago:") else key
+
+    def _types(self, subject: str, classes: list[str]) -> None:
+        if not classes or not terms.METACLASSES.isdisjoint(classes):
+            return
+        if subject.startswith(DBPEDIA):
+            if "__" in subject:  # a part of a page, such as a career station; no title has this
+                return
+        elif subject.endswith("_generic_instance") or (
+            _WIKIMEDIA(subject) and not terms.PAGE_CLASSES.isdisjoint(classes)
+        ):
+            return
+        self._facts.add_types(self._key(subject), classes)
+
+    def _instance(self, subject: str, kind: Any) -> None:
+        if kind.value.startswith(WIKIDATA) and is_qid(key := entity_key(subject)):
+            self._facts.add_types(key, [kind.value])
+
+    def _subclass(self, subject: str, parent: Any) -> None:
+        if type(parent) in _NAMED and terms.UNKNOWN_VALUE not in parent.value:
+            self._facts.add_parents(subject, [parent.value])
+
+    def _redirect(self, subject: str, target: Any) -> None:
+        self._facts.add_link("redirects", self._key(subject), self._key(target.value))
+
+    def _same(self, subject: str, other: Any) -> None:
+        self._facts.add_interwiki(self._key(subject), self._key(other.value))
+
+    def _article(self, subject: str, other: Any) -> None:
+        if ".wikipedia.org/wiki/" in other.value or (
+            ".wikipedia.org/wiki/" in subject and other.value.startswith(WIKIDATA)
+        ):
+            self._same(subject, other)
+
+    def _label(self, subject: str, label: Any, weight: float = 1.0) -> None:
+        if type(label) not in _LITERAL:
+            return
+        if (label.language or "mul").partition("-")[0] in (*self._facts.languages, "mul"):
+            self._facts.add_name(label.value, key := self._key(subject), weight)
+            if short := _QUALIFIED(label.value):  # "Lincoln (band)" and "Lincoln, England"
+                self._facts.add_name(short[1], key, weight * _SHORT_FORM_WEIGHT)
+
+    def _named_redirect(self, subject: str, target: Any) -> None:
+        self._redirect(subject, target)
+        self._facts.add_name(_page_title(subject), self._key(target.value), _ALIAS_WEIGHT)
+
+    def _disambiguation(self, subject: str, meaning: Any) -> None:
+        name = _page_title(subject).removesuffix("_(disambiguation)")
+        self._facts.add_name(name, self._key(meaning.value), _SHORT_FORM_WEIGHT)
+        self._facts.add_disambiguation_page(self._key(subject))
+
+
+def _page_title(iri: str) -> str:
+    key = entity_key(iri)
+    return title_of(key) or key.partition("/resource/")[2]
+
+
+_NAMED = frozenset({NamedNode, _Term})
+_LITERAL = frozenset({Literal, _Text})
