@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
@@ -18,6 +18,7 @@ from typelink.jobs.journal import Journal
 from typelink.jobs.sources import Source
 from typelink.jobs.task import Output, Result, Task
 
+_BLOCK = 1 << 16
 _PARTIAL = re.compile(r"\.(.+)\.[0-9a-f]{8}\.partial")
 
 
@@ -26,7 +27,7 @@ class Sink:
 
     def __init__(self, outputs: Sequence[Output], rejects: StrPath | None) -> None:
         self.outputs, self.rejects = outputs, rejects
-        self._streams: list[BinaryIO] = []
+        self._writers: list[Callable[[bytes], None]] = []
 
     def targets(self, sources: Sequence[Source]) -> Iterator[tuple[StrPath | None, str]]:
         """Every file that the job would write, and what for."""
@@ -51,8 +52,8 @@ class Sink:
         """Append one part's result."""
         if result.rejects and self.rejects is None:
             raise InputError(result.rejects[0].reason)
-        for stream, data in zip(self._streams, result.data, strict=False):
-            stream.write(data)
+        for write, data in zip(self._writers, result.data, strict=False):
+            write(data)
         for reason, record in result.rejects:
             text = record and record.rstrip(b"\r\n").decode(errors="backslashreplace")
             line = {"reason": reason.encode(errors="backslashreplace").decode(), "record": text}
@@ -62,7 +63,7 @@ class Sink:
         return self._rejects
 
     def _open(self, stack: ExitStack, paths: Iterable[StrPath | None]) -> None:
-        self._streams = [
+        self._writers = [
             stack.enter_context(_framed(path, output))
             for path, output in zip(paths, self.outputs, strict=True)
         ]
@@ -209,8 +210,19 @@ def _identity(file: StrPath | int) -> tuple[int, int] | None:
 
 
 @contextmanager
-def _framed(path: StrPath | None, output: Output) -> Iterator[BinaryIO]:
+def _framed(path: StrPath | None, output: Output) -> Iterator[Callable[[bytes], None]]:
+    """Yield a function that appends to a file, between its header and its footer.
+
+    It writes in equal blocks, because gzip's bytes depend on how its input was cut up.
+    """
+    pending = bytearray(output.header)
+
+    def write(data: bytes) -> None:
+        pending.extend(data)
+        while len(pending) >= _BLOCK:
+            stream.write(pending[:_BLOCK])
+            del pending[:_BLOCK]
+
     with open_output(path) as stream:
-        stream.write(output.header)
-        yield stream
-        stream.write(output.footer)
+        yield write
+        stream.write(pending + output.footer)
