@@ -1,15 +1,19 @@
 """Stanford CoreNLP's JSON: entity mentions, their links, and coreference chains."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct, field
 
 from typelink.errors import InputError
+from typelink.files import StrPath
 from typelink.formats.draft import Draft, Span, candidates, shaped
 from typelink.formats.offsets import Utf16, utf16_length
+from typelink.formats.source import Options, Piece, decoded, json_pieces, listed_replies
 from typelink.records import Record
 
-MAX_GAP = 100_000
+SUFFIXES = (".json", ".jsonl")
+_MAX_PADDING = 1_000_000
 
 # Rules refine the statistical model's label to these, and the confidence keeps the old name.
 _REFINED = dict.fromkeys(["CITY", "COUNTRY", "STATE_OR_PROVINCE"], "LOCATION")
@@ -99,14 +103,29 @@ def from_reply(reply: Any, text: str | None = None) -> Record:
     return draft.record()
 
 
+def split(path: StrPath, options: Options) -> Iterator[Piece]:
+    """The saved replies in a file."""
+    return json_pieces(path, _replies)
+
+
+def parse(piece: Piece, text: str | None, options: Options) -> Record:
+    """One saved reply."""
+    return from_reply(decoded(piece), text)
+
+
+def _replies(value: Any) -> list[tuple[None, Any]] | None:
+    several = listed_replies(value)
+    return several if several and isinstance(value[0], dict) and "ner" not in value[0] else None
+
+
 def _rebuild(tokens: list[_Token]) -> str | None:
     """The text that the tokens cover, with spaces for what lay between them if that is lost."""
     if not tokens or any(token.original_text is None for token in tokens):
         return None
-    parts, reached = [], 0
+    parts, reached, spare = [], 0, _MAX_PADDING + 100 * len(tokens)
     for token in tokens:
         gap = token.begin - reached
-        if gap > MAX_GAP:
+        if (spare := spare - max(0, gap - len(token.before))) < 0:
             return None
         if gap >= 0:  # the words of a multi-word token share its offsets
             word = token.original_text or ""

@@ -27,7 +27,8 @@ def shaped(value: Any, shape: type[T], what: str) -> T:
 
 def candidates(scored: Iterable[tuple[str, float | None]]) -> Candidates:
     """Candidates best first, or the best alone where the scores are no probabilities."""
-    ranked = sorted(scored, key=lambda pair: float("inf") if pair[1] is None else -pair[1])
+    named = [pair for pair in scored if pair[0]]
+    ranked = sorted(named, key=lambda pair: float("inf") if pair[1] is None else -pair[1])
     scores: dict[str, float] = {}
     for name, score in ranked:
         if score is not None:
@@ -39,9 +40,24 @@ def candidates(scored: Iterable[tuple[str, float | None]]) -> Candidates:
     return ranked[0][0] if ranked else None
 
 
-def same_words(one: str, other: str) -> bool:
-    """Whether two texts differ at most in white space, which tools change freely."""
-    return one == other or "".join(one.split()) == "".join(other.split())
+def checked_name(text: str | None, start: int, end: int, name: str | None) -> str | None:
+    """The text at a span, which may differ from the tool's name for it in white space alone."""
+    if not 0 <= start <= end:
+        raise InputError(f"the offsets {start}-{end} are negative or out of order")
+    if text is None:
+        return name
+    found = text[start:end]
+    if end <= len(text) and (name in (None, found) or _solid(name or "") == _solid(found)):
+        return found
+    there = f"has {found!r:.80} there" if end <= len(text) else f"ends at {len(text)}"
+    raise InputError(
+        f"{repr(name)[:80] if name else 'a mention'} is placed at {start}-{end}, but the text "
+        f"{there}; use the very text that was annotated"
+    )
+
+
+def _solid(text: str) -> str:
+    return "".join(text.split())
 
 
 class Draft:
@@ -52,23 +68,14 @@ class Draft:
         self._mentions: dict[Span, Record] = {}
         self._names: list[Span] | None = None
         self._chains: list[list[Span]] = []
+        self._frames: list[tuple[list[Span], list[Record]]] = []
 
     def add(self, start: int, end: int, name: str | None = None, **fields: Any) -> Record:
         """The mention at a span, checked against the tool's `name` for it.
 
         Empty fields are left out, and a field that the mention already has is kept.
         """
-        if not 0 <= start <= end:
-            raise InputError(f"the offsets {start}-{end} are negative or out of order")
-        if self.text is not None:
-            found = self.text[start:end]
-            if end > len(self.text) or (name is not None and not same_words(found, name)):
-                there = f"has {found!r:.80} there" if found else f"ends at {len(self.text)}"
-                raise InputError(
-                    f"{name or 'a mention'!r:.80} is placed at {start}-{end}, but the text "
-                    f"{there}; use the very text that was annotated"
-                )
-            name = found
+        name = checked_name(self.text, start, end, name)
         mention = self._mentions.setdefault((start, end), {"start": start, "end": end})
         if name is not None:
             mention.setdefault("text", name)
@@ -77,7 +84,7 @@ class Draft:
                 mention.setdefault(field, value)
         return mention
 
-    def name_at(self, phrase: Span, head: Span | None) -> Span | None:
+    def _name_at(self, phrase: Span, head: Span | None) -> Span | None:
         """The named mention that a phrase stands for: its own span, or the one at its head.
 
         Call this once every named mention has been added.
@@ -94,24 +101,41 @@ class Draft:
 
     def chain(self, phrases: Iterable[tuple[Span, Span | None]]) -> None:
         """Join phrases, given with their heads, if one is a name; the others become mentions."""
-        named = {phrase: self.name_at(phrase, head) for phrase, head in phrases}
+        named = {phrase: self._name_at(phrase, head) for phrase, head in phrases}
         spans = list(dict.fromkeys(name or phrase for phrase, name in named.items()))
         if len(spans) > 1 and any(named.values()):
             self._chains.append(spans)
             for span in spans:
                 self.add(*span)
 
-    def record(self) -> Record:
+    def mention_at(self, phrase: Span, head: Span | None) -> Span | None:
+        """The named mention, or the member of a chain, that a phrase stands for."""
+        return self._name_at(phrase, head) or (phrase if phrase in self._mentions else None)
+
+    def role(self, span: Span, label: str, score: float = 1.0) -> None:
+        """Give a mention one more semantic role."""
+        roles = self._mentions[span].setdefault("roles", {})
+        roles[label] = max(score, roles.get(label, 0))
+
+    def frame(self, arguments: list[Span], labelings: list[Record]) -> None:
+        """Add rival ways to label the arguments of one predicate."""
+        self._frames.append((arguments, labelings))
+
+    def record(self, **more: Any) -> Record:
         """The finished record, with its mentions in text order."""
         spans = sorted(self._mentions)
         index = {span: number for number, span in enumerate(spans)}
+        chains = [{"mentions": sorted(map(index.__getitem__, chain))} for chain in self._chains]
+        frames = [
+            {"arguments": [index[span] for span in arguments], "labelings": labelings}
+            for arguments, labelings in self._frames
+        ]
         fields = {
             "id": self._identifier,
             "text": self.text,
+            **more,
             "mentions": [self._mentions[span] for span in spans],
-            "coreference": [
-                {"mentions": sorted(index[span] for span in chain)} for chain in self._chains
-            ]
-            or None,
+            "coreference": chains or None,
+            "frames": frames or None,
         }
         return {name: value for name, value in fields.items() if value is not None}

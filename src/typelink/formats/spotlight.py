@@ -1,16 +1,20 @@
-"""DBpedia Spotlight's replies to /candidates and /annotate."""
+"""DBpedia Spotlight's replies to /candidates and /annotate, as JSON or XML."""
 
 import html
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 from msgspec import Struct, field
 
 from typelink.errors import InputError
+from typelink.files import StrPath
 from typelink.formats.draft import Draft, Span, candidates, shaped
 from typelink.formats.offsets import Utf16
+from typelink.formats.source import Options, Piece, decoded, json_pieces, listed_replies
 from typelink.records import Record
+
+SUFFIXES = (".json", ".jsonl", ".xml")
 
 T = TypeVar("T")
 
@@ -51,8 +55,11 @@ def from_reply(reply: Any, text: str | None = None, spans: Iterable[Span] | None
     `text` replaces the reply's echo. Where the request gave `spans` (here in code points), the
     reply is matched to them by offset, because its names may be escaped or respelled.
     """
-    parsed = _parse(reply)
-    text = parsed.text if text is None else text
+    parsed = _shaped(reply)
+    echo = parsed.text
+    if spans is None and echo and echo.lstrip().startswith(("<annotation ", "<?xml ")):
+        echo, spans = _request(echo)
+    text = echo if text is None else text
     ends = defaultdict(list)
     for start, end in spans or ():
         ends[start].append(end)
@@ -82,7 +89,45 @@ def from_reply(reply: Any, text: str | None = None, spans: Iterable[Span] | None
     return draft.record()
 
 
-def _parse(reply: Any) -> _Reply:
+def split(path: StrPath, options: Options) -> Iterator[Piece]:
+    """The saved replies in a file."""
+    return json_pieces(path, listed_replies)
+
+
+def parse(piece: Piece, text: str | None, options: Options) -> Record:
+    """One saved reply."""
+    is_xml = piece.data.lstrip().startswith(b"<")
+    return from_reply(_from_xml(piece.data) if is_xml else decoded(piece), text)
+
+
+def _from_xml(data: bytes) -> Record:
+    """An XML reply in the shape of the JSON one."""
+    from typelink.formats.markup import Element, parse_xml
+
+    def tagged(element: Element) -> Record:
+        return {f"@{name}": value for name, value in element.items()}
+
+    root = parse_xml(data, ("annotation", "Annotation"), "a Spotlight reply")
+    spots = [
+        tagged(spot) | {"resource": list(map(tagged, spot.iter("resource")))}
+        for spot in root.iter("surfaceForm")
+    ]
+    answers = list(map(tagged, root.iter("Resource")))
+    return {"annotation": tagged(root) | {"surfaceForm": spots, "Resources": answers}}
+
+
+def _request(echo: str) -> tuple[str | None, list[Span] | None]:
+    """The text and spans of a request to SpotXmlParser, which /candidates echoes whole."""
+    try:
+        request = _shaped(_from_xml(echo.encode()))
+    except InputError:  # the text itself was some other XML
+        return echo, None
+    point = Utf16(request.text or "").to_points
+    starts = [(point(spot.offset), str(spot.name)) for spot in _listed(request.spots)]
+    return request.text, [(start, start + len(name)) for start, name in starts]
+
+
+def _shaped(reply: Any) -> _Reply:
     if not isinstance(reply, dict) or not reply.keys() & {"annotation", "@text", "Resources"}:
         raise InputError(f"this is not a Spotlight reply: {reply!r:.100}")
     return shaped(reply.get("annotation", reply) or {}, _Reply, "a Spotlight reply")

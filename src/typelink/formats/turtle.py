@@ -1,0 +1,60 @@
+"""The vocabulary of the NIF and RDF exports, and their terms as Turtle."""
+
+import re
+from functools import lru_cache
+from urllib.parse import quote
+
+import msgspec
+from pyoxigraph import NamedNode
+
+from typelink.errors import InputError
+from typelink.kb.identifiers import entity_iri
+
+NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
+ITS = "http://www.w3.org/2005/11/its/rdf#"
+DBO = "http://dbpedia.org/ontology/"
+LABELS = "urn:typelink:type:"
+
+PREFIXES = f"""\
+@prefix dbo: <{DBO}> .
+@prefix itsrdf: <{ITS}> .
+@prefix nif: <{NIF}> .
+@prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
+"""
+
+
+def literal(text: str) -> str:
+    """A quoted string. Turtle accepts every escape that JSON writes."""
+    return msgspec.json.encode(text).decode()
+
+
+def document_iri(identifier: object, base: str) -> str:
+    """The id itself if it is a web address with no fragment, else the id below the base."""
+    name = str(identifier)
+    if re.match("https?://[^#]+$", name) and _is_iri(name):
+        return name
+    if "#" in base or not _is_iri(base):
+        raise InputError(f"--base is {base!r}; give an IRI with no #, such as http://example.org/")
+    return base + quote(name)
+
+
+@lru_cache(1 << 16)
+def link_term(link: str) -> str:
+    """A link as an IRI in angle brackets."""
+    if not _is_iri(iri := entity_iri(link)):
+        raise InputError(f"the link {link!r:.80} is not a valid IRI; correct it")
+    return f"<{iri}>"
+
+
+@lru_cache(1 << 10)
+def label_term(label: str) -> str:
+    """A type label as a class."""
+    return f"<{LABELS}{quote(label, safe='')}>"
+
+
+def _is_iri(text: str) -> bool:
+    try:
+        NamedNode(text)
+    except ValueError:
+        return False
+    return True

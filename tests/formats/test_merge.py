@@ -1,0 +1,79 @@
+import json
+
+import pytest
+
+TEXT = "The Beatles met Queen Elizabeth II at Ohio State, in Oslo, by a river."
+
+
+def document(field, names, key="d"):
+    mentions = [
+        {"start": TEXT.index(name), "end": TEXT.index(name) + len(name), field: name}
+        for name in names
+    ]
+    return json.dumps({"id": key, "text": TEXT, "mentions": mentions}) + "\n"
+
+
+@pytest.fixture
+def merge(save, cli):
+    def run(tagger, linker, *more, status=0):
+        paths = save("t.jsonl", tagger), "--linker", save("l.jsonl", linker)
+        result = cli("convert", *paths, "--from=records", *more, status=status)
+        return list(map(json.loads, result.out.splitlines())), result.err
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("policy", "links", "counts"),
+    [
+        ("exact", [None, None, None, "Oslo"], (0, 3, 5)),
+        ("trimmed", ["The Beatles", None, None, "Oslo"], (1, 2, 4)),
+        ("overlap", ["The Beatles", "Elizabeth II", "Ohio", "Oslo"], (3, 0, 2)),
+    ],
+)
+def test_reports_14_and_15_the_taggers_spans_stay(merge, policy, links, counts):
+    names = ["Beatles", "Queen Elizabeth II", "Ohio State", "Oslo"]
+    spots = ["Queen", "river", "Oslo", "Ohio", "Elizabeth II", "The Beatles"]
+    (record,), summary = merge(
+        document("types", names), document("links", spots), "--spans", policy
+    )
+    assert [TEXT[each["start"] : each["end"]] for each in record["mentions"]] == names
+    assert [each.get("links") for each in record["mentions"]] == links
+    expected = "1 equal, {} different. Unpaired: {} of the tagger's (kept), {} of the linker's"
+    assert expected.format(*counts) in summary
+
+
+def test_the_linkers_own_mentions_can_be_kept(merge):
+    (record,), _ = merge(
+        document("types", ["Oslo"]), document("links", ["Ohio"]), "--keep-unpaired"
+    )
+    assert [each.get("links") for each in record["mentions"]] == [None, "Ohio"]
+
+
+def test_documents_pair_by_id_in_any_order(merge):
+    tagger = "".join(document("types", ["Oslo"], key) for key in (1, 2, 3))
+    linker = document("links", ["Oslo"], "3") + document("links", [], 4) + document("links", [], 1)
+    records, summary = merge(tagger, linker)
+    assert [each["mentions"][0].get("links") for each in records] == [None, None, "Oslo"]
+    assert "linker's file lacks: 1" in summary
+    assert "left out: 1" in summary
+
+
+def test_files_that_cannot_belong_together_are_refused(merge):
+    tagger = document("types", ["Oslo"], 1) + document("types", [], 2)
+    assert "match none" in merge(tagger, document("links", [], "x"), status=1)[1]
+    assert "same order" in merge(tagger, document("links", [], None), status=1)[1]
+    other = {"text": "Hello", "mentions": [{"start": 0, "end": 5, "links": "Hello"}]}
+    assert "very text" in merge(document("types", ["Oslo"]), json.dumps(other), status=1)[1]
+
+
+def test_the_linkers_text_mends_a_taggers_utf16_offsets(save, convert):
+    entity = {"text": "Oslo", "characterOffsetBegin": 3, "characterOffsetEnd": 7, "ner": "CITY"}
+    spot = {"@URI": "Oslo", "@surfaceForm": "Oslo", "@offset": "3"}
+    linker = save("l.json", {"@text": "😀 Oslo", "Resources": [spot]})
+    (record,) = convert(
+        save("t.json", [entity]), "corenlp", "--linker", linker, "--linker-from=spotlight"
+    )
+    assert record["mentions"] == [
+        {"start": 2, "end": 6, "text": "Oslo", "types": "CITY", "links": "Oslo"}
+    ]
