@@ -1,0 +1,1 @@
+"""typelink inside other frameworks. Each module needs its extra."""

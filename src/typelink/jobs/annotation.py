@@ -1,0 +1,210 @@
+"""Annotating text files as a job."""
+
+import re
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import msgspec
+
+from typelink import jsonl
+from typelink.errors import InputError, ServiceError
+from typelink.files import display_name, open_text, plain_name
+from typelink.jobs import revision
+from typelink.jobs.sources import Source
+from typelink.jobs.task import Reject, Result, Task
+from typelink.kb.store import StoredKB
+from typelink.records import Record, check
+from typelink.reviser import Reviser
+from typelink.summary import Summary
+from typelink.tools import Annotator, NameLinker, SpacyTagger, Tagger
+from typelink.tools.annotator import BATCH_CHARACTERS, MAX_CHARACTERS, Placed
+from typelink.tools.choose import make_linker, make_tagger
+from typelink.tools.server import Server
+from typelink.web import StatusError
+
+SUFFIXES = (".txt", *revision.SUFFIXES)
+"""The files that a folder is searched for."""
+LAYOUTS = ("text", "records")
+
+_BYTES_PER_REQUEST = 1 << 15
+_RECORD = re.compile(r'[\s\[]*\{\s*"[^"\n]*"\s*:')
+
+Part = Source | jsonl.Chunk
+Stage = Callable[[Sequence[Placed]], Sequence[Placed]]
+
+
+class Setup(NamedTuple):
+    """What decides the output, besides the files."""
+
+    tagger: str | None
+    linker: str
+    reviser: dict[str, Any]
+    """Arguments for `Reviser`, with files by name."""
+    layout: str | None = None
+    """One of `LAYOUTS`; by default records or text, as each file's extension says."""
+
+
+@dataclass
+class _Item:
+    """A document on its way through the stages, until one of them fails it."""
+
+    line: bytes | None
+    place: str
+    record: Any = None
+    revised: Any = None
+    failure: str | None = None
+
+
+class Annotation(Task[Part]):
+    """Tags, links and revises. Its first stream is the result, its second the tools' candidates.
+
+    Args:
+        server: Settings for any `Server` among the tools.
+        keep_going: Whether there is a rejects file, which makes it worth finding out if a
+            server's silence is the fault of one document.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        server: dict[str, Any],
+        device: str = "cpu",
+        keep_going: bool = False,
+    ) -> None:
+        self._arguments = setup, server, device, keep_going
+        self._layout, self._keep_going = setup.layout, keep_going
+        self.settings = setup, server.get("max_characters")
+        self.needs = revision.files_of(setup.reviser)
+        reviser = Reviser(**setup.reviser)
+        linker = make_linker(setup.linker, reviser.kb, **server)
+        tagger = None if setup.tagger is None else make_tagger(setup.tagger, device, **server)
+        self._annotator = Annotator(tagger, linker, reviser)
+        self._revising = threading.Lock()
+
+        servers: list[Server] = [tool for tool in (tagger, linker) if isinstance(tool, Server)]
+        offline = isinstance(reviser.kb, StoredKB) and isinstance(linker, NameLinker)
+        self.threads = not (offline and _survives_fork(tagger))
+        self.workers = (2 if servers else 1) if self.threads else None
+        """A fitting default: torch uses every core by itself, and a server's waits overlap."""
+        self.batch_bytes = max(
+            [BATCH_CHARACTERS, *(s.requests * _BYTES_PER_REQUEST for s in servers)]
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Annotation, self._arguments  # each worker loads its own tools
+
+    def split(self, source: Source) -> Iterator[tuple[Part, int]]:
+        layout = self._layout
+        if layout is None:
+            suffix = plain_name(source.path).suffix.lower()
+            layout = "records" if suffix in revision.SUFFIXES else "text"
+        if layout == "text":
+            yield source, source.size
+        else:
+            for chunk in jsonl.read_chunks(source.path, self.batch_bytes):
+                yield chunk, sum(map(len, chunk.lines))
+
+    def process(self, parts: list[Part]) -> list[Result]:
+        groups = [list(self._read(part)) for part in parts]
+        items = [item for group in groups for item in group]
+        self._apply(self._annotator.tag, self._annotator.tagger, items)
+        self._apply(self._annotator.link, self._annotator.linker, items)
+        summary = self._revise(items)
+        results = []
+        for group in groups:
+            good = [item for item in group if item.failure is None]
+            data = (
+                jsonl.encode(item.revised for item in good),
+                jsonl.encode(item.record for item in good),
+            )
+            rejects = [Reject(item.failure, item.line) for item in group if item.failure]
+            results.append(Result(data, rejects))
+        results[-1] = results[-1]._replace(summary=summary)
+        return results
+
+    def _read(self, part: Part) -> Iterator[_Item]:
+        if isinstance(part, Source):
+            items = [_Item(None, display_name(part.path))]
+        else:
+            items = [_Item(line, place) for line, place in part.placed()]
+        for item in items:
+            try:
+                found = _text(part, self._layout) if isinstance(part, Source) else _decode(item)
+                item.record, _ = self._annotator.accept(found, item.place)
+            except InputError as error:
+                item.failure = str(error)
+            yield item
+
+    def _apply(self, stage: Stage, tool: object, items: list[_Item]) -> None:
+        """Put the sound items through a stage; if it fails, find those that are at fault."""
+        items = [item for item in items if item.failure is None]
+        try:
+            done = stage([(item.record, item.place) for item in items]) if items else []
+        except (InputError, ServiceError) as error:
+            if isinstance(error, ServiceError):
+                answered = isinstance(error, StatusError)
+                if not isinstance(tool, Server) or not (answered or self._keep_going):
+                    raise
+                tool.probe()  # an outage ends the job, or it would reject every document
+            if len(items) > 1:
+                each = tool.map if isinstance(tool, Server) else map
+                list(each(partial(self._apply, stage, tool), [[item] for item in items]))
+            else:
+                place = items[0].place
+                items[0].failure = f"{place}: {str(error).removeprefix(f'{place}: ')}"
+        else:
+            for item, (record, _) in zip(items, done, strict=True):
+                item.record = record
+
+    def _revise(self, items: list[_Item]) -> Summary:
+        entries, sound = [], []
+        for item in items:
+            try:
+                if item.failure is None:
+                    entries.append(check(item.record, item.place))
+                    sound.append(item)
+            except InputError as error:
+                item.failure = str(error)
+        reviser = self._annotator.reviser
+        with self._revising:
+            reviser.summary = Summary()
+            for item, outcome in zip(sound, revision.revise_each(reviser, entries), strict=True):
+                if isinstance(outcome, InputError):
+                    item.failure = str(outcome)
+                else:
+                    item.revised = outcome
+            return reviser.summary
+
+
+def _text(source: Source, layout: str | None) -> Record:
+    """A file as one document, with `\\n` for its line ends."""
+    with open_text(source.path) as stream:
+        text = stream.read(MAX_CHARACTERS + 1)
+    if "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
+        raise InputError(
+            f"{display_name(source.path)}: this is not plain text; save it as UTF-8 text"
+        )
+    if layout is None and _RECORD.match(text):
+        raise InputError(
+            f"{display_name(source.path)}: this looks like JSON; pass --from records, or "
+            "--from text to annotate it as it is"
+        )
+    return {"id": "stdin" if source.path == "-" else source.stem, "text": text}
+
+
+def _decode(item: _Item) -> Any:
+    try:
+        return msgspec.json.decode(item.line or b"")
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return jsonl.parse(item.line or b"", item.place)  # which says what is wrong
+
+
+def _survives_fork(tagger: Tagger | None) -> bool:
+    """torch's threads do not, and nothing is known of a user's own tool."""
+    return tagger is None or (
+        isinstance(tagger, SpacyTagger)
+        and not any("transformer" in name for name in tagger.nlp.pipe_factories.values())
+    )

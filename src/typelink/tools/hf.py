@@ -1,0 +1,164 @@
+"""Hugging Face token classification, read from the logits so that no alternative is lost."""
+
+import itertools
+import math
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from typelink.errors import InputError, import_extra
+from typelink.records import Record
+from typelink.tools.pooling import Scheme
+
+_MAX_WINDOW = 512
+_OVERLAP = 1 / 8
+
+
+class Window(NamedTuple):
+    """Tokens `start:end` of a text go to the model, which answers for `first:last` of them."""
+
+    text: int
+    start: int
+    end: int
+    first: int
+    last: int
+
+
+class HuggingFaceTagger:
+    """A token classification model, by its name on the hub or its folder.
+
+    A text longer than the model's window is read in overlapping windows. Windows of like
+    length are batched, up to `batch_tokens` tokens at a time.
+    """
+
+    def __init__(self, model: str, *, device: str = "cpu", batch_tokens: int | None = None) -> None:
+        self._torch = import_extra("torch", "hf")
+        transformers = import_extra("transformers", "hf")
+        verbosity = transformers.logging.get_verbosity()
+        transformers.logging.set_verbosity_error()  # its notes on weights are checked below
+        try:
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(
+                model, trust_remote_code=False
+            )
+            loaded, report = transformers.AutoModelForTokenClassification.from_pretrained(
+                model, trust_remote_code=False, output_loading_info=True
+            )
+            self._model = loaded.to(device).eval()
+        except (OSError, ValueError, RuntimeError, AssertionError) as error:
+            raise InputError(f"cannot load the model {model!r} on {device}: {error}") from error
+        finally:
+            transformers.logging.set_verbosity(verbosity)
+        if report["missing_keys"]:  # transformers has filled them with random numbers
+            raise InputError(
+                f"{model!r} is not trained for token classification; "
+                "name a model that is, such as dslim/bert-base-NER"
+            )
+        if not self._tokenizer.is_fast:
+            raise InputError(f"{model!r} has no fast tokenizer, so it gives no character offsets")
+        config = self._model.config
+        self._scheme = Scheme([config.id2label[index] for index in range(config.num_labels)])
+        self._batch_tokens = batch_tokens or (1024 if device == "cpu" else 16384)
+
+        probe = self._tokenizer("a", return_special_tokens_mask=True)
+        plain = np.flatnonzero(np.logical_not(probe["special_tokens_mask"]))
+        self._opening = probe["input_ids"][: plain[0]]
+        self._closing = probe["input_ids"][plain[-1] + 1 :]
+        positions = getattr(config, "max_position_embeddings", _MAX_WINDOW)
+        limit = min(self._tokenizer.model_max_length, positions, _MAX_WINDOW)
+        self._width = limit - len(self._opening) - len(self._closing)
+
+    def tag(self, texts: Sequence[str]) -> list[list[Record]]:
+        """For each text, its mentions with a score for every type."""
+        if not texts:
+            return []
+        encodings = self._tokenizer(
+            list(texts), add_special_tokens=False, truncation=False, verbose=False
+        ).encodings
+        scores = self._score([encoding.ids for encoding in encodings])
+        return [list(self._mentions(*each)) for each in zip(texts, encodings, scores, strict=True)]
+
+    def _score(self, tokens: list[list[int]]) -> list[NDArray[np.float32]]:
+        """For each text, tokens by tags."""
+        scores = [np.empty((len(ids), self._model.config.num_labels), np.float32) for ids in tokens]
+        waiting = [
+            Window(index, *bounds)
+            for index, ids in enumerate(tokens)
+            for bounds in windows(len(ids), self._width)
+        ]
+        waiting.sort(key=lambda window: window.end - window.start)
+        while waiting:
+            longest = waiting[-1].end - waiting[-1].start
+            count = min(len(waiting), max(1, self._batch_tokens // (longest + 2)))
+            batch = [waiting.pop() for _ in range(count)]
+            rows = self._run([tokens[window.text][window.start : window.end] for window in batch])
+            for (text, start, _, first, last), row in zip(batch, rows, strict=True):
+                scores[text][first:last] = row[first - start : last - start]
+        return scores
+
+    def _run(self, rows: list[list[int]]) -> Any:
+        rows = [self._opening + row + self._closing for row in rows]
+        ids = np.full((len(rows), len(rows[0])), self._tokenizer.pad_token_id or 0, np.int64)
+        mask = np.zeros_like(ids)
+        for index, row in enumerate(rows):
+            ids[index, : len(row)], mask[index, : len(row)] = row, 1
+        torch, device = self._torch, self._model.device
+        with torch.inference_mode():
+            logits = self._model(
+                input_ids=torch.as_tensor(ids, device=device),
+                attention_mask=torch.as_tensor(mask, device=device),
+            ).logits
+            return logits[:, len(self._opening) :].float().softmax(-1).cpu().numpy()
+
+    def _mentions(self, text: str, encoding: Any, scores: NDArray[np.float32]) -> Iterator[Record]:
+        words = split_words(text, encoding.offsets, encoding.word_ids)
+        scores = scores[[token for token, _, _ in words]]
+        for first, last, label in self._scheme.spans(scores.argmax(axis=1).tolist()):
+            types = self._scheme.pool(scores[first:last], label)
+            yield {"start": words[first][1], "end": words[last - 1][2], "types": types}
+
+
+def windows(length: int, width: int) -> Iterator[tuple[int, int, int, int]]:
+    """The fewest equal windows that cover `length` tokens, and the part that each answers for."""
+    if not length:
+        return
+    margin = int(width * _OVERLAP / 2)
+    inner = max(length - 2 * margin, 1)
+    count = math.ceil(inner / (width - 2 * margin))
+    cuts = [0, *(margin + inner * index // count for index in range(1, count)), length]
+    for first, last in itertools.pairwise(cuts):
+        yield max(first - margin, 0), min(last + margin, length), first, last
+
+
+def split_words(
+    text: str, offsets: list[tuple[int, int]], word_ids: list[int | None]
+) -> list[list[int]]:
+    """Each word's first token, start and end.
+
+    SentencePiece splits words at spaces alone and counts the space in, which would put the
+    full stop into "Michigan." and make one word of a Chinese sentence.
+    """
+    words: list[list[int]] = []
+    current = None
+    for token, ((start, end), word) in enumerate(zip(offsets, word_ids, strict=True)):
+        start = end - len(text[start:end].lstrip())
+        if start == end:
+            continue
+        if (
+            words
+            and (
+                start < words[-1][2]  # the bytes of one character
+                or (word == current and not any(map(_stands_alone, text[start - 1 : start + 1])))
+            )
+        ):
+            words[-1][2] = end
+        else:
+            words.append([token, start, end])
+        current = word
+    return words
+
+
+def _stands_alone(character: str) -> bool:
+    return unicodedata.category(character)[0] in "PSZ" or "\u2e80" <= character <= "\u9fff"

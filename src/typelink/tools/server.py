@@ -1,0 +1,75 @@
+"""What the clients of tool servers share: a bound on open requests, and loud failures."""
+
+import re
+import threading
+from collections.abc import Callable, Sequence
+from multiprocessing.pool import ThreadPool
+from typing import Any, TypeVar
+
+import msgspec
+
+from typelink.errors import InputError, ServiceError
+from typelink.records import Record
+from typelink.web import Client, display_url
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+PROBE = "Berlin is a city."
+
+_UNSENDABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class Server:
+    """A tool behind an address. Threads can share it.
+
+    Args:
+        requests: The most that are open at once, over all threads.
+        timeout: Seconds to wait for a reply.
+        retries: Further tries after a failed connection, a time-out, 429 or 5xx.
+        max_characters: A longer text is sent in pieces.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        *,
+        requests: int = 4,
+        timeout: float = 60.0,
+        retries: int = 4,
+        max_characters: int = 20_000,
+    ) -> None:
+        if requests < 1 or max_characters < 1:
+            raise InputError("requests and max_characters must be 1 or more")
+        self.client = Client(url, timeout=timeout, retries=retries)
+        self.requests, self.max_characters = requests, max_characters
+        self._open = threading.BoundedSemaphore(requests)
+
+    def probe(self) -> None:
+        """Raise a `ServiceError` unless the server handles a plain sentence."""
+        raise NotImplementedError
+
+    def map(self, ask: Callable[[A], B], items: Sequence[A]) -> list[B]:
+        """Like `map`, with as many calls at once as the server may have requests."""
+        if len(items) < 2 or self.requests == 1:
+            return [ask(item) for item in items]
+        with ThreadPool(min(self.requests, len(items))) as pool:  # daemons: Ctrl-C need not wait
+            return list(pool.imap(ask, items))
+
+    def _post(self, path: str, parse: Callable[[Any], Record], **request: Any) -> list[Record]:
+        """The mentions in the reply to one request."""
+        with self._open:
+            reply = self.client.request("POST", path, **request)
+        try:
+            mentions: list[Record] = parse(msgspec.json.decode(reply.content))["mentions"]
+        except (InputError, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            raise ServiceError(
+                f"{display_url(self.client.url)} gave a reply that cannot be used ({error}), "
+                f"starting {reply.text!r:.80}; check the address"
+            ) from None
+        return mentions
+
+
+def sendable(text: str) -> str:
+    """The text with a space for each character that XML or UTF-8 cannot carry."""
+    return _UNSENDABLE.sub(" ", text)

@@ -1,0 +1,157 @@
+"""Loopback servers that follow Spotlight's and CoreNLP's contracts, and a small knowledge base."""
+
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+from xml.etree import ElementTree
+from xml.sax.saxutils import escape
+
+import pytest
+
+from typelink import build_kb
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+PERSON = "DBpedia:Agent, Http://xmlns.com/foaf/0.1/Person, Schema:Person, DBpedia:Person"
+COMPANY = "DBpedia:Agent, Schema:Organization, DBpedia:Organisation, DBpedia:Company"
+PLACE = "DBpedia:Place, DBpedia:PopulatedPlace, DBpedia:Region, DBpedia:AdministrativeRegion"
+RESOURCES = {
+    "Lincoln": [("Abraham_Lincoln", "0.55", PERSON), ("Lincoln_Motor_Company", "4.5E-1", COMPANY)],
+    "Michigan": [("Michigan", "0.99", PLACE)],
+    "Michigan Motors": [("Michigan_Motors", "0.8", COMPANY)],
+    "AT&T": [("AT&T", "0.9", COMPANY)],
+    "Luis Suárez": [("Luis_Suárez", "0.9", "")],
+    "Monday": [("Monday", "0.9", "")],
+}
+LABELS = {
+    "Lincoln": "ORGANIZATION",
+    "Michigan": "LOCATION",
+    "AT&T": "ORGANIZATION",
+    "Luis Suárez": "PERSON",
+    "Monday": "DATE",
+}
+
+
+def java(text):
+    """A string as Java indexes it: one character for each UTF-16 unit."""
+    data = text.encode("utf-16-le")
+    return "".join(chr(data[at] | data[at + 1] << 8) for at in range(0, len(data), 2))
+
+
+def single(items):
+    return items[0] if len(items) == 1 else items
+
+
+def spotlight_reply(request, body):
+    form = {key: values[0] for key, values in parse_qs(body.decode()).items()}
+    if request.path != "/rest/candidates":
+        return 404, "Not Found"
+    if len(body) > 2_097_152 or form.get("spotter") != "SpotXmlParser":
+        return 400, "Error spotting"
+    root = ElementTree.fromstring(form["text"])
+    text = java(root.get("text"))
+    spots = [(spot.get("name"), int(spot.get("offset"))) for spot in root]
+    if not text.strip() or [at for _, at in spots] != sorted(at for _, at in spots):
+        return 400, "No text was specified"
+    found = []
+    for name, offset in reversed(spots):
+        if not text[offset:].lstrip().startswith(java(name.split()[0])):
+            return 400, f"{name} is not at {offset}"
+        resources = [
+            {"@uri": uri, "@finalScore": score, "@priorScore": "2.8E-8", "@types": types}
+            for uri, score, types in reversed(RESOURCES.get(name, []))
+            if float(score) >= float(form.get("confidence", 0.5))
+        ]
+        if resources:
+            spot = {"@name": escape(name), "@offset": str(offset), "resource": single(resources)}
+            found.append(spot)
+    annotation = {"@text": form["text"]} | ({"surfaceForm": single(found)} if found else {})
+    return 200, json.dumps({"annotation": annotation})
+
+
+def corenlp_reply(request, body):
+    properties = json.loads(parse_qs(urlsplit(request.path).query)["properties"][0])
+    if request.headers["Content-Type"] != "text/plain; charset=utf-8":
+        return 400, "the body would be URL-decoded"
+    text = java(body.decode())
+    if len(text) > 100_000:
+        return 400, "Request is too long to be handled by server"
+    mentions = [
+        {
+            "text": found[0],
+            "ner": LABELS[found[0]],
+            "characterOffsetBegin": found.start(),
+            "characterOffsetEnd": found.end(),
+            "nerConfidences": {LABELS[found[0]]: -1 if found[0] == "Monday" else 0.97},
+        }
+        for found in re.finditer("|".join(LABELS), text)
+    ]
+    sentence = {"entitymentions": mentions} if "ner" in properties["annotators"] else {}
+    return 200, json.dumps({"sentences": [sentence]})
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        server = self.server
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        with server.lock:
+            server.bodies.append(body)
+            server.open += 1
+            server.most_open = max(server.most_open, server.open)
+        status, text = server.fault(body) or server.reply(self, body)
+        with server.lock:
+            server.open -= 1
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(text.encode())))
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+class Server(ThreadingHTTPServer):
+    """Set `fault` to a function of the body, which may wait or return another status and text."""
+
+    request_queue_size = 64
+
+    def __init__(self, reply, path):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}{path}"
+        self.reply, self.fault = reply, lambda body: None
+        self.lock, self.bodies, self.open, self.most_open = threading.Lock(), [], 0, 0
+
+    def handle_error(self, *_):
+        pass  # a client that timed out has hung up
+
+
+def serve(reply, path):
+    with Server(reply, path) as server:
+        threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def spotlight():
+    yield from serve(spotlight_reply, "/rest")
+
+
+@pytest.fixture
+def corenlp():
+    yield from serve(corenlp_reply, "")
+
+
+@pytest.fixture(scope="session")
+def small_kb(tmp_path_factory):
+    path = tmp_path_factory.mktemp("kb") / "small.kb"
+    tables = {role: [EXAMPLES / f"{role}.tsv"] for role in ("types", "taxonomy", "names")}
+    build_kb(path, **tables)
+    return path

@@ -1,0 +1,97 @@
+import re
+
+import numpy as np
+import pytest
+
+from typelink import InputError, Reviser, TypelinkError, open_kb
+from typelink.tools import Annotator, NameLinker
+
+
+class Capitals:
+    def tag(self, texts):
+        for text in texts:
+            yield [
+                {
+                    "start": np.int64(found.start()),
+                    "end": found.end(),
+                    "types": "DATE" if found[0] == "Netflix" else {"ORG": 0.9, "PER": 0.1},
+                }
+                for found in re.finditer("Lincoln|Netflix", text)
+            ]
+
+
+@pytest.fixture
+def annotator(small_kb):
+    reviser = Reviser(small_kb)
+    return Annotator(Capitals(), NameLinker(reviser.kb), reviser)
+
+
+def test_a_text_is_tagged_linked_and_revised(annotator):
+    (mention,) = annotator.annotate("😀 Lincoln is based in Michigan.")["mentions"]
+    assert (mention["start"], mention["text"]) == (2, "Lincoln")
+    assert (mention["link"], mention["changed"]) == ("Lincoln_Motor_Company", ["link"])
+
+
+def test_candidates_are_unrevised_and_the_input_is_left_alone(annotator):
+    record = {"id": 7, "text": "Lincoln", "url": "x"}
+    (found,) = annotator.candidates([record])
+    assert record == {"id": 7, "text": "Lincoln", "url": "x"}
+    assert found["url"] == "x"
+    assert found["mentions"][0].keys() == {"start", "end", "text", "types", "links"}
+
+
+def test_dates_are_not_linked(annotator):
+    (mention,) = annotator.annotate("Netflix")["mentions"]
+    assert (mention["type"], mention["link"]) == ("DATE", None)
+
+
+def test_without_a_tagger_only_unsettled_mentions_are_linked(annotator):
+    span = {"start": 0, "end": 7, "types": "ORG"}
+    record = {
+        "text": "Lincoln",
+        "mentions": [span, span | {"links": "X"}, span | {"locked": ["link"]}],
+    }
+    (found,) = Annotator(None, annotator.linker, annotator.reviser).candidates([record])
+    links = [mention.get("links") for mention in found["mentions"]]
+    assert (len(links[0]), links[1:]) == (3, ["X", None])
+    assert "links" not in span
+
+
+def test_misuse_is_named(annotator):
+    with pytest.raises(InputError, match="for one, call `annotate`"):
+        next(annotator.stream("Lincoln"))
+    with pytest.raises(InputError, match="document 2: expected an object with a 'text'"):
+        list(annotator.stream(["a", {"body": "b"}]))
+    with pytest.raises(InputError, match="which the tagger would replace"):
+        annotator.annotate({"text": "a", "mentions": [{"start": 0, "end": 1}]})
+    annotator.tagger.tag = lambda texts: []
+    with pytest.raises(TypelinkError, match="answered for 0 of 1 texts"):
+        annotator.annotate("a")
+    annotator.tagger.tag = lambda texts: [[{"start": 0, "end": 9}]]
+    with pytest.raises(InputError, match="run past the text"):
+        annotator.annotate("a")
+
+
+@pytest.mark.parametrize(
+    ("name", "links"),
+    [
+        ("San\nJose", {"San_Jose_Sharks": 0.6, "San_Jose,_California": 0.4}),
+        ("TOLKIEN", {"J._R._R._Tolkien": 1}),
+        ("the United States’", {"United_States": 1}),
+        ("Netflix 's", {"Netflix": 1}),
+        ("the University of Michigan", "University_of_Michigan"),
+        ("dbpedia:Abraham_Lincoln", None),
+        ("Narnia", None),
+        ("...", None),
+    ],
+)
+def test_name_linker(small_kb, name, links):
+    mention = {"text": name}
+    NameLinker(open_kb(small_kb)).link([{"mentions": [mention]}])
+    assert mention.get("links") == links
+
+
+def test_name_linker_keeps_the_best(small_kb):
+    mention = {"text": "Lincoln"}
+    NameLinker(open_kb(small_kb), limit=2).link([{"mentions": [mention]}])
+    assert mention["links"] == {"Abraham_Lincoln": 0.5, "Lincoln_Motor_Company": 0.3}
