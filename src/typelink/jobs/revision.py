@@ -1,6 +1,7 @@
 """Revising record files as a job."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from typelink import jsonl
@@ -40,19 +41,14 @@ class Revision(Task[jsonl.Chunk]):
             yield chunk, sum(map(len, chunk.lines))
 
     def process(self, parts: list[jsonl.Chunk]) -> list[Result]:
-        lines = [list(chunk.placed()) for chunk in parts]
-        parsed = [_parse(line, place) for chunk in lines for line, place in chunk]
+        runs = [list(chunk.placed()) for chunk in parts]
         self._reviser.summary = Summary()
-        revised = revise_each(self._reviser, [each for each in parsed if isinstance(each, Entry)])
-        outcomes = (next(revised) if isinstance(each, Entry) else each for each in parsed)
+        outcomes = revise_lines(self._reviser, list(chain.from_iterable(runs)))
         results = []
-        for chunk in lines:
-            records, rejects = [], []
-            for (line, _), outcome in zip(chunk, outcomes, strict=False):
-                if isinstance(outcome, InputError):
-                    rejects.append(Reject(str(outcome), line))
-                else:
-                    records.append(outcome)
+        for run in runs:
+            own = list(islice(outcomes, len(run)))
+            records = [each for each in own if not isinstance(each, Reject)]
+            rejects = [each for each in own if isinstance(each, Reject)]
             results.append(Result([self._encode(records)], rejects))
         results[-1] = results[-1]._replace(summary=self._reviser.summary)
         return results
@@ -61,6 +57,15 @@ class Revision(Task[jsonl.Chunk]):
 def files_of(arguments: dict[str, Any]) -> list[str]:
     """The files that a reviser with these arguments reads: a task's `needs`."""
     return [arguments[name] for name in ("kb", "model", "labels", "rules") if arguments.get(name)]
+
+
+def revise_lines(reviser: Reviser, lines: Sequence[tuple[bytes, str]]) -> Iterator[Record | Reject]:
+    """Parse and revise a batch of lines, each with its place."""
+    parsed = [_parse(line, place) for line, place in lines]
+    revised = revise_each(reviser, [each for each in parsed if isinstance(each, Entry)])
+    for (line, _), each in zip(lines, parsed, strict=True):
+        outcome = next(revised) if isinstance(each, Entry) else each
+        yield Reject(str(outcome), line) if isinstance(outcome, InputError) else outcome
 
 
 def revise_each(reviser: Reviser, entries: Sequence[Entry]) -> Iterator[Record | InputError]:

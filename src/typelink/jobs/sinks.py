@@ -10,8 +10,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import msgspec
-
 from typelink.errors import InputError
 from typelink.files import StrPath, open_output
 from typelink.jobs.journal import Journal
@@ -54,10 +52,8 @@ class Sink:
             raise InputError(result.rejects[0].reason)
         for write, data in zip(self._writers, result.data, strict=False):
             write(data)
-        for reason, record in result.rejects:
-            text = record and record.rstrip(b"\r\n").decode(errors="backslashreplace")
-            line = {"reason": reason.encode(errors="backslashreplace").decode(), "record": text}
-            self._rejects_stream().write(msgspec.json.encode(line) + b"\n")
+        for reject in result.rejects:
+            self._rejects_stream().write(reject.line)
 
     def _rejects_stream(self) -> BinaryIO:
         return self._rejects

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
+import msgspec
+
 from typelink.files import StrPath
 from typelink.jobs.sources import Source
 
@@ -31,6 +33,17 @@ class Reject(NamedTuple):
     """The error's whole message, which starts with the place."""
     record: bytes | None = None
     """The record as it was read; None where the record is a whole file."""
+
+    @property
+    def text(self) -> str:
+        """The record, with bytes that are not UTF-8 as escapes."""
+        return (self.record or b"").rstrip(b"\r\n").decode(errors="backslashreplace")
+
+    @property
+    def line(self) -> bytes:
+        """Its line in a rejects file."""
+        reason = self.reason.encode(errors="backslashreplace").decode()  # any file name
+        return msgspec.json.encode({"reason": reason, "record": self.text or None}) + b"\n"
 
 
 class Result(NamedTuple):
