@@ -68,6 +68,14 @@ class Batch:
     factor_sources: list[tuple[int, Factor]]
     """Every factor with its document's index: first those in `factors`, then the unknown ones."""
 
+    def texts(self) -> list[str]:
+        """Each mention's text: its own, else the document's at its offsets, else nothing."""
+        return [
+            mention.text or (entry.document.text or "")[mention.start : mention.end]
+            for entry in self.entries
+            for mention in entry.mentions
+        ]
+
     def place(self, mention: int) -> str:
         """A mention's place, for messages."""
         return _place(self.entries, self.document_start, mention)

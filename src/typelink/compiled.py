@@ -9,8 +9,6 @@ from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "error_model": "numpy"}
-
 
 def jit(function: F) -> F:
     """Compile on first call, and keep the machine code wherever a cache can be written.
@@ -18,10 +16,20 @@ def jit(function: F) -> F:
     Numba checks the cache against one source file, so a compiled function calls only
     compiled functions of its own module.
     """
+    return _compile(function)
+
+
+def jit_vectorised(function: F) -> F:
+    """As `jit`, but sums may be reordered and fused, which lets them use vector instructions."""
+    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
+
+
+def _compile(function: F, **options: Any) -> F:
+    options |= {"nogil": True, "error_model": "numpy"}
     try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+        return cast(F, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # neither the install nor the user's cache folder is writable
-        return cast(F, numba.njit(**_OPTIONS)(function))
+        return cast(F, numba.njit(**options)(function))
 
 
 class _Notice(event.Listener):  # type: ignore[misc]

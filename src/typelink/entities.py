@@ -1,18 +1,34 @@
 """What a run has learned about the links that it met, so that each is looked up once."""
 
+import struct
 from collections.abc import Iterable
 from itertools import chain
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from typelink.kb.base import Found, KnowledgeBase
 from typelink.kb.identifiers import class_key, entity_key
 from typelink.records import NIL
 from typelink.tables import Flags, Ints, Tables
 
+T = TypeVar("T", bound=np.generic)
+
 MAX_LINKS = 250_000
 UNKNOWN = 0
 """The class set of an entity that neither the knowledge base nor the record describes."""
+
+
+def put_rows(array: NDArray[T], start: int, rows: NDArray[T]) -> NDArray[T]:
+    """Write rows from `start` on, into the array or, if it is full, into one twice as long."""
+    end = start + len(rows)
+    if end > len(array):
+        longer = np.zeros((2 * end, *array.shape[1:]), array.dtype)
+        longer[:start] = array[:start]
+        array = longer
+    array[start:end] = rows
+    return array
 
 
 class _Rows(dict[str, int]):
@@ -58,7 +74,8 @@ class Entities:
         """Number one batch's links, looking up the new ones. Earlier rows may become invalid."""
         if len(self.links) + len(self._inline) > MAX_LINKS or len(self.keys) < len(self.links):
             self.clear()  # full, or a look-up failed half-way
-        rows = np.fromiter(map(self._rows.__getitem__, chain.from_iterable(links)), np.int64, count)
+        numbers = map(self._rows.__getitem__, chain.from_iterable(links))
+        rows = np.frombuffer(bytearray(struct.pack(f"{count}q", *numbers)), np.int64)
         if new := self.links[len(self.keys) :]:
             self._add(self._find(new))
         return rows
@@ -96,8 +113,8 @@ class Entities:
         self._settle()
         numbers = range(len(self.keys), len(self.links))
         identity = np.fromiter(map(self._identities.setdefault, found.keys, numbers), np.int64)
-        self.identity = np.concatenate([self.identity, identity])
-        self.class_set = np.concatenate([self.class_set, sets])
+        self.identity = put_rows(self.identity, len(self.keys), identity)
+        self.class_set = put_rows(self.class_set, len(self.keys), sets)
         self.keys += found.keys
 
     def _set_of(self, row: Flags) -> int:

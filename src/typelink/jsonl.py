@@ -42,19 +42,23 @@ def read(path: StrPath) -> Iterator[Entry]:
 
 def read_chunks(path: StrPath, size: int = CHUNK_BYTES) -> Iterator[Chunk]:
     """Split a file into runs of whole records, of about `size` bytes each."""
-    source = display_name(path)
     with open_bytes(path) as stream:
-        number = 1
-        while lines := _read_lines(stream, size, source, number):
-            if number == 1:
-                lines[0] = _without_mark(lines[0], source)
-                opening = next((line.strip() for line in lines if line.strip()), b"")
-                if opening == b"{" or opening.startswith(b"["):
-                    whole = b"".join(lines) + stream.read(MAX_LINE_BYTES + 1)
-                    yield from _split_value(whole, source, size)
-                    return
-            yield Chunk(source, "line", number, lines)
-            number += len(lines)
+        yield from split(stream, display_name(path), size)
+
+
+def split(stream: BinaryIO, source: str, size: int = CHUNK_BYTES) -> Iterator[Chunk]:
+    """As `read_chunks`, for an open stream."""
+    number = 1
+    while lines := _read_lines(stream, size, source, number):
+        if number == 1:
+            lines[0] = _without_mark(lines[0], source)
+            opening = next((line.strip() for line in lines if line.strip()), b"")
+            if opening == b"{" or opening.startswith(b"["):
+                whole = b"".join(lines) + stream.read(MAX_LINE_BYTES + 1)
+                yield from _split_value(whole, source, size)
+                return
+        yield Chunk(source, "line", number, lines)
+        number += len(lines)
 
 
 def parse(line: bytes, place: str) -> Entry:

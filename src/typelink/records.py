@@ -122,7 +122,7 @@ def check_all(records: Iterable[Any]) -> Iterator[Entry]:
         yield check(record, f"document {number}")
 
 
-def batches(entries: Iterable[Entry], size: int = 2000) -> Iterator[list[Entry]]:
+def batches(entries: Iterable[Entry], size: int = 500) -> Iterator[list[Entry]]:
     """Group whole documents into runs of about `size` mentions."""
     batch: list[Entry] = []
     count = 0

@@ -1,9 +1,11 @@
 """The `typelink` command. Each subcommand is a module with `configure` and `run`."""
 
 import argparse
+import gc
 import importlib
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -23,6 +25,18 @@ COMMANDS = {
     "review": "estimate the gain from your verdicts on a sample of changes",
     "program": "write a document's PSL program for Java PSL",
 }
+
+
+def script() -> int:
+    """`main`, for a process that does nothing else."""
+    if sys.argv[1:2] in (["revise"], ["convert"], ["fit"]):  # idle BLAS threads only spin here
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)  # records hold no cycles, and searching them costs a quarter of a run
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so `kill` leaves no partial file
+    try:
+        return main()
+    finally:
+        gc.freeze()  # spares a last collection over Numba's modules
 
 
 def main(argv: Sequence[str] | None = None) -> int:
