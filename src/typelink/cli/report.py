@@ -13,8 +13,8 @@ from typelink import jsonl
 from typelink.cli.evaluate import add_scope, protect_inputs
 from typelink.cli.options import add_reviser_flags, reviser_arguments
 from typelink.errors import InputError
-from typelink.evaluation import write_report
 from typelink.evaluation.labelsets import EXACT
+from typelink.evaluation.report import write_report
 from typelink.files import display_name, plain_name
 from typelink.records import Entry, batches, check
 from typelink.settings import DEFAULT_METHOD

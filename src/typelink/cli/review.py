@@ -9,7 +9,7 @@ import msgspec
 from typelink.cli.evaluate import protect_inputs
 from typelink.cli.options import add_reviser_flags, positive
 from typelink.cli.report import revised_input
-from typelink.evaluation import estimate_gain, write_sample
+from typelink.evaluation.review import estimate_gain, write_sample
 
 log = logging.getLogger(__name__)
 

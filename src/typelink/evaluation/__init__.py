@@ -1,18 +1,6 @@
-"""Scoring against gold data, comparing systems, and showing what a revision changed."""
+"""Scoring against gold data and comparing systems. `report` and `review` show what changed."""
 
 from typelink.evaluation.comparison import Comparison, Corpus, compare
-from typelink.evaluation.report import write_report
-from typelink.evaluation.review import Estimate, estimate_gain, write_sample
 from typelink.evaluation.scoring import Evaluation, evaluate
 
-__all__ = [
-    "Comparison",
-    "Corpus",
-    "Estimate",
-    "Evaluation",
-    "compare",
-    "estimate_gain",
-    "evaluate",
-    "write_report",
-    "write_sample",
-]
+__all__ = ["Comparison", "Corpus", "Evaluation", "compare", "evaluate"]

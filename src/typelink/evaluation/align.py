@@ -137,8 +137,8 @@ class Aligner:
             )
         if missing := len(gold.ids) - shared:
             log.warning(
-                f"{system.name} lacks {missing:,} of the {len(gold.ids):,} gold documents; "
-                "their mentions count as missed."
+                f"Gold documents that are not in {system.name}: {missing:,} of {len(gold.ids):,}. "
+                "Their mentions count as missed."
             )
         if (extra := len(system.ids) - shared) and self._scope == "all":
             log.warning(
@@ -246,4 +246,4 @@ def _check_offsets(gold: Table, gold_side: Side, system: Table, side: Side, matc
             f"no span in {system.name} matches one in {gold.name}; offsets in both must count "
             "code points of the same text, not tokens or bytes"
         )
-    log.warning(f"Only {matched:,} spans in {system.name} match the gold data; check the offsets.")
+    log.warning(f"Few spans in {system.name} match the gold ({matched:,}); check the offsets.")

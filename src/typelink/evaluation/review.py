@@ -51,8 +51,8 @@ class Estimate(Struct, frozen=True):
     """In the whole corpus, as is `mentions`."""
     mentions: int
     net: float
-    low: float
-    high: float
+    low: int
+    high: int
 
     def __str__(self) -> str:
         counts = [f"{round(each):+,}" for each in (self.net, self.low, self.high)]
@@ -149,23 +149,27 @@ def estimate_gain(sheet: StrPath) -> Estimate:
     return Estimate(better, worse, same, verdicts[""], changes, mentions, net, low, high)
 
 
-def _interval(better: int, worse: int, judged: int, changes: int) -> tuple[float, float]:
+def _interval(better: int, worse: int, judged: int, changes: int) -> tuple[int, int]:
     """The judged changes count as they are. The rest get a Wald interval, with one imagined
     change for the better and one for the worse, so that a unanimous sample still has a width."""
     rest, size = changes - judged, judged + 2
     mean = (better - worse) / size
     variance = (better + worse + 2) / size - mean**2
     margin = _Z * math.sqrt(variance * rest * (1 + rest / size))
-    known = better - worse
-    return known + max(rest * mean - margin, -rest), known + min(rest * mean + margin, rest)
+    low, high = math.floor(rest * mean - margin), math.ceil(rest * mean + margin)
+    return better - worse + max(low, -rest), better - worse + min(high, rest)
 
 
 def _changes(entry: Entry) -> Iterator[tuple[int, tuple[str, str], tuple[str, str]]]:
     def pairs(types: list[Choice], links: list[Choice]) -> list[tuple[str, str]]:
-        return [(kind or "", link or NIL) for kind, link in zip(types, links, strict=True)]
+        return [(_text(kind), _text(link) or NIL) for kind, link in zip(types, links, strict=True)]
 
     both = zip(pairs(*choices(entry, "tools")), pairs(*choices(entry, "choices")), strict=True)
     return ((index, old, new) for index, (old, new) in enumerate(both) if old != new)
+
+
+def _text(choice: Choice) -> str:
+    return choice if isinstance(choice, str) else ""
 
 
 def _in_context(entry: Entry, index: int) -> tuple[str, str]:

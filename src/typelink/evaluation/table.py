@@ -199,7 +199,7 @@ class _Gatherer:
         self.chosen.fromlist(list(map(self.codes.__getitem__, names)))
 
     def offer(self, candidates: list[Candidates]) -> None:
-        offers = list(map(scored, candidates))
+        offers = [scored(each) if each else () for each in candidates]
         self.sizes.fromlist(list(map(len, offers)))
         self.offered.fromlist(list(map(self.codes.__getitem__, chain.from_iterable(offers))))
 

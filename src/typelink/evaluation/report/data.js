@@ -28,9 +28,9 @@ async function detail(mention) {
     if (blocks.size > 16) blocks.clear();
     blocks.set(number, unpack(blockNodes[number].textContent).then(reply => reply.json()));
   }
-  const [lead, tail, types, links, typeScores, linkScores, cells, reason, ...classes] =
+  const [lead, tail, types, links, typeScores, linkScores, cells, cut, reason, ...classes] =
     (await blocks.get(number))[mention % summary.block];
-  return { lead, tail, types, links, typeScores, linkScores, cells, reason, classes };
+  return { lead, tail, types, links, typeScores, linkScores, cells, cut, reason, classes };
 }
 
 const typeChanged = i => column.oldType[i] !== column.newType[i];

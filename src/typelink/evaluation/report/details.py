@@ -85,24 +85,30 @@ def _reasons(explanation: Explanation | None) -> list[Any]:
 
 
 def _grid(mention: Mention, pairs: list[Pair]) -> list[Any]:
-    """The types and links, each with the tool's scores, and the pairs' scores row by row."""
+    """The types and links, each with the tool's scores, the pairs' scores row by row, and
+    how many candidates did not fit."""
     scores = {(pair.type or "", pair.link or NIL): pair.score for pair in pairs}
-    types = _axis(mention.types, [key[0] for key in scores], mention.type, MAX_TYPES)
-    links = _axis(mention.links, [key[1] for key in scores], mention.link or NIL, MAX_LINKS)
+    types, cut_types = _axis(mention.types, [key[0] for key in scores], mention.type, MAX_TYPES)
+    links, cut_links = _axis(
+        mention.links, [key[1] for key in scores], mention.link or NIL, MAX_LINKS
+    )
     cells = [scores.get((kind, link)) for link in links for kind in types] if scores else []
     given = _given(mention.types, types), _given(mention.links, links)
-    return [types, links, *given, _thousandths(cells)]
+    return [types, links, *given, _thousandths(cells), cut_types + cut_links]
 
 
-def _axis(candidates: Candidates, paired: list[str], chosen: object, limit: int) -> list[str]:
+def _axis(
+    candidates: Candidates, paired: list[str], chosen: object, limit: int
+) -> tuple[list[str], int]:
     """Keep the choice, the tool's best, and then the names of the best pairs."""
     given = scored(candidates)
     ranked = sorted(given, key=given.__getitem__, reverse=True)
     names = list(dict.fromkeys(ranked + paired))
     if len(names) <= limit:
-        return names
-    kept = set(list(dict.fromkeys([chosen, *ranked[:1], *paired, *ranked]))[:limit])
-    return [name for name in names if name in kept]
+        return names, 0
+    wanted = [chosen] * (chosen in names) + [*ranked[:1], *paired, *ranked]
+    kept = set(list(dict.fromkeys(wanted))[:limit])
+    return [name for name in names if name in kept], len(names) - limit
 
 
 def _given(candidates: Candidates, names: list[str]) -> list[int | None]:

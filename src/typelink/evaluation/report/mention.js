@@ -73,12 +73,13 @@ function inspector(i, found) {
     el("table.choices", {},
       changed(i) && choiceRow(i, "before", oldAgreed, oldClashed),
       choiceRow(i, "after", agreed, clashed),
-      judged(i) && wrong(i) && choiceRow(i, "gold")),
+      wrong(i) && choiceRow(i, "gold")),
     found.reason && el("p.reason", {}, found.reason),
     found.types.length + found.links.length > 0 && [
       el("h3", {}, "Score of each pair",
         el("span.key.chosen", {}, "chosen"), changed(i) && el("span.key.tools", {}, "tools")),
       el("div.wide", {}, scoreGrid(i, found)),
+      found.cut > 0 && el("p.hint", {}, `${many(found.cut, "weaker candidate")} not shown.`),
     ],
     !found.reason && el("p.hint", {}, "Revise with --explain to see the pairs' scores and the reason."),
   ]);

@@ -22,17 +22,17 @@ function headline() {
     const dropped = select(i => linkChanged(i) && column.newLink[i] === NONE).length;
     return card("headline", size,
       el("div.lead", {}, el("b", {}, percent(changes, total)), " of mentions changed"),
-      el("p", {}, "With no gold data, `typelink review` estimates the gain from your verdicts."),
+      el("p", {}, "With no gold data, ", el("code", {}, "typelink review"), " estimates the gain."),
       el("div.figures", {}, counts, figure(number(dropped), "of them to NIL")));
   }
   const { baseline, systems: { revised: { score, gain, low, high, p } } } = standing.measures[name];
-  const verdict = low.f1 > 0 ? "good" : high.f1 < 0 ? "bad" : "";
+  const verdict = p.f1 >= 0.05 ? "" : low.f1 > 0 ? "good" : high.f1 < 0 ? "bad" : "";
   const chance = p.f1 < 0.001 ? "p < 0.001" : `p = ${p.f1.toFixed(3)}`;
   return card("headline", size,
     el("div.lead", {}, el(`b.${verdict}`, {}, signed(gain.f1)),
       ` ${name} F1, ${baseline.f1.toFixed(3)} → ${score.f1.toFixed(3)}`),
     el("p", {}, `95% interval ${signed(low.f1)} to ${signed(high.f1)}, ${chance}`,
-      !verdict && "; the gain could be chance"),
+      !verdict && "; this could be chance"),
     el("div.figures", {}, counts,
       figure(number(select(fixed).length), "fixed", "good"),
       figure(number(select(broken).length), "broken", "bad")));
@@ -43,7 +43,7 @@ function gainPlot() {
   const ends = measures.flatMap(([, { achievable, systems: { revised } }]) =>
     [achievable ?? 0, revised.low.f1, revised.high.f1, revised.gain.f1]);
   const least = Math.min(0, ...ends), most = Math.max(0.01, ...ends);
-  const x = value => 96 + 250 * (value - least) / (most - least);
+  const x = value => 96 + 240 * (value - least) / (most - least);
   const step = Math.min(34, 130 / measures.length);
   const bar = (value, y, kind) => svg("rect", {
     x: x(Math.min(0, value)), y: y - 7, width: Math.abs(x(value) - x(0)), height: 14, rx: 2, class: kind,

@@ -1,0 +1,22 @@
+import json
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def examples():
+    return Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture
+def save(tmp_path):
+    """Write records to a file, and return its path."""
+
+    def write(name, records):
+        path = tmp_path / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("".join(json.dumps(record) + "\n" for record in records))
+        return path
+
+    return write
