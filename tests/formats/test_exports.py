@@ -165,3 +165,9 @@ def test_csv_cells_stay_text(export):
     assert [row["link"] for row in rows] == ['"Q" <A>', "NILFS", "", ""]
     assert [row["link_status"] for row in rows] == ["linked", "linked", "nil", "no-candidates"]
     assert rows[1]["type"] == rows[1]["tools_type"] == "MISC"
+
+
+def test_neleval_as_r_quotes_it(save, convert):
+    quoted = convert(save("a.tsv", '"d"\t0\t3\t"""Q"""\t1\t"PER"\n'), "neleval")
+    assert quoted == convert(save("b.tsv", 'd\t0\t3\t"Q"\t1\tPER\n'), "neleval")
+    assert quoted[0]["mentions"][0]["links"] == {'"Q"': 1.0}

@@ -67,6 +67,7 @@ def test_a_failure_leaves_the_output_alone(save, refusal):
 def test_texts_from_a_folder_or_records(save, convert, refusal, tmp_path):
     table = save("a.tsv", "x.1\t3\t6\tOslo\n7\t0\t3\tRome\n")
     save("texts/x.1.txt", "a\r\nOslo")
+    save("texts/deep/x.1.txt", "another text")
     assert "no text for the id '7'" in refusal(table, "neleval", "--text", tmp_path / "texts")
     one = save("texts/7.txt", "\ufeffRome")
     assert "several documents" in refusal(table, "neleval", "--text", one)

@@ -231,3 +231,14 @@ def test_spacyfishing_token_indices_pick_among_repeated_names(save, convert):
     reply = {"text": "Turkey, roasted, sells in Turkey, not Turkey", "entities": [entity]}
     (record,) = convert(save("a.json", {"disambiguation_text_service": reply}), "entity-fishing")
     assert spans(record) == [(26, 32, "Turkey")]
+
+
+def test_blank_lines_in_an_xml_reply_still_count(save, convert):
+    xml = '<annotation text="A\n\nOslo"><surfaceForm name="Oslo" offset="3"/></annotation>'
+    assert spans(convert(save("a.xml", xml), "spotlight")[0]) == [(3, 7, "Oslo")]
+
+
+def test_an_empty_or_oversized_file_is_refused(save, refusal, monkeypatch):
+    assert "a.json: the file is empty" in refusal(save("a.json", "\n"), "rel")
+    monkeypatch.setattr("typelink.formats.source.MAX_FILE_BYTES", 1 << 20)
+    assert "limit of 1 MiB" in refusal(save("b.json", {"@text": "a" * (2 << 20)}), "spotlight")

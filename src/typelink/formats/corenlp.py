@@ -5,11 +5,12 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from typelink import jsonl
 from typelink.errors import InputError
 from typelink.files import StrPath
 from typelink.formats.draft import Draft, Span, candidates, shaped
 from typelink.formats.offsets import Utf16, utf16_length
-from typelink.formats.source import Options, Piece, decoded, json_pieces, listed_replies
+from typelink.formats.source import Options, Piece, json_pieces, listed_replies
 from typelink.records import Record
 
 SUFFIXES = (".json", ".jsonl")
@@ -31,9 +32,9 @@ class _Token(_Placed):
 
 
 class _Entity(_Placed):
-    text: str
     ner: str
-    ner_confidences: dict[str, float] | None = None
+    text: str | None = None
+    ner_confidences: dict[str, float | None] | None = None
     entitylink: str | None = None
 
 
@@ -110,7 +111,7 @@ def split(path: StrPath, options: Options) -> Iterator[Piece]:
 
 def parse(piece: Piece, text: str | None, options: Options) -> Record:
     """One saved reply."""
-    return from_reply(decoded(piece), text)
+    return from_reply(jsonl.decode(piece.data, piece.place), text)
 
 
 def _replies(value: Any) -> list[tuple[None, Any]] | None:

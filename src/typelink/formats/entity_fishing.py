@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct, field
 
+from typelink import jsonl
 from typelink.errors import InputError
 from typelink.files import StrPath
 from typelink.formats.draft import Draft, Span, candidates, shaped
 from typelink.formats.locate import locate
 from typelink.formats.offsets import Utf16
-from typelink.formats.source import Options, Piece, decoded, json_pieces, listed_replies
+from typelink.formats.source import Options, Piece, json_pieces, listed_replies
 from typelink.records import NIL, Record
 
 SUFFIXES = (".json", ".jsonl")
@@ -45,7 +46,7 @@ def split(path: StrPath, options: Options) -> Iterator[Piece]:
 
 def parse(piece: Piece, text: str | None, options: Options) -> Record:
     """One saved reply. With `nbest`, a span's entries are its candidates."""
-    value = decoded(piece)
+    value = jsonl.decode(piece.data, piece.place)
     known = {"entities", "software", "runtime", _SERVICES[0]}
     if not isinstance(value, dict) or not value.keys() & known:
         raise InputError(f"this is not an entity-fishing reply: {value!r:.100}")

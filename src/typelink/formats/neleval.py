@@ -28,7 +28,7 @@ def split(path: StrPath, options: Options) -> Iterator[Piece]:
     """Each document's rows, wherever in the file they are."""
     source, documents = display_name(path), defaultdict(list)
     for line, cells in rows(path):
-        if len(cells) < 3:
+        if len(cells) < 3 or not cells[0]:
             raise InputError(
                 f"{source}, line {line}: expected document, start and end, separated by tabs, "
                 f"but found {' '.join(cells)!r:.80}"

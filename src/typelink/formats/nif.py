@@ -68,8 +68,8 @@ def split(path: StrPath, options: Options) -> Iterator[Piece]:
         context = _first(node, NIF + "referenceContext")
         if context is not None and (phrase := _phrase(iri, nodes)):
             contexts.setdefault(context, []).append(phrase)
-    if nodes and not contexts:
-        raise InputError(f"{file.place}: this RDF is not NIF: it has no nif:Context")
+    if not contexts:
+        raise InputError(f"{file.place}: this is not NIF: it has no nif:Context")
     shared = Counter(iri.partition("#")[0] for iri in contexts)
     for iri, phrases in contexts.items():
         name = iri.partition("#")[0]

@@ -7,11 +7,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from typelink import jsonl
 from typelink.errors import InputError
 from typelink.files import StrPath
 from typelink.formats.draft import Draft, candidates, shaped
 from typelink.formats.locate import locate
-from typelink.formats.source import Options, Piece, decoded, json_pieces, listed_replies
+from typelink.formats.source import Options, Piece, json_pieces, listed_replies
 from typelink.kb.identifiers import QID_PATTERN, is_qid
 from typelink.records import NIL, Record
 
@@ -58,7 +59,7 @@ def parse(piece: Piece, text: str | None, options: Options) -> Record:
     """One document's spans."""
     if re.match(rb"""\s*\[[\[(](?:['"]|Entity)""", piece.data):
         return _from_printed(piece.data.decode(errors="replace").strip(), text)
-    value = decoded(piece)
+    value = jsonl.decode(piece.data, piece.place)
     document = shaped(
         {"spans": value} if isinstance(value, list) else value, _Document, "ReFinED's spans"
     )

@@ -7,9 +7,10 @@ from typing import Any
 
 from msgspec import Struct
 
+from typelink import jsonl
 from typelink.files import StrPath
 from typelink.formats.draft import Draft, candidates, shaped
-from typelink.formats.source import Options, Piece, decoded, json_pieces, listed_replies
+from typelink.formats.source import Options, Piece, json_pieces, listed_replies
 from typelink.records import Record
 
 SUFFIXES = (".json", ".jsonl")
@@ -27,12 +28,12 @@ class _Row(Struct, array_like=True, gc=False):
 
 def split(path: StrPath, options: Options) -> Iterator[Piece]:
     """The server's replies, or the Python API's results by document."""
-    return json_pieces(path, _replies)
+    return json_pieces(path, _replies, b"[{")
 
 
 def parse(piece: Piece, text: str | None, options: Options) -> Record:
     """One document's rows."""
-    rows = shaped(decoded(piece), list[_Row], "a list of REL's rows")
+    rows = shaped(jsonl.decode(piece.data, piece.place), list[_Row], "a list of REL's rows")
     # The server turns &amp; into & before it counts; the Python API does not.
     escapes = [found.start() - 4 * n for n, found in enumerate(re.finditer("&amp;", text or ""))]
     if text and all(text.startswith(row.name, row.start) for row in rows):

@@ -1,13 +1,15 @@
 """What readers share: options, the split of a file into documents, and documents' texts."""
 
 import codecs
+import math
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 
@@ -18,7 +20,10 @@ from typelink.files import StrPath, display_name, open_bytes, open_text, plain_n
 MAX_FILE_BYTES = 512 << 20
 BASE = "http://example.org/documents/"
 
+_is_quoted = re.compile('".*"').fullmatch
+
 Identifier = str | int
+Members = Callable[[Any], Iterable[tuple[Identifier | None, Any]] | None]
 
 
 @dataclass(frozen=True)
@@ -64,46 +69,41 @@ def at(place: str) -> Iterator[None]:
 def whole(path: StrPath) -> Piece:
     """A file that holds one document."""
     with open_bytes(path) as stream:
-        return _limited(display_name(path), stream.read(MAX_FILE_BYTES + 1))
+        return _limited(display_name(path), _rest(stream))
 
 
-def json_pieces(
-    path: StrPath, members: Callable[[Any], Iterable[tuple[Identifier | None, Any]] | None]
-) -> Iterator[Piece]:
-    """A tool's replies: one a line, or a file with one value.
+def json_pieces(path: StrPath, members: Members, openings: bytes = b"[") -> Iterator[Piece]:
+    """A tool's replies: one a line, or a file with one value. Every piece holds bytes.
 
-    `members` lists the replies in that value, each with its id, or gives None for a single one.
-    A file that is not JSON comes back whole. Every piece holds bytes.
+    A value that starts with one of `openings` may hold several replies: `members` lists them, each
+    with its id, or gives None. A file that is not JSON comes back whole.
     """
     source = display_name(path)
     with open_bytes(path) as stream:
         if stream.peek(3).startswith(codecs.BOM_UTF8):
             stream.read(3)
-        numbered = enumerate(iter(lambda: stream.readline(MAX_FILE_BYTES + 1), b""), 1)
-        lines = ((number, line) for number, line in numbered if not line.isspace())
-        first = list(islice(lines, 2))
-        if len(first) == 2 and _is_json(first[0][1]):
-            for number, line in chain(first, lines):
-                yield _limited(f"{source}, line {number}", line)._replace(
-                    id=json_id(line), line=line
-                )
+        lines = iter(lambda: stream.readline(MAX_FILE_BYTES + 1), b"")
+        head: list[bytes] = []
+        filled: list[bytes] = []
+        while len(filled) < 2 and (line := next(lines, b"")):
+            head.append(line)
+            filled += [] if line.isspace() else [line]
+        if not filled:
+            raise InputError(f"{source}: the file is empty; run the tool again")
+        if len(filled) == 2 and _is_json(filled[0]):
+            for number, line in enumerate(chain(head, lines), 1):
+                if not line.isspace():
+                    piece = _limited(f"{source}, line {number}", line)
+                    yield piece._replace(id=json_id(line), line=line)
             return
-        data = b"".join(line for _, line in first) + stream.read(MAX_FILE_BYTES + 1)
-    piece = _limited(source, data)
-    several = members(msgspec.json.decode(data)) if _is_json(data) else None
+        piece = _limited(source, b"".join(head) + _rest(stream))
+    may_hold_several = piece.data.lstrip()[:1] in openings and _is_json(piece.data)
+    several = members(jsonl.decode(piece.data, source)) if may_hold_several else None
     if several is None:
-        yield piece._replace(id=json_id(data))
+        yield piece._replace(id=json_id(piece.data))
     for number, (key, value) in enumerate(several or (), 1):
         data = msgspec.json.encode(value)
         yield Piece(f"{source}, reply {number}", data, len(data), key or json_id(data))
-
-
-def decoded(piece: Piece) -> Any:
-    """The JSON value in a piece."""
-    try:
-        return msgspec.json.decode(piece.data)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"not valid JSON in UTF-8 ({error})") from None
 
 
 def listed_replies(value: Any) -> list[tuple[None, Any]] | None:
@@ -130,16 +130,26 @@ def rows(path: StrPath) -> Iterator[tuple[int, list[str]]]:
     with open_text(path) as stream:
         for number, line in enumerate(iter(lambda: stream.readline(MAX_FILE_BYTES), ""), 1):
             if line := line.rstrip():
-                yield number, [cell.strip() for cell in line.split("\t")]
+                yield number, [cell.strip() for cell in _cells(line)]
+
+
+def _cells(line: str) -> list[str]:
+    """Titles may start with a quote, so only a quoted first cell shows that a row is quoted."""
+    cells = line.split("\t")
+    if line[0] == '"' and _is_quoted(cells[0]):
+        return [cell[1:-1].replace('""', '"') if _is_quoted(cell) else cell for cell in cells]
+    return cells
 
 
 def number(value: str | None, what: str, kind: Callable[[str], Any] = int) -> Any:
     """A number that a file spells out."""
     try:
-        return kind(value or "")
-    except ValueError:
-        wanted = "a whole number" if kind is int else "a number with a decimal point"
-        raise InputError(f"{what} is {value!r:.60}; it must be {wanted}") from None
+        if math.isfinite(parsed := kind(value or "")):
+            return parsed
+    except (ValueError, OverflowError):
+        pass
+    wanted = "a whole number" if kind is int else "a finite number, with a point for decimals"
+    raise InputError(f"{what} is {value!r:.60}; it must be {wanted}")
 
 
 class Texts:
@@ -171,21 +181,30 @@ class Texts:
         if not self.path.is_dir():
             return {str(each.document.id): each.document.text for each in jsonl.read(self.path)}
         index: dict[str, Path | str | None] = {}
-        for file in sorted(
-            self.files(), key=lambda file: (plain_name(file).suffix != ".txt", file)
-        ):
+        for file in sorted(self.files(), key=_precedence):
             name = file.relative_to(self.path).with_name(plain_name(file).name)
             for key in (name.with_suffix("").as_posix(), name.stem, name.name):
                 index.setdefault(key, file)
         return index
 
 
+def _precedence(file: Path) -> tuple[bool, int, Path]:
+    """Among files of one name, `.txt` comes first, and then the least deep."""
+    return plain_name(file).suffix != ".txt", len(file.parts), file
+
+
 def _is_json(data: bytes) -> bool:
     try:
-        msgspec.json.decode(data)
+        msgspec.json.decode(data, type=msgspec.Raw)
     except (ValueError, RecursionError):
         return False
     return True
+
+
+def _rest(stream: BinaryIO) -> bytes:
+    """Up to just past the limit. Asking for that much at once would reserve it for every file."""
+    blocks = iter(lambda: stream.read(1 << 16), b"")
+    return b"".join(islice(blocks, (MAX_FILE_BYTES >> 16) + 1))
 
 
 def _limited(place: str, data: bytes) -> Piece:

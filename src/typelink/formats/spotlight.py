@@ -3,15 +3,17 @@
 import html
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from msgspec import Struct, field
 
+from typelink import jsonl
 from typelink.errors import InputError
 from typelink.files import StrPath
 from typelink.formats.draft import Draft, Span, candidates, shaped
 from typelink.formats.offsets import Utf16
-from typelink.formats.source import Options, Piece, decoded, json_pieces, listed_replies
+from typelink.formats.source import Options, Piece, json_pieces, listed_replies
 from typelink.records import Record
 
 SUFFIXES = (".json", ".jsonl", ".xml")
@@ -84,7 +86,7 @@ def from_reply(reply: Any, text: str | None = None, spans: Iterable[Span] | None
         draft.add(
             *span,
             links=candidates((each.uri, each.score) for each in resources),
-            classes={each.uri: _classes(each.types) for each in resources if each.types},
+            classes={each.uri: [*_classes(each.types)] for each in resources if each.types},
         )
     return draft.record()
 
@@ -97,7 +99,9 @@ def split(path: StrPath, options: Options) -> Iterator[Piece]:
 def parse(piece: Piece, text: str | None, options: Options) -> Record:
     """One saved reply."""
     is_xml = piece.data.lstrip().startswith(b"<")
-    return from_reply(_from_xml(piece.data) if is_xml else decoded(piece), text)
+    return from_reply(
+        _from_xml(piece.data) if is_xml else jsonl.decode(piece.data, piece.place), text
+    )
 
 
 def _from_xml(data: bytes) -> Record:
@@ -141,5 +145,6 @@ def _nearest(ends: list[int], wanted: int) -> int:
     return min(ends, key=lambda end: abs(end - wanted))
 
 
-def _classes(types: str) -> list[str]:
-    return [name for part in types.split(",") if (name := part.strip())]
+@lru_cache(1 << 12)
+def _classes(types: str) -> tuple[str, ...]:
+    return tuple(name for part in types.split(",") if (name := part.strip()))
