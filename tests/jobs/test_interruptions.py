@@ -74,8 +74,12 @@ def assert_resumes(cli):
 
 @pytest.mark.parametrize(
     ("send", "number", "status"),
-    [(os.killpg, signal.SIGINT, 130), (os.kill, signal.SIGKILL, -9)],
-    ids=["ctrl-c", "kill"],
+    [
+        (os.killpg, signal.SIGINT, 130),
+        (os.kill, signal.SIGTERM, 130),
+        (os.kill, signal.SIGKILL, -9),
+    ],
+    ids=["ctrl-c", "kill", "kill-9"],
 )
 def test_a_stopped_run_leaves_no_workers_and_resumes(cli, send, number, status):
     with stalled(stderr=subprocess.PIPE) as (process, _):
@@ -85,6 +89,7 @@ def test_a_stopped_run_leaves_no_workers_and_resumes(cli, send, number, status):
         assert process.wait(30) == status
         wait_for(lambda: not any(map(alive, workers)))
         assert b"Traceback" not in process.stderr.read()
+        assert any(Path("out").glob(".b.*")) == (number == signal.SIGKILL)
     assert_resumes(cli)
 
 

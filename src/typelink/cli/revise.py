@@ -8,7 +8,6 @@ from functools import partial
 
 from typelink import jobs
 from typelink.cli.options import add_job_flags, add_reviser_flags, reviser_arguments, run_job
-from typelink.jobs.revision import SUFFIXES, Revision
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +27,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from typelink.jobs.revision import SUFFIXES, Revision  # --help need not load Numba
+
     sources = jobs.find(options.inputs, SUFFIXES, skip=[options.output])
     arguments = reviser_arguments(options)
     if str(options.kb).lower().startswith(("http://", "https://")):
