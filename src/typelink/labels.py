@@ -107,6 +107,9 @@ class Labels(dict[str, int]):
     def __missing__(self, label: str) -> int:
         return self._folded[label.casefold()]
 
+    def knows(self, label: str) -> bool:
+        return label in self or label.casefold() in self._folded
+
     def scheme(self, seen: Collection[str]) -> LabelMap:
         """The user's map, or else the one that covers the most of a document's labels."""
         if self._own is not None:

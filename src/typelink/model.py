@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from typelink.errors import InputError
 from typelink.files import StrPath, open_output, open_text
+from typelink.methods.contextual.parameters import Parameters
 from typelink.settings import JparkSettings, Psl4eaSettings
 from typelink.tables import ClassCounts
 
@@ -37,6 +38,10 @@ class Model(_Header):
     psl4ea: Psl4eaSettings
     jpark: JparkSettings
     counts: ClassCounts
+    """For the papers' methods."""
+    contextual: Parameters
+    held_out: dict[str, float] = {}
+    """Each method's F1 gain on documents held out while fitting."""
 
     def save(self, path: StrPath | None) -> None:
         """Write the model, whole or not at all."""
@@ -80,9 +85,9 @@ def _layout(value: object, indent: str) -> str:
     """JSON with one line for each row of a table."""
     line = msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
     inner = indent + " "
-    if len(line) > 100 and isinstance(value, dict) and len(indent) < 3:
+    if len(line) > 100 and isinstance(value, dict) and len(indent) < 6 and "classes" not in value:
         items = [f"{inner}{_layout(k, inner)}: {_layout(v, inner)}" for k, v in value.items()]
         return "{\n" + ",\n".join(items) + f"\n{indent}}}"
-    if isinstance(value, list) and value and isinstance(value[0], dict | list):
-        return "[\n" + ",\n".join(inner + _layout(v, "   ") for v in value) + f"\n{indent}]"
+    if len(line) > 200 and isinstance(value, list) and isinstance(value[0], dict | list | tuple):
+        return "[\n" + ",\n".join(inner + _layout(v, inner) for v in value) + f"\n{indent}]"
     return line

@@ -70,7 +70,7 @@ class Reviser:
         self._explain, self._overwrite, self._flag_only = explain, overwrite, flag_only
         self._flag_below = 0.5 if flag_only and flag_below is None else flag_below
 
-        tables = Tables(self.model.counts)
+        tables = Tables((self.model.contextual if method == "contextual" else self.model).counts)
         if self.kb and not any(self.kb.has_classes(tables.classes)):
             raise InputError(
                 f"the knowledge base has none of the model's classes ({self.model.vocabulary}: "
@@ -136,6 +136,10 @@ def _load_method(name: str, model: Model, tables: Tables, changes: dict[str, Any
 
         return Jpark(tables, override(model.jpark, changes, name))
     override(NoSettings(), changes, name)
+    if name == "contextual":
+        from typelink.methods.contextual.method import Contextual
+
+        return Contextual(tables, model.contextual)
     return Tools()
 
 

@@ -46,7 +46,7 @@ METHODS: dict[str, type[Struct]] = {
     "jpark": JparkSettings,
     "contextual": NoSettings,
 }
-DEFAULT_METHOD = "jpark"
+DEFAULT_METHOD = "contextual"
 
 S = TypeVar("S", bound=Struct)
 

@@ -1,28 +1,110 @@
 """Fitting a model to gold data, to the tools' output, or to both."""
 
+import logging
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 
+from msgspec.structs import replace
+
+from typelink.errors import InputError
 from typelink.files import StrPath
-from typelink.fitting import corpus, counts
-from typelink.fitting.corpus import Input
+from typelink.fitting import contextual, corpus, counts, tuning, unlabelled
+from typelink.fitting.corpus import Corpus, Input
+from typelink.fitting.training import Schedule
 from typelink.kb import open_kb
 from typelink.kb.base import KnowledgeBase
-from typelink.model import FORMAT, Model
+from typelink.model import FORMAT, PACKAGED, Model, packaged
 from typelink.settings import JparkSettings, Psl4eaSettings
+
+__all__ = ["fit"]
+
+FINE_TUNING = Schedule(epochs=6, rate=0.004, pull=0.5)
+
+log = logging.getLogger(__name__)
 
 
 def fit(
     kb: KnowledgeBase | StrPath,
     *,
-    gold: Sequence[Input] = (),
-    candidates: Sequence[Input] = (),
+    gold: Sequence[Input] | StrPath = (),
+    candidates: Sequence[Input] | StrPath = (),
     min_class_count: int | None = None,
 ) -> Model:
-    """Fit a model."""
+    """Fit a model for every method.
+
+    Args:
+        kb: a knowledge base, its file, or a SPARQL endpoint.
+        gold: files, or lists of records, with the right `type` and `link`.
+        candidates: the tools' output. With `gold`, it trains the contextual method and tunes the
+            papers' hyperparameters. Alone, it is all that the model learns from.
+        min_class_count: keep the classes that this many mentions carry.
+    """
+    if not gold and not candidates:
+        raise InputError("there is nothing to fit on; give --gold, --candidates or both")
+    if min_class_count is not None and min_class_count < 1:
+        raise InputError(f"--min-class-count is {min_class_count}; give 1 or more")
     base = open_kb(kb) if isinstance(kb, str | os.PathLike) else kb
     data = corpus.load(gold, candidates)
-    observations = counts.observe(data)
-    classes, minimum = counts.select_classes(observations, base, min_class_count)
-    table = counts.count(observations, (), base, classes, minimum)
-    return Model(FORMAT, base.vocabulary, data.sources, Psl4eaSettings(), JparkSettings(), table)
+    types = counts.type_labels(data)
+    if not (data.gold and data.examples):
+        return _count(data, types, base, min_class_count)
+
+    rest, held_out = tuning.split(data)
+    draft = None
+    with suppress(InputError):  # too little is left to learn from
+        draft = _count(rest, types, base, min_class_count) if held_out else None
+    if draft is None:
+        log.info("Too few documents to hold any out, so the defaults stand.")
+        return _count(data, types, base, min_class_count)
+    trial = tuning.Trial(held_out, base, draft, types)
+    draft = _tune(draft, rest, types, base, trial, fixed=min_class_count is not None)
+    trained = contextual.train(draft.contextual, rest.examples, base, FINE_TUNING)
+    gains = {method: trial.gain(draft, method) for method in ("psl4ea", "jpark", "contextual")}
+    with_training = trial.gain(replace(draft, contextual=trained), "contextual")
+    helps = with_training > gains["contextual"]
+    gains["contextual"] = max(with_training, gains["contextual"])
+    log.info(
+        "Held-out gain in %s F1, on %s mentions where the tools score %.3f: %s.",
+        trial.measure,
+        f"{trial.mentions:,}",
+        trial.baseline,
+        ", ".join(f"{method} {gain:+.3f}" for method, gain in gains.items()),
+    )
+
+    model = _count(data, types, base, draft.counts.min_class_count)
+    if helps:
+        model.contextual = contextual.train(model.contextual, data.examples, base, FINE_TUNING)
+    rounded = {method: round(gain, 4) for method, gain in gains.items()}
+    return replace(model, psl4ea=draft.psl4ea, jpark=draft.jpark, held_out=rounded)
+
+
+def _count(data: Corpus, types: list[str], kb: KnowledgeBase, minimum: int | None) -> Model:
+    """A model with the default hyperparameters and the packaged networks."""
+    if data.gold:
+        observations = counts.observe(data)
+    else:
+        observations = unlabelled.observe(data.examples, types, kb, minimum)
+    table = counts.count(observations, types, kb, *counts.select_classes(observations, kb, minimum))
+    rounds = packaged(kb.vocabulary if kb.vocabulary in PACKAGED else "dbpedia").contextual.rounds
+    parameters = contextual.tabulate(data, observations, types, kb, rounds, minimum)
+    return Model(
+        FORMAT, kb.vocabulary, data.sources, Psl4eaSettings(), JparkSettings(), table, parameters
+    )
+
+
+def _tune(
+    draft: Model,
+    data: Corpus,
+    types: list[str],
+    kb: KnowledgeBase,
+    trial: tuning.Trial,
+    fixed: bool,
+) -> Model:
+    observations, usual = counts.observe(data), draft.counts.min_class_count
+    options = {usual: draft.counts}
+    for minimum in () if fixed else (max(usual // 4, 1), max(usual // 2, 1), 2 * usual):
+        with suppress(InputError):  # no class is that common
+            classes, _ = counts.select_classes(observations, kb, minimum)
+            options[minimum] = counts.count(observations, types, kb, classes, minimum)
+    return tuning.tune(draft, options, trial)

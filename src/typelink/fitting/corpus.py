@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from msgspec import UNSET
 
@@ -30,8 +30,9 @@ class Corpus(NamedTuple):
     sources: list[Source]
 
 
-def load(gold: Sequence[Input], candidates: Sequence[Input]) -> Corpus:
+def load(gold: Sequence[Input] | StrPath, candidates: Sequence[Input] | StrPath) -> Corpus:
     """Read the inputs. Where several gold files hold an id, the n-th candidates take the n-th."""
+    gold, candidates = _inputs(gold), _inputs(candidates)
     gold_files = [_read(each) for each in gold]
     candidate_files = [_read(each) for each in candidates]
     sources = [
@@ -65,6 +66,14 @@ def load(gold: Sequence[Input], candidates: Sequence[Input]) -> Corpus:
             )
         examples += joined
     return Corpus([entry for entries in gold_files for entry in entries], examples, sources)
+
+
+def _inputs(given: Sequence[Input] | StrPath) -> Sequence[Input]:
+    """One path, or one list of records, as a list of inputs."""
+    if isinstance(given, str | os.PathLike):
+        return [given]
+    inputs = list(given)
+    return [cast(Input, inputs)] if inputs and isinstance(inputs[0], dict) else inputs
 
 
 def _read(source: Input) -> list[Entry]:

@@ -1,7 +1,8 @@
 """Counting labels by class set, in one way for types, roles and relations."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from msgspec import UNSET
@@ -9,8 +10,9 @@ from msgspec import UNSET
 from typelink.errors import InputError
 from typelink.fitting.corpus import Corpus
 from typelink.kb.base import KnowledgeBase
+from typelink.labels import PASSED, Labels
 from typelink.layers import factors_of
-from typelink.records import NIL, Entry, Mention
+from typelink.records import NIL, Entry, Mention, best, scored
 from typelink.tables import ClassCounts, ClassSet, Counts, Flags, Layer
 
 Observations = Mapping[tuple[Layer, str, str], float]
@@ -20,34 +22,33 @@ Observations = Mapping[tuple[Layer, str, str], float]
 def observe(corpus: Corpus) -> Observations:
     """What the gold links were seen with: gold types, and the roles and relations of either side.
 
-    A mention that several files hold counts once.
+    Where the gold has a link and no type, the tagger's type stands in. A mention that several
+    files hold counts once.
     """
-    seen: dict[object, dict[tuple[Layer, str, str], float]] = {}
+    seen: dict[tuple[object, ...], float] = {}
     documents: list[tuple[Entry, Sequence[Mention | None]]] = [
         *((entry, entry.mentions) for entry in corpus.gold),
         *((example.entry, example.answers) for example in corpus.examples),
     ]
     for number, (entry, answers) in enumerate(documents):
-        found: dict[object, dict[tuple[Layer, str, str], float]] = {}
+        labels = list(layer_labels(entry))
+        for at, (mention, answer) in enumerate(zip(entry.mentions, answers, strict=True)):
+            if answer and (label := answer.type or best(mention.types)):
+                labels.append((at, "type", label, 1.0))
+        found: dict[tuple[object, ...], float] = defaultdict(float)
         name = number if entry.document.id is None else str(entry.document.id)
-        for at, layer, label, weight in _labels(entry, answers):
+        for at, layer, label, weight in labels:
             if (answer := answers[at]) and answer.link is not UNSET:
-                key = layer, label, answer.link or NIL
-                here = found.setdefault((name, answer.start, answer.end, key), {key: 0.0})
-                here[key] += weight
+                found[name, answer.start, answer.end, (layer, label, answer.link or NIL)] += weight
         seen |= found
-    total: dict[tuple[Layer, str, str], float] = defaultdict(float)
-    for counts in seen.values():
-        for key, weight in counts.items():
-            total[key] += weight
+    total: dict[Any, float] = defaultdict(float)
+    for key, weight in seen.items():
+        total[key[-1]] += weight
     return total
 
 
-def _labels(
-    entry: Entry, answers: Sequence[Mention | None]
-) -> Iterator[tuple[int, Layer, str, float]]:
-    if answers is entry.mentions:
-        yield from ((at, "type", m.type, 1.0) for at, m in enumerate(entry.mentions) if m.type)
+def layer_labels(entry: Entry) -> Iterator[tuple[int, Layer, str, float]]:
+    """Each role and relation label of a document: its mention, layer, name and score."""
     for factor in factors_of(entry):
         for labeling, score in zip(factor.labelings, factor.scores, strict=True):
             for at, label in zip(factor.arguments, labeling, strict=True):
@@ -55,13 +56,35 @@ def _labels(
                     yield at, *label, score
 
 
+def type_labels(corpus: Corpus) -> list[str]:
+    """A model's types: the gold's, and those of the tagger's that no label map leads to them.
+
+    Labels that pass through, such as DATE, become types only if the gold links them.
+    """
+    passing = Labels([])
+    gold = {
+        m.type
+        for entry in corpus.gold
+        for m in entry.mentions
+        if m.type and (m.link or not passing.knows(m.type))
+    }
+    mapped = Labels(sorted(gold))
+    offered = {t for each in corpus.examples for m in each.entry.mentions for t in scored(m.types)}
+    return sorted(gold | {label for label in offered if not mapped.knows(label)})
+
+
+def default_minimum(observations: Observations) -> int:
+    """The paper's n, scaled: 1.1% of the linked mentions, between 5 and 200."""
+    linked = sum(
+        n for (layer, _, link), n in observations.items() if layer == "type" and link != NIL
+    )
+    return min(max(round(0.011 * linked), 5), 200)
+
+
 def select_classes(
     observations: Observations, kb: KnowledgeBase, minimum: int | None
 ) -> tuple[tuple[str, ...], int]:
-    """The classes that at least `minimum` typed mentions carry, commonest first, and that minimum.
-
-    By default it is 1.1% of the linked mentions, between 5 and 200.
-    """
+    """The classes that at least `minimum` typed mentions carry, commonest first, and that minimum."""
     linked: dict[str, float] = defaultdict(float)
     for (layer, _, link), count in observations.items():
         if layer == "type" and link != NIL:
@@ -69,7 +92,7 @@ def select_classes(
     if not linked:
         raise InputError("no mention has both a type and a link, so there is nothing to learn")
     if minimum is None:
-        minimum = min(max(round(0.011 * sum(linked.values())), 5), 200)
+        minimum = default_minimum(observations)
     carried: dict[str, float] = defaultdict(float)
     for classes, count in zip(kb.classes_of(list(linked)), linked.values(), strict=True):
         for name in classes:
@@ -90,7 +113,7 @@ def select_classes(
 
 def count(
     observations: Observations,
-    types: Iterable[str],
+    types: Sequence[str],
     kb: KnowledgeBase,
     classes: tuple[str, ...],
     minimum: int,
@@ -118,7 +141,12 @@ def count(
         link: set_of(row).mentions if known else unknown
         for link, known, row in zip(links, found.known, found.member, strict=True)
     } | {NIL: nil}
+    index = Labels(types)
     for (layer, label, link), weight in sorted(observations.items()):
+        if layer == "type":
+            if index[label] == PASSED:
+                continue
+            label = types[index[label]]
         labels = targets[link].setdefault(layer, {})
         total = round(labels.get(label, 0) + weight, 4)
         labels[label] = int(total) if total == int(total) else total

@@ -1,0 +1,65 @@
+"""Fitting the contextual method: its class tables, and its networks where there is gold data."""
+
+import random
+from collections.abc import Sequence
+from typing import cast
+
+from msgspec.structs import replace
+
+from typelink.entities import Entities
+from typelink.fitting import affinity, counts, cues, training, variants
+from typelink.fitting.corpus import Corpus, Example
+from typelink.fitting.counts import Observations
+from typelink.kb.base import KnowledgeBase
+from typelink.labels import Labels
+from typelink.methods.contextual import network
+from typelink.methods.contextual.method import Contextual
+from typelink.methods.contextual.parameters import Parameters, Round
+from typelink.records import NIL, best, scored
+from typelink.tables import Tables
+
+MOST_CLASSES = 96
+
+
+def tabulate(
+    corpus: Corpus,
+    observations: Observations,
+    types: list[str],
+    kb: KnowledgeBase,
+    rounds: list[Round],
+    minimum: int | None = None,
+) -> Parameters:
+    """Everything but the networks, which know no label or class and so carry over as `rounds`.
+
+    Its estimates are smoothed, so this method can use rarer classes than the papers' do.
+    """
+    rarest = max(counts.default_minimum(observations) // 7, 2)
+    classes, minimum = counts.select_classes(observations, kb, min(rarest, minimum or rarest))
+    stored = counts.count(observations, types, kb, classes[: MOST_CLASSES + len(types)], minimum)
+    tables = Tables(stored)
+    entries = corpus.gold or [example.entry for example in corpus.examples]
+    documents = ([m.link or best(m.links) or NIL for m in entry.mentions] for entry in entries)
+    company = affinity.learn(documents, Entities(kb, tables))
+    titles = kb.sample(cues.SAMPLE) or sorted(
+        {link for each in corpus.examples for m in each.entry.mentions for link in scored(m.links)}
+    )
+    return Parameters(stored, cues.learn(kb, tables, titles), company, rounds)
+
+
+def train(
+    parameters: Parameters,
+    examples: Sequence[Example],
+    kb: KnowledgeBase,
+    schedule: training.Schedule,
+    copies: int = 1,
+) -> Parameters:
+    """Train the networks on the examples, and on `copies` variants of each."""
+    tables = Tables(parameters.counts)
+    method = Contextual(tables, parameters)
+    rng = random.Random(0)
+    answered = [example for example in examples if any(example.answers)]
+    answered += [variants.vary(example, rng) for example in answered * copies]
+    entities = Entities(cast(KnowledgeBase, variants.Veiled(kb)), tables)
+    course = training.lessons(answered, method, Labels(tables.types), entities)
+    training.train(method, course, schedule)
+    return replace(parameters, rounds=[network.store(weights) for weights in method.rounds])

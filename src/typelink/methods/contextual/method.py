@@ -1,0 +1,125 @@
+"""The rounds of the contextual method, and its choice."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from typelink.batch import ABSENT, NONE, Batch, Candidates
+from typelink.compiled import jit
+from typelink.entities import UNKNOWN, put_rows
+from typelink.methods import coupling
+from typelink.methods.base import Decision, Scores
+from typelink.methods.contextual import context, features, names, network, profiles
+from typelink.methods.contextual.context import Beliefs
+from typelink.methods.contextual.features import Features
+from typelink.methods.contextual.network import Evidence, Joint, Weights
+from typelink.methods.contextual.parameters import Parameters
+from typelink.methods.contextual.survey import Survey, survey
+from typelink.tables import Floats, Ints, Tables
+
+SURE = 0.8
+
+
+class Reading(NamedTuple):
+    """A batch with the features that do not depend on beliefs."""
+
+    batch: Batch
+    survey: Survey
+    features: Features
+
+
+class Contextual:
+    def __init__(self, tables: Tables, parameters: Parameters) -> None:
+        self.profiles = profiles.build(tables, parameters)
+        self.rounds = [network.load(each) for each in parameters.rounds]
+        self._sets = len(tables.sets)
+        self._type_ratio = coupling.type_ratios(tables, self.profiles.ratio)
+        self._cue_count = len(parameters.cues)
+        self._cues = names.index_cues(names.cue_keys(list(parameters.cues)))
+        self._keys: list[str] = []
+        self._titles = np.zeros((0, names.WIDTH), np.int32)
+        self._spelled = 0
+
+    def decide(self, batch: Batch) -> Decision:
+        reading = self.read(batch)
+        beliefs = context.initial(batch.candidates, reading.features)
+        for weights in self.rounds:
+            evidence, labelings = self.listen(reading, beliefs)
+            joint = self.infer(weights, reading, evidence)
+            beliefs = joint.beliefs
+        linked, unlinked, types, links, confidence = _choose(batch.candidates, joint)
+        return Decision(Scores(linked, unlinked), types, links, confidence, labelings)
+
+    def read(self, batch: Batch) -> Reading:
+        c, entities = batch.candidates, batch.entities
+        texts = self._spell(batch.texts())
+        titles = self._spell_titles(entities.keys).take(c.link_row, axis=0)
+        position = np.array([mention.start for mention in batch.mentions], np.int64)
+        found = survey(batch.document_start, position, c, texts, titles, entities.identity)
+        columns = np.where(c.link_set == UNKNOWN, NONE, entities.nearest[c.link_set])
+        described = features.describe(c, found, self.profiles, texts, titles, columns, self._sets)
+        return Reading(batch, found, described)
+
+    def listen(self, reading: Reading, beliefs: Beliefs) -> tuple[Evidence, Floats]:
+        """Bring the features up to date with beliefs; return the evidence, and labelings' scores."""
+        batch, found, f = reading
+        c = batch.candidates
+        link = context.update(c, found, f, beliefs, self.profiles, batch.chains)
+        evidence = Evidence(link, np.zeros_like(f.type_offset))
+        if not len(batch.factors.label):
+            return evidence, batch.factors.labeling_p
+        heard = coupling.messages(
+            batch.factors, c.link_start, f.profile[:, 0].copy(), self.profiles.ratio,
+            self._type_ratio, beliefs.link.astype(np.float64), beliefs.type.astype(np.float64),
+        )  # fmt: skip
+        # Several relations of one mention tend to say the same thing, so their sum is damped.
+        evidence.link[:, -1], evidence.type[:] = np.arcsinh(heard.link), np.arcsinh(heard.type)
+        return evidence, heard.labelings
+
+    def infer(self, weights: Weights, reading: Reading, evidence: Evidence) -> Joint:
+        start, f = reading.batch.candidates.link_start, reading.features
+        return network.posterior(
+            network.forward(weights, f, start), f, evidence, self.profiles, start
+        )
+
+    def _spell(self, written: list[str]) -> names.Rows:
+        rows = names.spell(written)
+        names.mark_cues(rows, self._cues, self._cue_count)
+        return rows
+
+    def _spell_titles(self, keys: list[str]) -> names.Rows:
+        """A row for each entity met so far; only the new ones are spelled."""
+        if keys is not self._keys:
+            self._keys, self._spelled = keys, 0
+        if len(keys) > self._spelled:
+            self._titles = put_rows(self._titles, self._spelled, self._spell(keys[self._spelled :]))
+            self._spelled = len(keys)
+        return self._titles
+
+
+@jit
+def _choose(c: Candidates, joint: Joint) -> tuple[Floats, Floats, Ints, Ints, Floats]:
+    """Each mention's likeliest pair. Where no tagger spoke, a type is given only if it is sure."""
+    count, width = c.type_p.shape
+    linked, unlinked = joint.linked.astype(np.float64), joint.nil.astype(np.float64)
+    types, links, confidence = c.best_type.copy(), c.best_link.copy(), np.ones(count)
+    for m in range(count):
+        first, last = c.link_start[m], c.link_start[m + 1]
+        if c.passed[m]:
+            unlinked[m] = ABSENT
+            continue
+        kind, link = unlinked[m].argmax(), NONE
+        top = unlinked[m, kind]
+        for k in range(first, last):
+            for t in range(width):
+                tie = linked[k, t] == top and k == c.best_link[m]
+                if (linked[k, t] > top or tie) and (
+                    c.link_own[k] or joint.beliefs.link[k] > SURE / 2
+                ):
+                    kind, link, top = t, k, linked[k, t]
+        if c.best_type[m] == NONE:
+            either = unlinked[m].sum() if link == NONE else joint.beliefs.link[link]
+            if top < SURE * either or c.type_locked[m]:
+                kind, top = NONE, either
+        types[m], links[m], confidence[m] = kind, link, min(top, 1.0)
+    return linked, unlinked, types, links, confidence

@@ -1,0 +1,88 @@
+"""What an entity's classes, or the cue in its name, say about labels and about its neighbours.
+
+A profile is a row: first one for each class set, then one for each cue, and last a blank one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from typelink.methods.contextual.parameters import Parameters
+from typelink.tables import Floats, Tables
+
+Singles = NDArray[np.float32]
+
+PSEUDO_MENTIONS = 8.0
+FLOOR = 0.02
+"""No ratio falls below this: knowledge bases err, and so do annotation conventions."""
+
+
+class Profiles(NamedTuple):
+    ratio: Floats
+    """Profiles by labels: P(label | profile) / P(label), within the label's layer."""
+    log_ratio: Singles
+    """Its logarithm, for the types."""
+    nil_ratio: Singles
+    """log P(type | NIL) / P(type)."""
+    prior: Singles
+    classes: Singles
+    """Profiles by classes, the specific ones weighted up, of unit length at most."""
+    company: Singles
+    """Profiles by classes: the log lift of each class in a document that has the profile."""
+    salience: Singles
+    """How much more often its class set is mentioned than its size would suggest, as a log."""
+
+
+def class_weights(tables: Tables) -> Floats:
+    """Class sets by classes, each row summing to 1 with the most on its rarest classes."""
+    carried = tables.counts[: len(tables.types)].sum(axis=0) @ tables.sets + 1
+    weights = tables.sets / np.sqrt(carried)
+    return np.asarray(weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-12))
+
+
+def label_ratios(tables: Tables) -> Floats:
+    """Class sets by labels. A set with few mentions takes after its classes, broadest first."""
+    ratios = np.ones((len(tables.sets), len(tables.labels)))
+    for layer in {layer for layer, _ in tables.labels}:
+        rows = np.array([each == layer for each, _ in tables.labels])
+        by_set = tables.counts[rows].T
+        by_class = tables.sets.T @ by_set
+        prior = (by_set.sum(axis=0) + 1) / (by_set.sum() + rows.sum())
+        pseudo = PSEUDO_MENTIONS * max(1.0, rows.sum() / 8)
+        shares = np.tile(prior, (len(by_set), 1))
+        for column in np.argsort(-by_class.sum(axis=1), kind="stable"):
+            inside, seen = tables.sets[:, column], by_class[column]
+            shares[inside] = (seen + pseudo * shares[inside]) / (seen.sum() + pseudo)
+        shares = (by_set + pseudo * shares) / (by_set.sum(axis=1, keepdims=True) + pseudo)
+        ratios[:, rows] = FLOOR + (1 - FLOOR) * shares / prior
+    return ratios
+
+
+def build(tables: Tables, parameters: Parameters) -> Profiles:
+    width, sets = len(tables.types), len(tables.sets)
+    guesses = np.zeros((len(parameters.cues) + 1, sets))
+    for row, shares in enumerate(parameters.cues.values()):
+        for column, share in shares:
+            guesses[row, column] = share
+
+    def spread(values: Floats) -> Floats:
+        return np.concatenate([values, guesses @ values])
+
+    ratio = 1 + spread(label_ratios(tables) - 1)
+    mentions = tables.counts[:width].sum(axis=0)
+    typed = tables.counts[:width].sum(axis=1) + tables.unknown[:width] + tables.nil[:width] + 1
+    prior = typed / typed.sum()
+    nil = (tables.nil[:width] + 20 * prior) / (tables.nil[:width].sum() + 20)
+    expected = tables.entities * mentions.sum() / tables.entities.sum()
+    weights = class_weights(tables)
+    unit = weights / np.maximum(np.linalg.norm(weights, axis=1, keepdims=True), 1e-12)
+    rest = (
+        np.log(ratio[:, :width]),
+        np.log(nil / prior),
+        prior,
+        spread(unit),
+        spread(weights @ np.array(parameters.affinity)),
+        spread(np.log((mentions + 10) / (expected + 10))),
+    )
+    return Profiles(ratio, *(np.ascontiguousarray(each, np.float32) for each in rest))
