@@ -65,7 +65,9 @@ SAVED = {
     "excel-europe": lambda rows: as_csv(rows, delimiter=";").encode("cp1252"),
     "old-mac": lambda rows: as_csv(rows, lineterminator="\r").encode("mac-roman"),
     "tabs": lambda rows: as_csv(rows, delimiter="\t", quoting=csv.QUOTE_ALL).encode(),
-    "title": lambda rows: as_csv([["My review"], [], rows[0], [""] * 11, *rows[1:], []]).encode(),
+    "title": lambda rows: as_csv(
+        [["My review"], [], rows[0], [""] * 11, *rows[1:], ["Total"]]
+    ).encode(),
     "rearranged": lambda rows: as_csv([["x", *row[::-1]] for row in rows]).upper().encode(),
 }
 

@@ -87,7 +87,8 @@ class Aligner:
         for table in tables:
             _check_ids(table)
         for system in systems:
-            self._check_documents(gold, system)
+            if system is systems[0] or system.ids != systems[0].ids:  # say each thing once
+                self._check_documents(gold, system)
         ids = dict.fromkeys(chain.from_iterable(table.ids for table in tables))
         number = {key: index for index, key in enumerate(ids)}
         documents = [

@@ -29,7 +29,7 @@ from typelink.kb.base import KnowledgeBase
 
 POOLED = "pooled"
 TRIALS = 2500
-MAX_TRIALS = 1_000_000
+MAX_TRIALS = 100_000
 
 
 class Corpus(NamedTuple):

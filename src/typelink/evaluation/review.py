@@ -6,6 +6,7 @@ import io
 import math
 import random
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -119,6 +120,8 @@ def estimate_gain(sheet: StrPath) -> Estimate:
     for row, verdict, origin in _read_sheet(sheet):
         word = verdict.strip().rstrip(".").lower()
         if word and word not in _VERDICTS:
+            if not origin.strip():  # a note or a total under the table
+                continue
             raise InputError(
                 f"{name}, row {row}: the verdict is {verdict!r:.60}; write better, worse or same, "
                 "or leave it empty"
@@ -199,7 +202,7 @@ def _read_sheet(path: StrPath) -> Iterator[tuple[int, str, str]]:
     if len(data) > MAX_SHEET_BYTES:
         raise InputError(f"{name} is over the limit of {MAX_SHEET_BYTES >> 20} MiB for a sample")
     # The two columns that are read hold ASCII, so a spreadsheet's own code page does no harm.
-    text = data.decode("utf-8-sig", errors="replace")
+    text = unicodedata.normalize("NFKC", data.decode("utf-8-sig", errors="replace"))
     for delimiter in ",;\t|":
         rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
         columns = None

@@ -116,4 +116,4 @@ def _given(candidates: Candidates, names: list[str]) -> list[int | None]:
 
 
 def _thousandths(scores: Iterable[float | None]) -> list[int | None]:
-    return [None if each is None else round(min(each, 1e12) * 1000) for each in scores]
+    return [s if s is None else round(s * 1000) if 0 <= s < 1e9 else None for s in scores]

@@ -37,9 +37,8 @@ function choiceRow(i, view, agreed = [], clashed = []) {
     el(right ? "span.good" : "span.bad", { title: right ? "right" : "wrong" }, right ? " ✓" : " ✗");
   return el("tr", {}, el("th", { scope: "row" }, view), el("td", {},
     type !== ABSENT && [typeChip(strings[type]), " "], link !== ABSENT && linkName(link), sign,
-    el("div.classes", {},
-      agreed.length > 0 && ["agrees", agreed.map(name => el("span.agreed", {}, name))],
-      clashed.length > 0 && ["clashes", clashed.map(name => el("span.clashed", {}, name))])));
+    Object.entries({ agreed, clashed }).map(([kind, names]) => names.length > 0 &&
+      el("div.classes", {}, kind, names.map(name => el(`span.${kind}`, {}, name))))));
 }
 
 function scoreGrid(i, { types, links, typeScores, linkScores, cells }) {

@@ -61,7 +61,7 @@ function gainPlot() {
       label(396, y + 4, "end", signed(gain), "strong"),
       revised.share !== null && label(440, y + 4, "end", `${Math.round(100 * revised.share)}%`));
   });
-  return card("gain", "Gain in F1, its 95% interval, and the share of what is achievable",
+  return card("gain", "Gain in F1, 95% interval, and share of the achievable",
     plot(440, "Gain in F1 by measure", rows, line(x(0), 0, x(0), step * measures.length, "axis")));
 }
 
@@ -78,7 +78,7 @@ function calibrationPlot() {
   const { error, bins } = standing.calibration.revised;
   const largest = Math.max(...bins.map(bin => bin.mentions));
   const points = bins.map(bin => `${across(bin.confidence)},${up(bin.accuracy)}`).join(" ");
-  return card("calibration", `Calibration: expected error ${error.toFixed(3)}`,
+  return card("calibration", `Calibration, error ${error.toFixed(3)}`,
     plot(230, "Accuracy by confidence", confidenceAxis(),
       line(across(0), up(0), across(0), up(1), "axis"),
       line(across(0), up(0), across(1), up(1), "ideal"),
