@@ -9,6 +9,7 @@ from urllib.parse import parse_qs, urlsplit
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
+import pyoxigraph
 import pytest
 
 from typelink import build_kb
@@ -33,6 +34,12 @@ LABELS = {
     "Luis Suárez": "PERSON",
     "Monday": "DATE",
 }
+WIKIDATA = """
+    @prefix wd: <http://www.wikidata.org/entity/> .
+    @prefix wdt: <http://www.wikidata.org/prop/direct/> .
+    wd:Q892 wdt:P31 wd:Q5 . wd:Q5 wdt:P279 wd:Q215627, wd:Q154954, wd:Q164509, wd:Q15978631 .
+    wd:Q34217 wdt:P31 wd:Q515 . wd:Q515 wdt:P279 wd:Q486972 .
+"""
 
 
 def java(text):
@@ -147,6 +154,20 @@ def spotlight():
 @pytest.fixture
 def corenlp():
     yield from serve(corenlp_reply, "")
+
+
+@pytest.fixture
+def wikidata(tmp_path, monkeypatch):
+    """Oxigraph's SPARQL engine over a few of Wikidata's facts."""
+    monkeypatch.setenv("TYPELINK_CACHE", str(tmp_path / "cache"))
+    store = pyoxigraph.Store()
+    store.load(WIKIDATA, pyoxigraph.RdfFormat.TURTLE)
+
+    def reply(request, body):
+        solutions = store.query(parse_qs(body.decode())["query"][0])
+        return 200, solutions.serialize(format=pyoxigraph.QueryResultsFormat.JSON).decode()
+
+    yield from serve(reply, "/sparql")
 
 
 @pytest.fixture(scope="session")

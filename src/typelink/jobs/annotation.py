@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-import msgspec
-
 from typelink import jsonl
 from typelink.errors import InputError, ServiceError
 from typelink.files import display_name, open_text, plain_name
@@ -127,16 +125,19 @@ class Annotation(Task[Part]):
 
     def _read(self, part: Part) -> Iterator[_Item]:
         if isinstance(part, Source):
-            items = [_Item(None, display_name(part.path))]
+            yield self._accept(
+                _Item(None, display_name(part.path)), partial(_text, part, self._layout)
+            )
         else:
-            items = [_Item(line, place) for line, place in part.placed()]
-        for item in items:
-            try:
-                found = _text(part, self._layout) if isinstance(part, Source) else _decode(item)
-                item.record, _ = self._annotator.accept(found, item.place)
-            except InputError as error:
-                item.failure = str(error)
-            yield item
+            for line, place in part.placed():
+                yield self._accept(_Item(line, place), partial(jsonl.decode, line, place))
+
+    def _accept(self, item: _Item, read: Callable[[], Any]) -> _Item:
+        try:
+            item.record, _ = self._annotator.accept(read(), item.place)
+        except InputError as error:
+            item.failure = str(error)
+        return item
 
     def _apply(self, stage: Stage, tool: object, items: list[_Item]) -> None:
         """Put the sound items through a stage; if it fails, find those that are at fault."""
@@ -193,13 +194,6 @@ def _text(source: Source, layout: str | None) -> Record:
             "--from text to annotate it as it is"
         )
     return {"id": "stdin" if source.path == "-" else source.stem, "text": text}
-
-
-def _decode(item: _Item) -> Any:
-    try:
-        return msgspec.json.decode(item.line or b"")
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return jsonl.parse(item.line or b"", item.place)  # which says what is wrong
 
 
 def _survives_fork(tagger: Tagger | None) -> bool:

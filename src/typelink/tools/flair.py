@@ -1,9 +1,9 @@
 """A Flair sequence tagger, with its scores for every tag."""
 
+import logging
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import redirect_stdout
 from typing import Any
 
 import numpy as np
@@ -18,16 +18,18 @@ _DROPPED = re.compile("[\x80-\x9f\u200b\u200c\ufe0f\ufeff]")
 
 
 class FlairTagger:
-    """A `SequenceTagger`, or its name or file. Flair's files are pickles: load none on trust."""
+    """A `SequenceTagger`, or its name or file. Its file is a pickle, which can run code."""
 
     def __init__(self, model: Any, *, batch_size: int = 32) -> None:
         self._sentence = import_extra("flair.data", "flair").Sentence
         self._splitter = import_extra("flair.splitter", "flair").SegtokSentenceSplitter()
         if isinstance(model, str):
             load = import_extra("flair.models", "flair").SequenceTagger.load
+            for handler in logging.getLogger("flair").handlers:  # Flair's would write among records
+                if type(handler) is logging.StreamHandler:
+                    handler.stream = sys.stderr
             try:
-                with redirect_stdout(sys.stderr):
-                    model = load(model)
+                model = load(model)
             except Exception as error:  # whatever the hub, torch or pickle raise
                 raise InputError(f"cannot load the Flair model {model!r}: {error}") from error
         self._model, self._batch_size = model, batch_size
@@ -38,7 +40,8 @@ class FlairTagger:
         """For each text, its mentions with a score for every type."""
         pieces, sentences = [], []
         for owner, text in enumerate(texts):
-            own = [each for each in self._splitter.split(_DROPPED.sub(" ", text)) if len(each)]
+            text = _DROPPED.sub(" ", text)
+            own = self._splitter.split(text) if text.strip() else []
             self._sentence.set_context_for_sentences(own)  # or Flair joins the texts
             pieces += [Piece(owner, each.start_position, each.text) for each in own]
             sentences += own

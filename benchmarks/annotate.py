@@ -1,0 +1,189 @@
+"""Real taggers on MEANTIME's text: what revision gains, and what annotating costs.
+
+    python -m benchmarks.annotate [accuracy] [bert] [spacy]
+
+Needs the heavy environment.
+"""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks.common import DATA, KB_SOURCES, TYPELINK, WORK, markdown, track
+from typelink import Reviser, build_kb, evaluate, jsonl
+from typelink.records import Record
+from typelink.settings import METHODS
+from typelink.tools import Annotator, HuggingFaceTagger, NameLinker
+from typelink.tools.choose import make_tagger
+
+BERT, SPACY = "dslim/bert-base-NER", "en_core_web_sm"
+TAGGERS = {"bert": f"hf:{BERT}", "spacy": f"spacy:{SPACY}"}
+GOLD = track("meantime-bert/test", "gold")
+MEASURES = ["type", "link", "type+link"]
+
+# The pipeline at its best on a CPU: no text is cut, and the windows overlap as typelink's do.
+PIPELINE = {"model": BERT, "aggregation_strategy": "first", "stride": 62, "device": "cpu"}
+PIPELINE_SCRIPT = f"""
+import json, sys, transformers
+texts = [json.loads(line)["text"] for line in open(sys.argv[1], encoding="utf-8")]
+for entities in transformers.pipeline("ner", **{PIPELINE!r})(texts):
+    print(json.dumps(entities, default=float))
+"""
+
+
+def named_kb(path: Path, names: list[Path]) -> Path:
+    """The DBpedia table with name tables, built on first use."""
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tables = {role: [DATA / "kb" / file] for role, file in KB_SOURCES["dbpedia"].items()}
+        build_kb(path, names=names, **tables)
+    return path
+
+
+def anchors_kb(folder: Path = WORK) -> Path:
+    """The DBpedia table with Wikipedia's anchor priors."""
+    return named_kb(folder / "dbpedia-names.kb", [DATA / "kb/names.tsv.gz"])
+
+
+def articles(*, whole: bool) -> list[Record]:
+    """MEANTIME's raw text: whole, or up to the last sentence that its makers annotated."""
+    records = []
+    for record, _, mentions, _ in jsonl.read(track("meantime-bert/test")):
+        text = record["text"]
+        rest = text[max(mention.end for mention in mentions) :].partition("\n")[2]
+        records.append({"id": record["id"], "text": text if whole else text.removesuffix(rest)})
+    return records
+
+
+def scores(
+    gold: Path, candidates: Path, kb: Path, model=None, scope="all"
+) -> dict[str, list[float]]:
+    """For each method, the F1 of each measure."""
+    table = {}
+    for method in METHODS:
+        revised = Reviser(kb, model, method).stream(
+            entry.record for entry in jsonl.read(candidates)
+        )
+        results = evaluate(gold, revised, kb=kb, scope=scope)
+        table[method] = [results[measure].f1 for measure in MEASURES]
+    return table
+
+
+def gain_rows(table: dict[str, list[float]]) -> list[list[str]]:
+    """Each method's scores, with its gain over the tools."""
+    return [
+        [f"`{method}`"]
+        + [
+            f"{f1:.3f}" + ("" if method == "tools" else f" ({f1 - base:+.3f})")
+            for f1, base in zip(own, table["tools"], strict=True)
+        ]
+        for method, own in table.items()
+    ]
+
+
+def accuracy() -> str:
+    kb, rows = anchors_kb(), []
+    for name, tagger in TAGGERS.items():
+        path = WORK / f"meantime-raw-{name}.candidates.jsonl"
+        if not path.exists():
+            reviser = Reviser(kb)
+            annotator = Annotator(make_tagger(tagger), NameLinker(reviser.kb), reviser)
+            jsonl.write(annotator.candidates(articles(whole=False)), path)
+        for scope, counted in (("all", "all"), ("mentions", "on gold spans")):
+            table = scores(GOLD, path, kb, scope=scope)
+            rows += [[f"`{tagger}`", counted, *row] for row in gain_rows(table)]
+    return markdown(["Tagger", "Predictions", "Method", *(f"{m} F1" for m in MEASURES)], rows)
+
+
+def seconds(*runs: Callable[[], object], repeats: int = 2) -> list[float]:
+    """The best time of each, taken in turns."""
+    times = [[] for _ in runs]
+    for _ in range(repeats):
+        for own, run in zip(times, runs, strict=True):
+            started = time.perf_counter()
+            run()
+            own.append(time.perf_counter() - started)
+    return [min(own) for own in times]
+
+
+def bert() -> str:
+    import transformers
+
+    kb, tagger = anchors_kb(), HuggingFaceTagger(BERT)
+    pipeline = transformers.pipeline("ner", **PIPELINE)
+    documents = articles(whole=True)[:16]
+    whole = [document["text"] for document in documents]
+    sentences = [line for text in whole for line in text.splitlines()][:160]
+
+    def annotator() -> Annotator:
+        reviser = Reviser(kb)  # a new one, which remembers no entity
+        return Annotator(tagger, NameLinker(reviser.kb), reviser)
+
+    def compare(name: str, texts: list[str], batch_size: int) -> list[str]:
+        found = list(annotator().candidates(texts))
+        peer, ours, revision = seconds(
+            lambda: pipeline(texts, batch_size=batch_size),
+            lambda: list(annotator().stream(texts)),
+            lambda: list(Reviser(kb).stream(found)),
+        )
+        return [name, f"{peer:.2f}", f"{ours:.2f}", f"{ours / peer:.2f}", f"{revision / peer:.2%}"]
+
+    def process(*command: object) -> Callable[[], object]:
+        return lambda: subprocess.run(list(map(str, command)), check=True, capture_output=True)
+
+    annotator().annotate(whole[0])
+    rows = [
+        compare(f"{len(whole)} articles", whole, 1),
+        compare(f"{len(sentences)} sentences", sentences, 8),
+    ]
+    jsonl.write(documents, path := WORK / "meantime-articles.jsonl")
+    peer, ours = seconds(
+        process(sys.executable, "-c", PIPELINE_SCRIPT, path),
+        process(*TYPELINK, "annotate", path, "--tagger", TAGGERS["bert"], "--kb", kb),
+    )
+    name = f"{len(whole)} articles, whole process"
+    rows.append([name, f"{peer:.2f}", f"{ours:.2f}", f"{ours / peer:.2f}", ""])
+    header = ["Input", "`pipeline`, s", "`annotate`, s", "Ratio", "Revision alone, of `pipeline`"]
+    return markdown(header, rows)
+
+
+def spacy() -> str:
+    from spacy import load
+
+    nlp = load(SPACY)
+    texts = [article["text"] for article in articles(whole=True)]
+    docs = []
+    (tagging,) = seconds(lambda: docs.extend(nlp.pipe(texts, batch_size=32)), repeats=1)
+    long = [(doc, doc.ents) for doc in docs if len(doc.ents) >= 20]
+    tagging *= sum(len(doc) for doc, _ in long) / sum(map(len, docs))
+    mentions = sum(len(entities) for _, entities in long)
+
+    def fresh():
+        for doc, entities in long:
+            doc.ents = entities
+            yield doc
+
+    def compare(name: str, **config: object) -> list[str]:
+        config |= {"kb": str(anchors_kb()), "linker": "names"}
+        component = nlp.create_pipe("typelink", config=config)
+        restoring, single, batch = seconds(
+            lambda: list(fresh()),
+            lambda: list(map(component, fresh())),
+            lambda: list(component.pipe(fresh())),
+            repeats=4,
+        )
+        single, batch = single - restoring, batch - restoring
+        costs = [f"{each / mentions * 1e6:.0f}" for each in (single, batch)]
+        return [name, *costs, f"{single / batch:.2f}", f"{batch / tagging:.1%}"]
+
+    rows = [compare("default"), compare("`alternatives` off", alternatives=False)]
+    header = ["One doc, µs a mention", "`pipe`, µs a mention", "Ratio", f"`pipe`, of `{SPACY}`"]
+    return markdown([f"Component, {len(long)} docs of 20 mentions or more", *header], rows)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (accuracy, bert, spacy)}
+    for wanted in sys.argv[1:] or parts:
+        print(parts[wanted](), end="\n\n", flush=True)

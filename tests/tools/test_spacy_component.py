@@ -1,0 +1,184 @@
+import json
+import pickle
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from typelink import InputError
+
+pytestmark = pytest.mark.heavy
+
+LINCOLN = "Lincoln is based in Michigan."
+
+
+@pytest.fixture
+def blank():
+    import spacy
+
+    return spacy.blank("en")
+
+
+def tagged(nlp, text, *entities):
+    """A doc as an earlier component left it. Each entity is (name, label) or with its link too."""
+    doc = nlp.make_doc(text)
+    doc.ents = [
+        doc.char_span(text.index(name), text.index(name) + len(name), *rest)
+        for name, *rest in entities
+    ]
+    return doc
+
+
+def choices(doc):
+    return [(entity.text, entity.label_, entity.kb_id_) for entity in doc.ents]
+
+
+def details(doc):
+    return [entity._.typelink for entity in doc.ents]
+
+
+@pytest.fixture(scope="module")
+def english(small_kb):
+    import spacy
+
+    nlp = spacy.load("en_core_web_sm")
+    nlp.add_pipe("typelink", config={"kb": str(small_kb), "linker": "names"})
+    return nlp
+
+
+def test_report_4_a_real_pipeline_is_revised_and_dates_are_untouched(english):
+    doc = english("Lincoln is based in Michigan. On Monday, Netflix said hello to Tolkien.")
+    assert choices(doc) == [
+        ("Lincoln", "ORG", "Lincoln_Motor_Company"),
+        ("Michigan", "GPE", "Michigan"),
+        ("Monday", "DATE", ""),
+        ("Netflix", "ORG", "Netflix"),
+        ("Tolkien", "PERSON", "J._R._R._Tolkien"),
+    ]
+    first = details(doc)[0]
+    assert first["original"] == {"type": "ORG", "link": "Abraham_Lincoln"}
+    assert (first["changed"], len(first["types"])) == (["link"], 18)
+    assert 0 < first["confidence"] <= 1
+
+
+def test_pipe_and_processes_equal_single_calls(english):
+    texts = [LINCOLN, "", "Nothing here.", "San Jose beat Michigan in the United States."] * 3
+    single = [(choices(doc), details(doc)) for doc in map(english, texts)]
+    for processes in (1, 2):
+        docs = english.pipe(texts, batch_size=3, n_process=processes)
+        assert [(choices(doc), details(doc)) for doc in docs] == single
+
+
+def test_a_pickled_pipeline_reopens_its_files(blank, small_kb):
+    blank.add_pipe("typelink", config={"kb": str(small_kb), "linker": "names"})
+    expected = choices(blank(tagged(blank, LINCOLN, ("Lincoln", "ORG"))))
+    copy = pickle.loads(pickle.dumps(blank))
+    assert choices(copy(tagged(copy, LINCOLN, ("Lincoln", "ORG")))) == expected
+
+
+def test_a_saved_pipeline_carries_its_files(blank, small_kb, tmp_path):
+    kb, labels = shutil.copy(small_kb, tmp_path / "own.kb"), tmp_path / "labels.json"
+    labels.write_text(json.dumps({"types": {"ORG": ["FIRM"]}}))
+    blank.add_pipe("entity_ruler").add_patterns([{"label": "FIRM", "pattern": "Lincoln"}])
+    blank.add_pipe("typelink", config={"kb": str(kb), "labels": str(labels), "linker": "names"})
+    blank.to_disk(tmp_path / "saved")
+    kb.unlink()
+    labels.unlink()
+    (tmp_path / "saved").rename(tmp_path / "moved")
+
+    script = (
+        "import spacy; spacy.load('moved').to_disk('moved'); "
+        "print(spacy.load('moved')('Lincoln').ents[0].kb_id_)"
+    )
+    run = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert run.stdout == "Lincoln_Motor_Company\n", run.stderr
+
+
+def test_the_pipelines_own_link_is_the_tools_best_in_its_own_spelling(blank, small_kb):
+    config = {"kb": str(small_kb), "linker": "names", "method": "tools"}
+    own = "http://dbpedia.org/resource/Lincoln,_England"
+    doc = tagged(blank, LINCOLN, ("Lincoln", "ORG", own), ("Michigan", "GPE", "NIL"))
+    blank.add_pipe("typelink", config=config)(doc)
+    assert choices(doc) == [("Lincoln", "ORG", own), ("Michigan", "GPE", "NIL")]
+    assert list(details(doc)[0]["links"]) == [own, "Abraham_Lincoln", "Lincoln_Motor_Company"]
+    assert [each["changed"] for each in details(doc)] == [[], []]
+
+
+def test_the_entity_linkers_knowledge_base_gives_the_alternatives(blank, small_kb):
+    from spacy.kb import InMemoryLookupKB
+
+    kb = InMemoryLookupKB(blank.vocab, 1)
+    priors = {"Abraham_Lincoln": 0.5, "Lincoln_Motor_Company": 0.45}
+    for entity in priors:
+        kb.add_entity(entity, 1, [1])
+    kb.add_alias("Lincoln", list(priors), list(priors.values()))
+    blank.add_pipe("sentencizer")
+    linker = blank.add_pipe(
+        "entity_linker", config={"incl_context": False, "entity_vector_length": 1}
+    )
+    linker.set_kb(lambda vocab: kb)
+    blank.add_pipe("typelink", config={"kb": str(small_kb)})
+    doc = blank(tagged(blank, LINCOLN, ("Lincoln", "ORG")))
+    assert choices(doc) == [("Lincoln", "ORG", "Lincoln_Motor_Company")]
+    assert details(doc)[0]["original"]["link"] == "Abraham_Lincoln"
+
+
+def test_spotlight_gives_candidates_and_classes(blank, spotlight):
+    blank.add_pipe("typelink", config={"linker": f"spotlight:{spotlight.url}"})
+    doc = tagged(blank, LINCOLN, ("Lincoln", "ORG", "Abraham Lincoln"))
+    assert choices(blank(doc)) == [("Lincoln", "ORG", "Lincoln_Motor_Company")]
+
+
+@pytest.mark.parametrize("extension", [None, "kb_qid"])
+def test_report_1_qids_and_a_sparql_endpoint(blank, wikidata, extension):
+    from spacy.tokens import Span
+
+    Span.set_extension("kb_qid", default=None, force=True)
+    doc = tagged(blank, "Tolkien taught at Oxford.", ("Tolkien", "GPE"), ("Oxford", "GPE"))
+    for entity, qid in zip(doc.ents, ["Q892", "Q34217"], strict=True):
+        if extension:
+            entity._.kb_qid = qid
+        else:
+            entity[0].ent_kb_id_ = qid
+    blank.add_pipe("typelink", config={"kb": wikidata.url, "link_extension": extension})(doc)
+    assert choices(doc) == [("Tolkien", "PERSON", "Q892"), ("Oxford", "GPE", "Q34217")]
+    assert [each["changed"] for each in details(doc)] == [["type"], []]
+    assert details(doc)[0]["original"] == {"type": "GPE", "link": "Q892"}
+
+
+@pytest.mark.parametrize("factory", ["entity_ruler", "span_ruler"])
+@pytest.mark.parametrize(("lock", "label"), [(True, "GPE"), (False, "PERSON")])
+def test_rules_are_locked_unless_told_otherwise(blank, small_kb, factory, lock, label):
+    ruler = blank.add_pipe(
+        factory, config={"annotate_ents": True} if factory == "span_ruler" else {}
+    )
+    ruler.add_patterns([{"label": "GPE", "pattern": "Tolkien", "id": "rule-1"}])
+    blank.add_pipe("typelink", config={"kb": str(small_kb), "linker": "names", "lock_rules": lock})
+    (entity,) = blank("Tolkien wrote.").ents
+    assert (entity.label_, entity.id_) == (label, "rule-1")
+
+
+def test_a_span_can_be_locked(blank, small_kb):
+    component = blank.add_pipe("typelink", config={"kb": str(small_kb), "linker": "names"})
+    doc = tagged(blank, LINCOLN, ("Lincoln", "ORG", "Abraham_Lincoln"), ("Michigan", "GPE"))
+    for entity in doc.ents:
+        entity._.typelink_locked = ["type", "link"]
+    expected = [("Lincoln", "ORG", "Abraham_Lincoln"), ("Michigan", "GPE", "")]
+    assert choices(component(doc)) == expected
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"link_extension": "missing"}, "spans have no extension 'missing'"),
+        ({"linker": "python:own:Linker"}, "register your linker with spaCy"),
+        ({"linker": "names"}, "needs a knowledge base"),
+    ],
+)
+def test_a_bad_config_is_named(blank, config, message):
+    component = blank.add_pipe("typelink", config=config)
+    with pytest.raises(InputError, match=message):
+        component(tagged(blank, LINCOLN, ("Lincoln", "ORG")))
