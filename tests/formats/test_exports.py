@@ -171,3 +171,21 @@ def test_neleval_as_r_quotes_it(save, convert):
     quoted = convert(save("a.tsv", '"d"\t0\t3\t"""Q"""\t1\t"PER"\n'), "neleval")
     assert quoted == convert(save("b.tsv", 'd\t0\t3\t"Q"\t1\tPER\n'), "neleval")
     assert quoted[0]["mentions"][0]["links"] == {'"Q"': 1.0}
+
+
+def test_an_unrevised_export_scores_as_the_tools_do(data, cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(collections, "Sequence", collections.abc.Sequence, raising=False)
+    from neleval.annotation import Annotation
+
+    gold, revised = data / "tracks/aida-classic/test.gold.jsonl.gz", tmp_path / "revised.jsonl"
+    candidates = data / "tracks/aida-classic/test.candidates.jsonl.gz"
+    cli("revise", candidates, "--method=tools", "-o", revised)
+
+    def linked(path):
+        lines = cli("convert", path, "--from=records", "--to=neleval").out.splitlines()
+        rows = map(Annotation.from_string, lines)
+        return {(row.span, row.kbid, row.type) for row in rows if row.is_linked}
+
+    right, given = linked(gold), linked(candidates)
+    expected = json.loads(cli("evaluate", gold, revised, "--json").out)["type+link"]["f1"]
+    assert 2 * len(right & given) / (len(right) + len(given)) == pytest.approx(expected)

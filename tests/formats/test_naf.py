@@ -176,3 +176,13 @@ def test_one_records_file_goes_back_into_a_folder(save, cli, refusal, tmp_path):
     cli("convert", records, "--from=records", *back, "-o", tmp_path / "out")
     assert "resource/X" in (tmp_path / "out/Oslo/a.naf").read_text()
     assert "resource/X" not in (tmp_path / "out/Rome/a.naf").read_text()
+
+
+def test_an_entity_with_no_candidates_gets_its_type_and_no_link(save, cli, convert):
+    original = save("a.naf", naf("Rome", entities(entity("PER", [1]))))
+    mention = {"start": 0, "end": 4, "type": "LOC", "link": None, "link_status": "no-candidates"}
+    records = save("r.json", {"id": "a", "mentions": [mention]})
+    written = cli("convert", records, "--from=records", "--to=naf", "--original", original).out
+    assert convert(save("b.naf", written), "naf")[0]["mentions"] == [
+        {"start": 0, "end": 4, "text": "Rome", "types": "LOC"}
+    ]

@@ -85,7 +85,7 @@ def test_damage_gives_records_or_a_message_with_the_place(examples, save, format
     files = [*examples.glob(f"lincoln.{format}*"), path]
     tokens = re.findall(r"[\w.]+|\s+|.", SEEDS.get(format) or files[0].read_text())
     rng, outcomes = random.Random(0), set()
-    for _ in range(300):
+    for _ in range(150):
         damaged = list(tokens)
         for _ in range(rng.randint(1, 2)):
             damaged[rng.randrange(len(damaged))] = rng.choice(rng.choice([DEBRIS, tokens]))

@@ -57,11 +57,12 @@ def _fields(entity: Element, references: list[Element], wanted: str | None) -> R
     for reference in references:
         groups[reference.get("resource", "")].append(reference)
     linkers = [name for name in groups if not _is_no_link(name)]
+    retyped = wanted is None and ORIGINAL_TYPE in groups
     wanted = wanted or max(
         linkers, key=lambda name: (name == REVISED, len(groups[name])), default=None
     )
     types: Candidates = entity.get("type")
-    if wanted != REVISED:
+    if wanted != REVISED and not retyped:
         types = _candidates(groups[_SCORED_TYPE] or groups[ORIGINAL_TYPE]) or types
     links = [] if wanted is None else groups[wanted]
     return {

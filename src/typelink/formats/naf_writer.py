@@ -30,7 +30,7 @@ class Revisions:
                     f"{entry.place}: a second document has the id {name!r}; rename one"
                 )
             self.documents[name] = {
-                choice[:2]: choice._replace(fields={})
+                choice[:2]: choice._replace(nil=_is_rejection(choice), fields={})
                 for choice in choices(entry)
                 if choice.type or choice.link or choice.nil
             }
@@ -56,6 +56,11 @@ class Revisions:
         _sign(naf.root)
         tree = naf.root.getroottree()
         return etree.tostring(tree, encoding="UTF-8", xml_declaration=True) + b"\n"
+
+
+def _is_rejection(choice: Choice) -> bool:
+    """NIL is worth a reference only where there was something to reject, as a date has not."""
+    return choice.nil and choice.fields.get("link_status") != "no-candidates"
 
 
 def _revise(entity: Element, choice: Choice) -> None:

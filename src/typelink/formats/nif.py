@@ -119,8 +119,10 @@ def _nodes(data: bytes) -> dict[str, Node]:
         for subject, predicate, value, _ in triples:
             if not isinstance(value, pyoxigraph.Triple):
                 nodes[subject.value].setdefault(predicate.value, []).append(value.value)
-    except (SyntaxError, MemoryError) as error:  # MemoryError: one term is over the parser's limit
+    except SyntaxError as error:
         raise InputError(f"not valid Turtle ({error})") from None
+    except MemoryError:  # the parser's buffer is full
+        raise InputError("a text is over the limit of 16 MiB; split the document") from None
     return dict(nodes)
 
 
