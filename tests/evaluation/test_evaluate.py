@@ -97,7 +97,7 @@ def test_spacys_labels_are_compared_with_conlls_and_its_dates_ignored(caplog):
     result = evaluate(gold, predicted)
     assert counts(result["type"]) == (3, 1, 1)
     assert "labels:mapped" in result.signature
-    assert "GPE as LOC" in caplog.text
+    assert "'GPE' as LOC" in caplog.text
     assert counts(evaluate(gold, predicted, labels="exact")["type"]) == (0, 5, 4)
 
 
@@ -111,6 +111,12 @@ def test_spacys_labels_are_compared_with_conlls_and_its_dates_ignored(caplog):
 )
 def test_labels_of_one_set_stay_apart(gold, predicted):
     assert evaluate(typed(*gold), typed(*predicted))["type"].fp == 1
+
+
+def test_letter_case_and_stray_spaces_do_not_make_another_label():
+    gold, predicted = typed("Drug", "drug ", "ORG"), typed("DRUG", "DRUG", "org")
+    assert counts(evaluate(gold, predicted)["type"]) == (3, 0, 0)
+    assert counts(evaluate(gold, predicted, labels="exact")["type"]) == (0, 3, 3)
 
 
 def test_unknown_label_sets_need_a_map(tmp_path):

@@ -15,7 +15,7 @@ from typelink.evaluation.comparison import POOLED, TRIALS
 from typelink.evaluation.measures import Average
 from typelink.evaluation.table import Source, entries
 from typelink.evaluation.tables import comparison_table
-from typelink.files import plain_name
+from typelink.files import display_name, plain_name
 from typelink.settings import METHODS
 
 FILES = "GOLD BASELINE [REVISED ...]"
@@ -120,7 +120,7 @@ def _corpus(
 
 def _names(paths: Sequence[str], reserved: Sequence[str] = ()) -> list[str]:
     """Short names that tell the files apart."""
-    stems = [plain_name(path).stem for path in paths]
+    stems = [plain_name(display_name(path)).stem for path in paths]
     folders = [Path(path).absolute().parent.name for path in paths]
     if len(set(folders)) > 1:
         stems = [f"{folder}/{stem}" for folder, stem in zip(folders, stems, strict=True)]

@@ -1,6 +1,7 @@
 """Making two sets of type labels comparable, such as spaCy's and CoNLL's."""
 
 import logging
+import unicodedata
 from collections.abc import Set
 from typing import NamedTuple
 
@@ -22,38 +23,44 @@ class Relabeling(NamedTuple):
 
 
 def relabeling(gold: Set[str], predicted: Set[str], wanted: StrPath | None) -> Relabeling:
-    """Compare labels as they are, unless a map is wanted or they come from different sets."""
-    labels, maps = gold | predicted, list(LABEL_MAPS.values())
-    if wanted == EXACT or (wanted is None and not _differ(gold, predicted, maps)):
+    """Compare labels by name, unless a map is wanted or they come from different sets."""
+    labels = [*sorted(gold), *sorted(predicted - gold)]
+    if wanted == EXACT:
         return Relabeling(EXACT, {label: label for label in labels}, set())
+    maps = list(LABEL_MAPS.values())
+    ours, theirs = set(map(_folded, gold)), set(map(_folded, predicted))
     if wanted is not None:
         maps.append(load_label_map(wanted))
-    types = {
-        label.upper(): name
+    elif not _differ(ours, theirs, maps):
+        maps = []
+    names = {
+        _folded(label): name
         for each in maps
         for name, group in each.types.items()
         for label in (name, *group)
     }
-    passed = {label.upper() for each in maps for label in each.passed} - types.keys()
-    coarse = {label: types.get(label.upper(), label) for label in labels}
-    ignored = {label for label in predicted - gold if label.upper() in passed}
-    if wanted is None:
-        moves = [f"{label} as {name}" for label, name in sorted(coarse.items()) if label != name]
-        log.warning(
-            f"The gold data and the predictions use different type labels; comparing "
-            f"{', '.join(moves)}. Turn this off with --labels {EXACT}."
-        )
-    return Relabeling("mapped", coarse, ignored)
+    passed = {_folded(label) for each in maps for label in each.passed} - names.keys() - ours
+    ignored = {label for label in predicted if _folded(label) in passed}
+    coarse = {label: names.setdefault(_folded(label), label) for label in labels}
+    moves = [f"{label!r} as {name}" for label, name in coarse.items() if label != name]
+    if moves and wanted is None:
+        log.warning(f"Comparing the types {', '.join(moves)}. Turn this off with --labels {EXACT}.")
+    return Relabeling("mapped" if moves or ignored else EXACT, coarse, ignored)
+
+
+def _folded(label: str) -> str:
+    """What is left of a label when the slips of typing it are taken away."""
+    return unicodedata.normalize("NFKC", label).strip().upper()
 
 
 def _differ(gold: Set[str], predicted: Set[str], maps: list[LabelMap]) -> bool:
     """Whether one side keeps to a known label set, and the other spells its types otherwise."""
     schemes = [{label for group in each.types.values() for label in group} for each in maps]
     known = set().union(*schemes)
-    ours, theirs = ({each for each in side if each.upper() in known} for side in (gold, predicted))
+    ours, theirs = known & gold, known & predicted
 
-    def one_set(labels: set[str]) -> bool:
-        return bool(labels) and any(labels <= scheme for scheme in schemes)
+    def one_set(labels: Set[str]) -> bool:
+        return any(labels <= scheme for scheme in schemes)
 
     return (
         bool(ours and theirs - ours)
