@@ -1,6 +1,9 @@
 """What an output folder remembers, so that a job can resume at its finished files."""
+# Paths are strings here: on a million small files, pathlib costs as much as the work.
+# ruff: noqa: PTH116, PTH123
 
 import os
+import stat
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -16,12 +19,12 @@ from typelink.jobs.sources import Source
 _FOLDER = ".typelink"
 
 
-def stamp(path: StrPath | None) -> tuple[int, int, int] | None:
+def _stamp(path: StrPath | None) -> tuple[int, int, int] | None:
     """What changes when a file does; None for anything but a file."""
-    if path is None or not Path(path).is_file():
-        return None
-    status = Path(path).stat()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    with suppress(OSError):
+        if path is not None and stat.S_ISREG((status := os.stat(path)).st_mode):
+            return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return None
 
 
 class Journal:
@@ -35,36 +38,39 @@ class Journal:
     def __init__(self, folder: Path, settings: Any, needs: Iterable[StrPath]) -> None:
         self._folder = folder / _FOLDER
         self._path = self._folder / "finished"
-        self._job = _digest([__version__, settings, [stamp(path) for path in needs]])
+        self._job = _digest([__version__, settings, [_stamp(path) for path in needs]])
         self._finished: set[str] = set()
+
+    def create(self) -> None:
+        """Make room for the journal in the output folder, which exists."""
+        self._folder.mkdir(exist_ok=True)
 
     def load(self) -> None:
         """Read what earlier runs finished."""
         with suppress(FileNotFoundError), self._path.open(encoding="latin-1") as lines:
             self._finished = {line.strip() for line in lines}
 
-    def rejects(self, source: Source) -> Path:
+    def rejects(self, source: Source) -> str:
         """Where an input's rejects wait for the end of the job."""
-        return self._folder / f"{xxhash.xxh128_hexdigest(os.fsencode(source.name))}.rejects"
+        return f"{self._folder}{os.sep}{xxhash.xxh128_hexdigest(os.fsencode(source.name))}.rejects"
 
     def key(self, source: Source) -> str:
         """Identify an input as it is now."""
         name = os.fsencode(source.name)
-        return _digest([self._job, name, stamp(source.path), stamp(source.partner)])
+        return _digest([self._job, name, _stamp(source.path), _stamp(source.partner)])
 
-    def has(self, key: str, written: Sequence[Path]) -> bool:
+    def has(self, key: str, written: Sequence[str]) -> bool:
         """Whether these files are still what this job made of that input."""
         return bool(self._finished) and _entry(key, written) in self._finished
 
-    def add(self, key: str, written: Sequence[Path]) -> None:
+    def add(self, key: str, written: Sequence[str]) -> None:
         """Note that an input's files are whole and in place."""
-        self._folder.mkdir(exist_ok=True)
-        with self._path.open("a", encoding="latin-1") as lines:
-            lines.write(f"\n{_entry(key, written)}")  # a new line even after a torn one
+        with open(self._path, "ab") as lines:
+            lines.write(f"\n{_entry(key, written)}".encode())  # a new line even after a torn one
 
 
-def _entry(key: str, written: Sequence[Path]) -> str:
-    return _digest([key, [stamp(path) for path in written]])
+def _entry(key: str, written: Sequence[str]) -> str:
+    return _digest([key, [_stamp(path) for path in written]])
 
 
 def _digest(value: Any) -> str:

@@ -1,4 +1,6 @@
 """Where results go: one file for all the inputs, or a folder with a file for each."""
+# Paths are strings here: on a million small files, pathlib costs as much as the work.
+# ruff: noqa: PTH103, PTH107, PTH110, PTH116, PTH118, PTH123
 
 import os
 import re
@@ -72,9 +74,9 @@ class FolderSink(Sink):
         self, outputs: Sequence[Output], rejects: StrPath | None, task: Task[Any], resume: bool
     ) -> None:
         super().__init__(outputs, rejects)
-        self._folders = [Path(output.path or "") for output in outputs]
+        self._folders = [os.path.join(output.path or "", "") for output in outputs]
         frames = [output._replace(path=None) for output in outputs]
-        self._journal = Journal(self._folders[0], [task.settings, frames], task.needs)
+        self._journal = Journal(Path(self._folders[0]), [task.settings, frames], task.needs)
         if resume:
             self._journal.load()
         self._keys: dict[str, str] = {}
@@ -92,7 +94,7 @@ class FolderSink(Sink):
         for source in sources:
             key, held = self._journal.key(source), self._journal.rejects(source)
             finished = self._journal.has(key, [*self._paths(source), held])
-            if not finished or (self.rejects is None and held.exists()):
+            if not finished or (self.rejects is None and os.path.exists(held)):
                 self._keys[source.path] = key
                 todo.append(source)
         self._prepare(todo)
@@ -102,7 +104,7 @@ class FolderSink(Sink):
         with open_output(self.rejects) as gathered:
             yield todo
             for source in sources:
-                with suppress(FileNotFoundError), self._journal.rejects(source).open("rb") as own:
+                with suppress(FileNotFoundError), open(self._journal.rejects(source), "rb") as own:
                     shutil.copyfileobj(own, gathered)
 
     @contextmanager
@@ -113,35 +115,35 @@ class FolderSink(Sink):
         with ExitStack() as self._stack:
             self._open(self._stack, paths)
             yield
-        if self._held_stream is None:
-            self._held.unlink(missing_ok=True)
+        if self._held_stream is None and os.path.exists(self._held):
+            os.remove(self._held)
         self._journal.add(self._keys.pop(source.path), [*paths, self._held])
 
     def _rejects_stream(self) -> BinaryIO:
         if self._held_stream is None:
-            self._held.parent.mkdir(exist_ok=True)
             self._held_stream = self._stack.enter_context(open_output(self._held))
         return self._held_stream
 
-    def _paths(self, source: Source) -> list[Path]:
+    def _paths(self, source: Source) -> list[str]:
         return [
-            folder / f"{source.stem}{output.suffix}{source.compression}"
+            f"{folder}{source.stem}{output.suffix}{source.compression}"
             for folder, output in zip(self._folders, self.outputs, strict=True)
         ]
 
     def _prepare(self, todo: Sequence[Source]) -> None:
         """Make the folders, and clear away what a killed run left of these sources' files."""
-        names: dict[Path, set[str]] = {}
-        for path in chain.from_iterable(map(self._paths, todo)):
-            names.setdefault(path.parent, set()).add(path.name)
+        names: dict[str, set[str]] = {folder: set() for folder in self._folders}
+        for folder, name in map(os.path.split, chain.from_iterable(map(self._paths, todo))):
+            names.setdefault(folder, set()).add(name)
         for folder, own in names.items():
             try:
-                folder.mkdir(parents=True, exist_ok=True)
+                os.makedirs(folder, exist_ok=True)
             except OSError as error:
                 raise InputError(f"cannot make the folder {folder}: {error.strerror}") from error
-            for path in folder.glob(".*.partial"):
+            for path in Path(folder).glob(".*.partial"):
                 if (match := _PARTIAL.fullmatch(path.name)) and match[1] in own:
                     path.unlink(missing_ok=True)
+        self._journal.create()
 
 
 def choose(
@@ -199,7 +201,7 @@ def _refuse_clashes(
 def _identity(file: StrPath | int) -> tuple[int, int] | None:
     """The same for every name of one regular file."""
     try:
-        status = os.stat(file)  # noqa: PTH116 (takes descriptors too)
+        status = os.stat(file)
     except OSError:
         return None
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None

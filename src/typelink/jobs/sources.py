@@ -1,8 +1,11 @@
 """From the files, folders and globs that a user names to a list of input files."""
+# Paths are strings here: on a million small files, pathlib costs as much as the work.
+# ruff: noqa: PTH100, PTH112, PTH122, PTH202, PTH207
 
 import glob
 import os
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -25,13 +28,12 @@ class Source(NamedTuple):
     @property
     def compression(self) -> str:
         """The name's compression suffix, or nothing."""
-        return self.name.rpartition(plain_name(self.name).name)[2]
+        return _split(self.name)[2]
 
     @property
     def stem(self) -> str:
         """The name without its compression suffix and its extension."""
-        plain = self.name.removesuffix(self.compression)
-        return plain.removesuffix(Path(plain).suffix)
+        return _split(self.name)[0]
 
 
 def find(
@@ -48,12 +50,12 @@ def find(
     bases = []
     for name in names:
         base, paths = _expand(os.fspath(name), tuple(suffixes), skipped)
-        bases.append(_absolute(base))
+        bases.append(os.path.abspath(base))
         for path in paths:
-            found.setdefault(path if path == "-" else _absolute(path), path)
+            found.setdefault(path if path == "-" else os.path.abspath(path), path)
     root = os.path.commonpath(bases).rstrip(os.sep) + os.sep
     return [
-        Source(path, whole.removeprefix(root), 0 if path == "-" else Path(path).stat().st_size)
+        Source(path, whole.removeprefix(root), 0 if path == "-" else os.path.getsize(path))
         for whole, path in found.items()
     ]
 
@@ -83,8 +85,15 @@ def _by_stem(sources: Sequence[Source]) -> dict[str, Source]:
     return stems
 
 
-def _absolute(path: StrPath) -> str:
-    return os.path.abspath(path)  # noqa: PTH100 (a link keeps its own name)
+def _split(name: str) -> tuple[str, str, str]:
+    """A name's stem, extension and compression suffix."""
+    stem, last = os.path.splitext(name)
+    return (*os.path.splitext(stem), last) if _is_compression(last) else (stem, last, "")
+
+
+@lru_cache
+def _is_compression(suffix: str) -> bool:
+    return plain_name(f"file{suffix}").suffix != suffix
 
 
 def _expand(name: str, suffixes: tuple[str, ...], skipped: set[Path]) -> tuple[Path, list[str]]:
@@ -101,14 +110,14 @@ def _expand(name: str, suffixes: tuple[str, ...], skipped: set[Path]) -> tuple[P
         inner = {folder for folder in skipped if base.resolve() in folder.parents}
         matches = [
             match
-            for match in glob.glob(name, recursive=True)  # noqa: PTH207 (hides hidden files)
+            for match in glob.glob(name, recursive=True)
             if not inner or inner.isdisjoint(_absolute_parents(match))
         ]
     else:
         raise InputError(f"cannot read {name}: there is no such file or folder")
     files: set[str] = set()
     for match in matches:
-        files.update(_walk(match, suffixes, skipped) if Path(match).is_dir() else [match])
+        files.update(_walk(match, suffixes, skipped) if os.path.isdir(match) else [match])
     if not files:
         kinds = f" that end in {' or '.join(suffixes)}" if suffixes and matches else ""
         raise InputError(f"{name}: found no files{kinds}; name the files, or a glob that fits them")
@@ -129,5 +138,5 @@ def _walk(folder: str, suffixes: tuple[str, ...], skipped: set[Path]) -> Iterato
             if entry.is_dir():
                 if Path(entry.path).resolve() not in skipped:
                     yield from _walk(entry.path, suffixes, skipped)
-            elif not suffixes or plain_name(entry.name).name.lower().endswith(suffixes):
+            elif not suffixes or "".join(_split(entry.name)[:2]).lower().endswith(suffixes):
                 yield entry.path
