@@ -34,7 +34,7 @@ class Cost(NamedTuple):
 
 
 def documents(mentions: int, long_tail: bool = False) -> Iterator[dict]:
-    """AIDA's documents over and over, each time with other scores.
+    """AIDA's documents over and over, each time with other scores, to five digits as there.
 
     With `long_tail`, a quarter of the link candidates are drawn from the whole knowledge base,
     so that new entities keep coming.
@@ -49,7 +49,7 @@ def documents(mentions: int, long_tail: bool = False) -> Iterator[dict]:
             for name, score in scores.items()
         }
         total = sum(weights.values()) or 1
-        return {name: round(weight / total, 5) for name, weight in weights.items()}
+        return {name: float(f"{weight / total:.5g}") for name, weight in weights.items()}
 
     real = [entry.record for entry in jsonl.read(track("aida-classic/train"))]
     for number, record in enumerate(cycle(real)):
