@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from typelink import InputError, Reviser, TypelinkError, open_kb
+from typelink import InputError, Reviser, TypelinkError, build_kb, open_kb
 from typelink.tools import Annotator, NameLinker
 
 
@@ -89,6 +89,15 @@ def test_name_linker(small_kb, name, links):
     mention = {"text": name}
     NameLinker(open_kb(small_kb)).link([{"mentions": [mention]}])
     assert mention.get("links") == links
+
+
+def test_a_name_is_not_trimmed_to_another_entity(tmp_path):
+    (types := tmp_path / "types.tsv").write_text("McDonald's\tCompany\nThe_Times\tNewspaper\n")
+    (names := tmp_path / "names.tsv").write_text("McDonald\tA\t1\nTimes\tB\t1\nC\tC\t1\n")
+    mentions = [{"text": name} for name in ("McDonald's", "The Times", "C++")]
+    kb = build_kb(tmp_path / "a.kb", types=[types], names=[names])
+    NameLinker(kb).link([{"mentions": mentions}])
+    assert [each.get("links") for each in mentions] == ["McDonald's", "The_Times", None]
 
 
 def test_name_linker_keeps_the_best(small_kb):

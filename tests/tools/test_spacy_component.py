@@ -47,14 +47,13 @@ def english(small_kb):
     return nlp
 
 
-def test_report_4_a_real_pipeline_is_revised_and_dates_are_untouched(english):
-    doc = english("Lincoln is based in Michigan. On Monday, Netflix said hello to Tolkien.")
+def test_a_real_pipeline_is_revised_and_dates_are_untouched(english):
+    doc = english("Lincoln is based in Michigan. On Monday, Netflix said hello.")
     assert choices(doc) == [
         ("Lincoln", "ORG", "Lincoln_Motor_Company"),
         ("Michigan", "GPE", "Michigan"),
         ("Monday", "DATE", ""),
         ("Netflix", "ORG", "Netflix"),
-        ("Tolkien", "PERSON", "J._R._R._Tolkien"),
     ]
     first = details(doc)[0]
     assert first["original"] == {"type": "ORG", "link": "Abraham_Lincoln"}

@@ -10,7 +10,6 @@ from typelink.cli.options import (
     reviser_arguments,
     run_job,
 )
-from typelink.jobs.annotation import LAYOUTS, SUFFIXES, Annotation, Setup
 from typelink.tools.choose import LINKERS, TAGGERS
 
 
@@ -27,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--from",
         dest="layout",
-        choices=LAYOUTS,
+        choices=("text", "records"),
         help="what the inputs hold (default: records for .jsonl, .ndjson and .json, else text)",
     )
     add("--save-candidates", metavar="OUT", help="also write the tools' unrevised output here")
@@ -48,6 +47,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from typelink.jobs.annotation import SUFFIXES, Annotation, Setup  # too slow for --help
+
     outputs = [jobs.Output(options.output)]
     if options.save_candidates is not None:
         outputs.append(jobs.Output(options.save_candidates))

@@ -25,7 +25,6 @@ from typelink.web import StatusError
 
 SUFFIXES = (".txt", *revision.SUFFIXES)
 """The files that a folder is searched for."""
-LAYOUTS = ("text", "records")
 
 _BYTES_PER_REQUEST = 1 << 15
 _RECORD = re.compile(r'[\s\[]*\{\s*"[^"\n]*"\s*:')
@@ -42,7 +41,7 @@ class Setup(NamedTuple):
     reviser: dict[str, Any]
     """Arguments for `Reviser`, with files by name."""
     layout: str | None = None
-    """One of `LAYOUTS`; by default records or text, as each file's extension says."""
+    """`text` or `records`; by default as each file's extension says."""
 
 
 @dataclass
@@ -184,7 +183,8 @@ def _text(source: Source, layout: str | None) -> Record:
     """A file as one document, with `\\n` for its line ends."""
     with open_text(source.path) as stream:
         text = stream.read(MAX_CHARACTERS + 1)
-    if "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
+    wide = text.rstrip("\0").count("\0") > len(text) / 10  # UTF-16 with no mark, or binary
+    if wide or text.startswith(("%PDF-", "{\\rtf")):
         raise InputError(
             f"{display_name(source.path)}: this is not plain text; save it as UTF-8 text"
         )

@@ -3,15 +3,16 @@
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from typelink.errors import InputError, TypelinkError
 from typelink.labels import LABEL_MAPS
 from typelink.records import Record, best, check
-from typelink.reviser import Reviser
-from typelink.tables import Tables
 from typelink.tools.base import Linker, Tagger
 from typelink.tools.server import Server
+
+if TYPE_CHECKING:
+    from typelink.reviser import Reviser
 
 MAX_CHARACTERS = 20_000_000
 BATCH_CHARACTERS = 1 << 17
@@ -31,10 +32,10 @@ class Annotator:
         linker: Is given the mentions that have no `links` yet, but for dates and numbers.
     """
 
-    def __init__(self, tagger: Tagger | None, linker: Linker | None, reviser: Reviser) -> None:
+    def __init__(self, tagger: Tagger | None, linker: Linker | None, reviser: "Reviser") -> None:
         self.tagger, self.linker, self.reviser = tagger, linker, reviser
         self._tagging, self._linking = _turn(tagger), _turn(linker)
-        self._values = _VALUES.difference(Tables(reviser.model.counts).types)
+        self._values = _VALUES.difference(reviser.types)
 
     def annotate(self, document: str | Record) -> Record:
         """A text, or a record with `text`, as a revised record."""

@@ -1,24 +1,28 @@
 """A linker that needs no server: a name's entities, as the knowledge base lists them."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import lru_cache
-from itertools import islice
+from itertools import compress, islice, takewhile
 
 from typelink.kb.base import KnowledgeBase
 from typelink.kb.store import StoredKB
 from typelink.records import Record
 
-_TRIMMINGS = [re.compile(each) for each in (r"\s*['’]s?$", r"(?i)^the\s+", r"^\W+|\W+$")]
-_PLAIN_TITLE = re.compile(r"(?![QP]\d+$)[^\W\d_][^:]+")
+_PUNCTUATION = " \"'“”‘’«»()[].,;:!?"
+_POSSESSIVE = re.compile(r" ?['’]s?$")
+_ARTICLE = re.compile(r"(?i)^the ")
+_PLAIN_TITLE = re.compile(r"(?![QP]\d+$)(?=.*[^\W\d_])[^:]+")
 """Any other name could be taken for an identifier."""
 
 
 class NameLinker:
     """Looks each mention up in the name table that `kb build --names` stored.
 
-    A name that the table lacks is tried without a possessive, a leading "the" and outer
-    punctuation. Last, it is tried as the title of an entity, which gives one unscored answer.
+    A name that the table lacks is tried as an entity's title, which gives one unscored answer.
+    Both are then tried without a possessive, outer punctuation and a leading "the".
     """
 
     def __init__(self, kb: KnowledgeBase, *, limit: int = 10) -> None:
@@ -27,36 +31,40 @@ class NameLinker:
 
     def link(self, documents: Sequence[Record]) -> None:
         """Set `links` on each mention whose name is known."""
-        unlisted: dict[str, list[Record]] = {}
+        named = defaultdict(list)
         for document in documents:
             for mention in document["mentions"]:
-                if links := self._listed(mention["text"]):
-                    mention["links"] = dict(links)
-                else:
-                    unlisted.setdefault(mention["text"], []).append(mention)
-        titles = [
-            (name, title)
-            for name in unlisted
-            for title in _spellings(name)
-            if _PLAIN_TITLE.fullmatch(title)
-        ]
-        if titles:
-            found = self._kb.find([title for _, title in titles])
-            for (name, _), key, known in zip(titles, found.keys, found.known, strict=True):
-                for mention in unlisted.pop(name, ()) if known else ():
-                    mention["links"] = key
+                named[mention["text"]].append(mention)
+        spellings = {name: _spellings(name) for name in named}
+        titles = self._titles([each for own in spellings.values() for each in self._unlisted(own)])
+        for name, mentions in named.items():
+            found = (self._listed(each) or titles.get(each) for each in spellings[name])
+            if links := next(filter(None, found), None):
+                for mention in mentions:
+                    mention["links"] = copy(links)
+
+    def _unlisted(self, spellings: list[str]) -> Iterator[str]:
+        return takewhile(lambda each: not self._listed(each), spellings)
 
     def _look_up(self, name: str) -> dict[str, float]:
-        if isinstance(self._kb, StoredKB) and self._kb.summary.names:
-            for spelling in _spellings(name):
-                if links := self._kb.candidates(spelling):
-                    best = islice(links.items(), self._limit)
-                    return {link: float(f"{score:.4g}") for link, score in best}
-        return {}
+        if not isinstance(self._kb, StoredKB) or not self._kb.summary.names:
+            return {}
+        best = islice(self._kb.candidates(name).items(), self._limit)
+        return {link: float(f"{score:.4g}") for link, score in best}
+
+    def _titles(self, names: list[str]) -> dict[str, str]:
+        """The names that are the title of an entity with classes, with that entity."""
+        names = list(filter(_PLAIN_TITLE.fullmatch, names))
+        if not names:
+            return {}
+        found = self._kb.find(names)
+        return dict(compress(zip(names, found.keys, strict=True), found.known))
 
 
 def _spellings(name: str) -> list[str]:
-    spellings = [" ".join(name.split())]
-    for trimming in _TRIMMINGS:
-        spellings.append(trimming.sub("", spellings[-1]))
-    return [each for each in dict.fromkeys(spellings) if each]
+    written = " ".join(name.split())
+    owner = _POSSESSIVE.sub("", written)
+    forms = dict.fromkeys([written, owner, owner.strip(_PUNCTUATION)])
+    return [
+        each for form in forms for each in dict.fromkeys([form, _ARTICLE.sub("", form)]) if each
+    ]
