@@ -19,7 +19,8 @@ from typelink.kb import SparqlKB, build_kb, open_kb
 PREFIXES = """
 @prefix dbr: <http://dbpedia.org/resource/> . @prefix dbo: <http://dbpedia.org/ontology/> .
 @prefix wd: <http://www.wikidata.org/entity/> . @prefix schema: <http://schema.org/> .
-@prefix wdt: <http://www.wikidata.org/prop/direct/> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
+@prefix wdt: <http://www.wikidata.org/prop/direct/> .
+@prefix owl: <http://www.w3.org/2002/07/owl#> .
 @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
 @prefix yago: <http://yago-knowledge.org/resource/> .
 """
@@ -28,7 +29,8 @@ GRAPHS = {
         dbo:President rdfs:subClassOf dbo:Person . dbo:Person rdfs:subClassOf dbo:Agent .
         dbo:Agent rdfs:subClassOf owl:Thing . dbo:Company rdfs:subClassOf dbo:Agent .
         dbr:Abraham_Lincoln a dbo:President, schema:Person, owl:Thing ; owl:sameAs wd:Q91 .
-        dbr:Honest_Abe dbo:wikiPageRedirects dbr:Abe . dbr:Abe dbo:wikiPageRedirects dbr:Abraham_Lincoln .
+        dbr:Honest_Abe dbo:wikiPageRedirects dbr:Abe .
+        dbr:Abe dbo:wikiPageRedirects dbr:Abraham_Lincoln .
         dbr:Loop dbo:wikiPageRedirects dbr:Pool . dbr:Pool dbo:wikiPageRedirects dbr:Loop .
         <http://dbpedia.org/resource/AT&T> a dbo:Company . dbr:EBay a dbo:Company .
         <http://dbpedia.org/resource/%22Heroes%22> a dbo:Album . dbr:Zürich a dbo:City .
@@ -52,7 +54,7 @@ GRAPHS = {
         yago:Elvis_P a schema:Person ; owl:sameAs wd:Q303 ;
             schema:mainEntityOfPage <https://en.wikipedia.org/wiki/Elvis_Presley> .
         yago:Paris_Texas a schema:City ; schema:mainEntityOfPage
-            "https://en.wikipedia.org/wiki/Paris,_Texas"^^<http://www.w3.org/2001/XMLSchema#anyURI> .
+        "https://en.wikipedia.org/wiki/Paris,_Texas"^^<http://www.w3.org/2001/XMLSchema#anyURI> .
     """,
 }
 LINKS = [

@@ -1,8 +1,9 @@
 """Building a knowledge base: read the sources, join them out of core, and write one file."""
 
 import glob
+import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,7 +14,7 @@ import numpy as np
 from typelink.errors import InputError, TypelinkError
 from typelink.files import StrPath, display_name, replacing
 from typelink.kb import aliases, container
-from typelink.kb.facts import SEPARATOR, TABLES, Facts
+from typelink.kb.facts import SEPARATOR, TABLES, Classes, Facts
 from typelink.kb.identifiers import QID_PATTERN, class_vocabulary
 from typelink.kb.ragged import Ints, Ragged, distinct_rows
 from typelink.kb.store import StoredKB
@@ -22,7 +23,7 @@ from typelink.kb.taxonomy import DBPEDIA_LANDMARKS, VOCABULARIES, choose_vocabul
 Paths = StrPath | Sequence[StrPath]
 
 _ENGINE_MEMORY = "2GB"
-_BATCH = 100_000
+_LONG_BUILD = 1_000_000
 
 
 def build_kb(
@@ -59,19 +60,20 @@ def build_kb(
     ):
         with Facts(Path(scratch), languages) as facts:
             read_sources(sources, facts, Path(scratch), progress)
-        classes = facts.classes
+        classes = facts.classes()
         del facts
-        if not (Path(scratch) / "types").stat().st_size:
+        if not len(classes.given):
             raise InputError(
                 f"{', '.join(map(display_name, sources['types']))}: no entity has a class; "
                 "--types takes rows of entity<TAB>class, or a dump of instance types"
             )
+        if progress and len(classes.counts) > _LONG_BUILD:
+            logging.getLogger(__name__).info("The sources are read; indexing them.")
         settings: dict[str, Any] = {
             "memory_limit": _ENGINE_MEMORY,
             "threads": min(os.cpu_count() or 1, 8),
             "temp_directory": str(Path(scratch) / "spill"),
             "autoinstall_known_extensions": False,
-            "preserve_insertion_order": False,
         }
         try:
             with duckdb.connect(config=settings) as engine:
@@ -86,7 +88,7 @@ def build_kb(
 class _Builder:
     """Turns spooled facts into the file's arrays. DuckDB handles whatever is text."""
 
-    def __init__(self, engine: Any, folder: Path, classes: list[str]) -> None:
+    def __init__(self, engine: Any, folder: Path, classes: Classes) -> None:
         self._engine, self._classes = engine, classes
         self.arrays: dict[str, Ints] = {}
         engine.execute("SET enable_progress_bar = false")
@@ -106,17 +108,19 @@ class _Builder:
         )
         class_ids = self._store_classes()
         kinds = self._number_entities()
-        owners, classes = self._columns(
-            "SELECT id, unnest(string_split(classes, ',')::INTEGER[]) "
-            "FROM types JOIN entities ON key = entity"
+        (owners,) = self._columns(
+            "SELECT id FROM types JOIN entities ON key = entity ORDER BY types.rowid"
         )
         owners = self._ids[owners]
         typed = np.zeros(len(kinds), bool)
         typed[owners] = True
         redirects, same_as = self._links("redirects"), self._links("same_as")
         entity = aliases.resolve(kinds, typed, redirects, same_as)
-        sets, own_sets = _distinct_sets(_grouped(entity[owners], class_ids[classes], len(kinds)))
-        del owners, classes
+        owners = np.repeat(entity[owners], self._classes.counts)
+        sets, own_sets = _distinct_sets(
+            _grouped(owners, class_ids[self._classes.given], len(kinds))
+        )
+        del owners
         sizes = np.bincount(own_sets)
         sizes[0] = 0
         moved = entity != np.arange(len(entity), dtype=entity.dtype)
@@ -130,7 +134,7 @@ class _Builder:
         return container.Summary(
             vocabulary=self._vocabulary(sets, sizes, class_ids),
             entities=int(sizes.sum()),
-            classes=len(self._classes),
+            classes=len(class_ids),
             class_sets=len(sizes) - 1,
             redirects=redirects.shape[1],
             same_as=same_as.shape[1],
@@ -142,23 +146,21 @@ class _Builder:
         for name, array in arrays.items():
             self.arrays[name] = array.astype(np.min_scalar_type(int(array.max(initial=0))))
 
-    def _store_trie(self, section: str, keys: Iterator[str]) -> Any:
-        trie = marisa_trie.Trie(keys, num_tries=2, order=marisa_trie.WEIGHT_ORDER)
+    def _store_trie(self, section: str, keys: list[str]) -> Ints:
+        """Store distinct keys, and return the number that each has in the file."""
+        trie = marisa_trie.Trie(keys, num_tries=2)
         self.arrays[section] = np.frombuffer(trie.tobytes(), np.uint8)
-        return trie
+        return np.fromiter(map(trie.get, keys), np.int32, len(keys))
 
     def _columns(self, query: str) -> list[Ints]:
         return list(self._engine.execute(query).fetchnumpy().values())
 
-    def _texts(self, query: str) -> Iterator[str]:
-        result = self._engine.execute(query)
-        while rows := result.fetchmany(_BATCH):
-            yield from [row[0] for row in rows]
+    def _texts(self, query: str) -> list[str]:
+        return list(self._columns(query)[0])
 
     def _store_classes(self) -> Ints:
-        trie = self._store_trie("class_keys", iter(self._classes))
-        ids = np.fromiter(map(trie.get, self._classes), np.int32, len(self._classes))
-        children, parents = self._columns("FROM taxonomy WHERE child != parent")
+        ids = self._store_trie("class_keys", self._classes.keys)
+        children, parents = self._classes.edges.T
         taxonomy = _grouped(ids[children], ids[parents], len(ids))
         self._store(parent_starts=taxonomy.starts, parents=taxonomy.values)
         return ids
@@ -183,11 +185,10 @@ class _Builder:
         (qids,) = self._columns("SELECT item FROM entities WHERE item NOT NULL ORDER BY item")
         self.arrays["qids"] = np.asarray(qids, np.uint32)
         keys = "SELECT key FROM entities WHERE item IS NULL ORDER BY id"
-        trie = self._store_trie("entity_keys", self._texts(keys))
-        self._ids = np.arange(len(trie) + len(qids), dtype=np.int32)
-        self._ids[: len(trie)] = np.fromiter(map(trie.get, self._texts(keys)), np.int32, len(trie))
+        ids = self._store_trie("entity_keys", self._texts(keys))
+        self._ids = np.concatenate([ids, np.arange(len(ids), len(ids) + len(qids), dtype=np.int32)])
         kinds = np.full(len(self._ids), aliases.TITLE, np.int8)
-        kinds[len(trie) :] = aliases.QID
+        kinds[len(ids) :] = aliases.QID
         (others,) = self._columns(  # IRIs, and ids that no title could be
             "SELECT id FROM entities WHERE key >= 'a' AND key < '{' AND key NOT LIKE 'dbpedia:%'"
         )
@@ -207,8 +208,7 @@ class _Builder:
             "FROM (SELECT DISTINCT name FROM names)"
         )
         spellings = "SELECT name FROM spellings ORDER BY row"
-        trie = self._store_trie("name_keys", self._texts(spellings))
-        ids = np.fromiter(map(trie.get, self._texts(spellings)), np.int64, len(trie))
+        ids = self._store_trie("name_keys", self._texts(spellings)).astype(np.int64)
         rows, entities, weights = self._columns(
             "SELECT row, id, weight FROM names JOIN spellings USING (name) "
             "JOIN entities ON key = entity ORDER BY ALL"
@@ -217,17 +217,17 @@ class _Builder:
         entities = entity[self._ids[entities]]
         kept = ~np.isin(entities, self._ids[pages])
         pairs, which = np.unique((ids[rows] << 32 | entities)[kept], return_inverse=True)
-        table = Ragged.from_pairs(pairs >> 32, pairs & 0xFFFFFFFF, len(trie))
+        table = Ragged.from_pairs(pairs >> 32, pairs & 0xFFFFFFFF, len(ids))
         self._store(name_starts=table.starts, name_entities=table.values)
         self.arrays["name_weights"] = np.bincount(which, weights[kept]).astype(np.float64)
-        return len(trie)
+        return len(ids)
 
     def _vocabulary(self, sets: Ragged, sizes: Ints, class_ids: Ints) -> str:
         flags = {name: 1 << place for place, name in enumerate(VOCABULARIES)}
-        if set(DBPEDIA_LANDMARKS).isdisjoint(self._classes):
+        if set(DBPEDIA_LANDMARKS).isdisjoint(self._classes.keys):
             flags["dbpedia"] = 0
         bits = np.zeros(len(class_ids), np.uint8)
-        bits[class_ids] = [flags.get(class_vocabulary(key), 0) for key in self._classes]
+        bits[class_ids] = [flags.get(class_vocabulary(key), 0) for key in self._classes.keys]
         carried = sets.union(bits)
         return choose_vocabulary(
             {name: sizes[carried & flag > 0].sum() / sizes.sum() for name, flag in flags.items()}

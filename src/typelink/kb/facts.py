@@ -1,15 +1,21 @@
 """What the readers find, spooled to disk for the build."""
 
+from array import array
 from collections.abc import Iterable
 from contextlib import ExitStack
+from itertools import compress
+from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
-from typelink.kb.identifiers import class_key, is_trivial, language_of
+import numpy as np
+
+from typelink.kb.identifiers import class_key, is_trivial, languages_of
+from typelink.kb.ragged import Ints
 from typelink.kb.store import name_key
 
 TABLES = {
-    "types": {"entity": "VARCHAR", "classes": "VARCHAR"},
-    "taxonomy": {"child": "INTEGER", "parent": "INTEGER"},
+    "types": {"entity": "VARCHAR"},
     "redirects": {"source": "VARCHAR", "target": "VARCHAR"},
     "same_as": {"source": "VARCHAR", "target": "VARCHAR"},
     "names": {"name": "VARCHAR", "entity": "VARCHAR", "weight": "DOUBLE"},
@@ -19,18 +25,31 @@ TABLES = {
 
 SEPARATOR = "\x1f"  # counts as white space, which no key holds
 
+_BATCH = 4096
 
-class _ClassNumbers(dict[str, str]):
-    """Any spelling of a class to its number, as text; the empty string for a root."""
+
+class Classes(NamedTuple):
+    """The facts about classes, which are numbers and stay in memory."""
+
+    keys: list[str]
+    edges: Ints
+    """Rows of a class and one of its parents."""
+    counts: Ints
+    """How many classes each row of the `types` spool gives its entity."""
+    given: Ints
+    """Those classes, row after row."""
+
+
+class _ClassNumbers(dict[str, int]):
+    """Any spelling of a class to its number, or to -1 if the class says nothing."""
 
     def __init__(self) -> None:
-        self.by_key: dict[str, str] = {}
+        self.by_key: dict[str, int] = {}
 
-    def __missing__(self, name: str) -> str:
+    def __missing__(self, name: str) -> int:
         key = class_key(name)
-        number = "" if is_trivial(key) else self.by_key.setdefault(key, str(len(self.by_key)))
-        self[name] = number
-        return number
+        self[name] = -1 if is_trivial(key) else self.by_key.setdefault(key, len(self.by_key))
+        return self[name]
 
 
 class Facts(ExitStack):
@@ -38,36 +57,51 @@ class Facts(ExitStack):
 
     def __init__(self, folder: Path, languages: Iterable[str]) -> None:
         super().__init__()
-        self._numbers = _ClassNumbers()
         self._write = {
             table: self.enter_context(
                 (folder / table).open("w", 1 << 20, encoding="utf-8", newline="\n")
             ).write
             for table in TABLES
         }
+        self._numbers = _ClassNumbers()
+        self._edges, self._counts, self._given = array("i"), array("i"), array("i")
+        self._entities: list[str] = []
+        self._classes: list[str] = []
+        self._ends: list[int] = []
         self.count = 0
         self.languages = {"en", *languages}
-        """The Wikipedias whose titles are kept: also any in which a typed entity is named."""
+        """The Wikipedias whose titles are kept: also any that the sources are about."""
         self.yago3 = False
         """Whether YAGO's ids are YAGO 3's, which are titles."""
 
-    @property
-    def classes(self) -> list[str]:
-        """The classes' keys, by number."""
-        return list(self._numbers.by_key)
-
     def add_types(self, entity: str, classes: Iterable[str]) -> None:
-        self.count += 1
-        if entity and (numbers := ",".join(filter(None, map(self._numbers.__getitem__, classes)))):
-            self._write["types"](f"{entity}{SEPARATOR}{numbers}\n")
-            if ":" in entity and (language := language_of(entity)):
-                self.languages.add(language)
+        if entity:
+            self._entities.append(entity)
+            self._classes += classes
+            self._ends.append(len(self._classes))
+            if len(self._ends) == _BATCH:
+                self.flush()
+
+    def flush(self) -> None:
+        """Number and spool the waiting types, which is much faster than a row at a time."""
+        # The fastest way through a large dict. It gives a tuple only for two keys or more.
+        numbers = np.array(itemgetter("", "", *self._classes)(self._numbers), np.int32)[2:]
+        kept = numbers >= 0
+        counts = np.diff(np.append(0, kept.cumsum())[[0, *self._ends]]).astype(np.int32)
+        self._given.frombytes(numbers[kept].tobytes())
+        self._counts.frombytes(counts[counts > 0].tobytes())
+        text = "\n".join([*compress(self._entities, counts.tolist()), ""])
+        self._write["types"](text)
+        self.languages.update(languages_of(text))
+        self.count += len(self._ends)
+        self._entities, self._classes, self._ends = [], [], []
 
     def add_parents(self, child: str, parents: Iterable[str]) -> None:
         self.count += 1
-        if number := self._numbers[child]:
-            for parent in filter(None, map(self._numbers.__getitem__, parents)):
-                self._write["taxonomy"](f"{number}{SEPARATOR}{parent}\n")
+        if (number := self._numbers[child]) >= 0:
+            for parent in map(self._numbers.__getitem__, parents):
+                if 0 <= parent != number:
+                    self._edges.extend((number, parent))
 
     def add_link(self, role: str, source: str, target: str) -> None:
         """Add a redirect or a same-as link."""
@@ -77,16 +111,22 @@ class Facts(ExitStack):
 
     def add_interwiki(self, source: str, target: str) -> None:
         """Add a dump's same-as link, unless it leads to a Wikipedia that nobody asked for."""
-        if {language_of(source) or "en", language_of(target) or "en"} <= self.languages:
+        if self.languages.issuperset(languages_of(f"{source} {target}")):
             self.add_link("same_as", source, target)
         else:
             self.count += 1
 
     def add_disambiguation_page(self, page: str) -> None:
         """Keep a page out of the name table."""
-        self._write["disambiguation_pages"](f"{page}\n")
+        if page:
+            self._write["disambiguation_pages"](f"{page}\n")
 
     def add_name(self, name: str, entity: str, weight: float) -> None:
         self.count += 1
         if weight and entity and name.strip("_ "):
             self._write["names"](f"{name_key(name)}{SEPARATOR}{entity}{SEPARATOR}{weight}\n")
+
+    def classes(self) -> Classes:
+        """What has been added and flushed."""
+        edges, counts, given = map(np.asarray, (self._edges, self._counts, self._given))
+        return Classes(list(self._numbers.by_key), edges.reshape(-1, 2), counts, given)

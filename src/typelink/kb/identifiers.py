@@ -26,8 +26,9 @@ _ENTITY = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 ).fullmatch
+_PLAIN_RESOURCE = re.compile(re.escape(DBPEDIA) + r"((?!Q[0-9])[0-9A-Z][!-$&-~]*)").fullmatch
 _IRI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://|(?:urn|mailto|tag|doi):").match
-_CHAPTER = re.compile(r"http://([a-z-]+)\.dbpedia\.org/resource/").match
+_CHAPTERS = re.compile(r"http://([a-z-]+)\.dbpedia\.org/resource/").findall
 _NEVER_IN_IRI = r'\x00-\x20"<>\[\\\]^`{|}\x7f-\x9f\ue000-\uf8ff\ufdd0-\ufdef\ufff0-\uffff'
 _UNSAFE = re.compile(rf"[{_NEVER_IN_IRI}\U000e0000-\U0010ffff#%?]")
 _UNSAFE_IN_IRI = re.compile(rf"[{_NEVER_IN_IRI}]|%(?![0-9A-Fa-f]{{2}})|#(?=.*#)")
@@ -39,11 +40,11 @@ def entity_key(link: str) -> str:
     English Wikipedia and DBpedia give the bare title with underscores, and Wikidata the bare
     QID. Other IRIs, and the letter case of bare names, are left as they are.
     """
-    if link.isascii() and link.isprintable():
-        if ":" not in link and "/" not in link and "%" not in link and "<" not in link:
-            return "_".join(link.split()) if " " in link else link
-        if link.startswith(DBPEDIA) and len(link) > len(DBPEDIA):
-            return title_key(link[len(DBPEDIA) :])
+    if ":" not in link:  # the two commonest spellings come first, for speed
+        if "/" not in link and "%" not in link and "<" not in link and link.isascii():
+            return link if " " not in link and link.isprintable() else "_".join(link.split())
+    elif match := _PLAIN_RESOURCE(link):
+        return match[1]
     link = _unbracketed(link)
     if not (match := _ENTITY(link)):
         return "%20".join(link.split()) if _IRI(link) else _tidy(link)
@@ -81,10 +82,9 @@ def title_of(key: str) -> str | None:
     return None if is_qid(key) or key.startswith("yago:") or _IRI(key) else key
 
 
-def language_of(key: str) -> str | None:
-    """The language of a key that names an article in another Wikipedia than the English."""
-    match = _CHAPTER(key)
-    return match[1] if match else None
+def languages_of(keys: str) -> list[str]:
+    """The languages of the articles, from other Wikipedias than the English, that keys name."""
+    return _CHAPTERS(keys)
 
 
 def entity_iri(link: str) -> str:
@@ -148,7 +148,8 @@ _YAGO3_OWN = re.compile(
 ).fullmatch
 _YAGO3 = re.compile(r"[^:_]*1[0-9]{8}|Wikicat.+|Yago[A-Z][A-Za-z]+").fullmatch
 _MACHINERY = (
-    *("owl:", "rdf:", "rdfs:", "http://www.w3.org/ns/shacl#", "http://wikiba.se/ontology"),
+    *("owl:", "rdf:", "rdfs:", "http://www.w3.org/ns/shacl", "http://wikiba.se/ontology"),
+    *(NAMESPACES[prefix].removesuffix("#") for prefix in ("owl", "rdf", "rdfs")),
     *("http://www.wikidata.org/prop/", "http://www.wikidata.org/.well-known/"),
 )
 _DBO = re.compile(r"[A-Z][A-Za-z0-9-]*").fullmatch
@@ -157,7 +158,7 @@ _DBO = re.compile(r"[A-Z][A-Za-z0-9-]*").fullmatch
 def class_key(name: str) -> str:
     """One spelling for a class: `Person` for DBpedia's, `Person100007846` for YAGO 3's, `Q5`
     for Wikidata's, `schema:Person` and the like for other well-known vocabularies."""
-    name = _unbracketed(name)
+    name = unicodedata.normalize("NFC", _unbracketed(name))
     prefix = None
     if match := _CLASS(name):
         prefix, name = _PREFIXES[match[1].lower()], _tidy(match[2])

@@ -22,7 +22,7 @@ from typelink.kb.identifiers import (
     entity_key,
     is_display_title,
     is_trivial,
-    language_of,
+    languages_of,
     title_key,
     title_of,
     yago3_key,
@@ -212,7 +212,7 @@ class SparqlKB:
 
 def _articles(key: str) -> list[str]:
     """A title's address in Wikipedia, escaped as Wikidata's sitelinks are."""
-    language = language_of(key)
+    language = next(iter(languages_of(key)), None)
     if not (title := key.partition("/resource/")[2] if language else title_of(key)):
         return []
     title = title[0].upper() + title[1:] if is_display_title(title) else title

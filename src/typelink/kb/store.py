@@ -53,7 +53,11 @@ class _Selection:
 
     def bits(self, sets: Ragged) -> Ints:
         with self._lock:
-            self._climb(sets.values)
+            try:
+                self._climb(sets.values)
+            except BaseException:  # such as Ctrl-C in a notebook, which then carries on
+                self._done[:] = False
+                raise
         return sets.union(self._bits)
 
     def unpack(self, bits: Ints) -> NDArray[np.bool_]:

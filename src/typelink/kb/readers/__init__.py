@@ -4,6 +4,7 @@ import codecs
 import logging
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from typelink.errors import InputError
@@ -40,11 +41,12 @@ def read_sources(
         before, empty = facts.count, True
         while waiting:
             done = 1
-            for stream in streams(path, scratch, progress):
-                if stream.head.strip():
-                    empty = False
-                    done = max(done, _read(stream, waiting, facts))
+            with closing(streams(path, scratch, progress)) as members:
+                for stream in members:
+                    if stream.head:
+                        empty, done = False, max(done, _read(stream, waiting, facts))
             waiting = waiting[done:]
+        facts.flush()
         if facts.count == before and not empty:
             barren.add(path)
         for role, paths in sources.items():

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
+from xml.parsers import expat
 
 from pyoxigraph import Literal, NamedNode, RdfFormat, parse
 
@@ -17,6 +18,7 @@ from typelink.kb.identifiers import (
     YAGO,
     entity_key,
     is_qid,
+    languages_of,
     title_of,
     yago3_key,
 )
@@ -40,14 +42,12 @@ _YAGO3_ROW = re.compile(
     rb"(\t[^\t\n.]*|\t[0-9.E-]{2,})?\r?(\n|$)"
 ).match
 _YAGO3_SIGNS = re.compile(rb"@base <" + YAGO.encode() + rb">|[</](wordnet|wikicat)_").search
-_MULTIPLYING_ENTITY = re.compile(rb"<!ENTITY[^>&]*&[^>&]*&").search
 _WIKIMEDIA = re.compile(r"https://[^/]*\.(wik[a-z]+|mediawiki)\.org/|http://wikiba\.se/").match
 _ESCAPE = re.compile(r"\\u(?![dD][89a-fA-F])([0-9a-fA-F]{4})").sub
 _QUALIFIED = re.compile(r"(.+?)(?: \([^()]*\)|, .+)").fullmatch
 
 _ALIAS_WEIGHT = 0.5
 _SHORT_FORM_WEIGHT = 0.25
-_LONGEST_RUN = 10_000
 
 
 def syntax_of(head: bytes, suffix: str) -> RdfFormat | None:
@@ -61,16 +61,41 @@ def syntax_of(head: bytes, suffix: str) -> RdfFormat | None:
 
 def read(stream: Stream, syntax: RdfFormat, wanted: set[str], facts: Facts) -> None:
     """Take the wanted kinds of fact from an RDF file."""
-    if syntax == RdfFormat.RDF_XML and _MULTIPLYING_ENTITY(stream.head):
-        raise InputError(f"{stream.name}: an XML entity may refer to one other at most")
+    data: Any = _WellFormed(stream) if syntax == RdfFormat.RDF_XML else stream.data
     facts.yago3 = facts.yago3 or bool(_YAGO3_SIGNS(stream.head))
     try:  # leniently, as the official dumps hold IRIs that the standard forbids
-        _Collector(wanted, facts).take(parse(stream.data, syntax, lenient=True))
+        _Collector(wanted, facts).take(parse(data, syntax, lenient=True))
     except (SyntaxError, MemoryError) as error:
         place = f", line {error.lineno}" if getattr(error, "lineno", None) else ""  # type: ignore[union-attr]
         raise InputError(
             f"{stream.name}{place}: cut short, or not valid {syntax.name}: {error.args[0]}"
         ) from error
+
+
+class _WellFormed:
+    """XML on its way to pyoxigraph, which would accept a document that stops between two tags."""
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream, self._parser, self._ended = stream, expat.ParserCreate(), False
+        self._parser.EntityDeclHandler = self._check_entity
+
+    def read(self, size: int) -> bytes:
+        data = self._stream.data.read(size)
+        try:
+            if not self._ended:
+                self._ended = not data
+                self._parser.Parse(data, self._ended)
+        except (expat.ExpatError, LookupError, ValueError) as error:
+            line = self._parser.CurrentLineNumber
+            raise self._stream.error(line, f"cut short, or not valid XML: {error}") from error
+        return data
+
+    def _check_entity(self, name: str, _: bool, value: str | None, *__: object) -> None:
+        if value is None or value.count("&") > 1:
+            raise self._stream.error(
+                self._parser.CurrentLineNumber,
+                f"the XML entity {name!r} is external, or is made of several others; spell it out",
+            )
 
 
 def is_yago3_table(head: bytes) -> bool:
@@ -151,10 +176,11 @@ class _Collector:
             },
         }
         self._handlers = {
-            predicate: handler
+            spelling: handler
             for kind, table in handlers.items()
             if kind in wanted
             for predicate, handler in table.items()
+            for spelling in (predicate, predicate.replace("#", ""))  # as in YAGO 4.5's schema
         }
 
     def take(self, triples: Iterable[Any]) -> None:
@@ -165,11 +191,12 @@ class _Collector:
             predicate = triple.predicate.value
             if predicate == typing:
                 subject, kind = triple.subject, triple.object
-                if type(subject) in _NAMED and type(kind) in _NAMED:
-                    if (name := subject.value) != current or len(classes) > _LONGEST_RUN:
+                if type(kind) in _NAMED and type(subject) in _NAMED:
+                    if (name := subject.value) == current:
+                        classes.append(kind.value)
+                    else:
                         self._types(current, classes)
-                        current, classes = name, []
-                    classes.append(kind.value)
+                        current, classes = name, [kind.value]
             elif predicate in handlers:
                 subject, value = triple.subject, triple.object
                 if type(subject) in _NAMED and (type(value) in _NAMED or type(value) in _LITERAL):
@@ -204,6 +231,7 @@ class _Collector:
         self._facts.add_link("redirects", self._key(subject), self._key(target.value))
 
     def _same(self, subject: str, other: Any) -> None:
+        self._facts.languages.update(languages_of(subject))  # a dump of another language's DBpedia
         self._facts.add_interwiki(self._key(subject), self._key(other.value))
 
     def _article(self, subject: str, other: Any) -> None:

@@ -6,7 +6,7 @@ import os
 import threading
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -49,7 +49,7 @@ class Stream(NamedTuple):
         return InputError(f"{self.name}, line {line}: {cause}")
 
 
-def streams(path: StrPath, scratch: Path, progress: bool) -> Iterator[Stream]:
+def streams(path: StrPath, scratch: Path, progress: bool) -> Generator[Stream]:
     """The file itself, or the data files in a zip or 7z archive."""
     suffix = Path(path).suffix.lower()
     if suffix == ".zip":
@@ -106,7 +106,7 @@ def _unzip(path: StrPath, progress: bool) -> Iterator[Stream]:
                     yield Stream(
                         f"{path}/{name}", io.BufferedReader(_Member(member, path), 1 << 20)
                     )
-    except (zipfile.BadZipFile, RuntimeError) as error:
+    except (zipfile.BadZipFile, RuntimeError, OSError, ValueError) as error:
         raise _damaged(path, error) from error
 
 

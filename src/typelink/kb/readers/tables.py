@@ -8,8 +8,9 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from typelink.kb.facts import Facts
-from typelink.kb.identifiers import entity_key
+from typelink.kb.identifiers import class_key, entity_key
 from typelink.kb.readers.streams import Stream
+from typelink.kb.taxonomy import DBPEDIA_LANDMARKS
 
 Row = tuple[int, list[str]]
 
@@ -50,18 +51,28 @@ def read(stream: Stream, role: str, facts: Facts) -> None:
     """Take a table's rows as facts of one kind."""
     rows = _rows(stream, role)
     head = list(islice(rows, _HEAD_LINES))
+    if margin := min((_indent(cells) for _, cells in head if len(cells) > 1), default=0):
+        rows = ((n, cells[min(margin, _indent(cells)) :]) for n, cells in chain(head, rows))
+        head = list(islice(rows, _HEAD_LINES))
     start = next((i for i, (_, cells) in enumerate(head) if len(cells) > 1), 0)  # below a title
     header = head[start][1] if head else []
     if columns := _named_columns(header, role):
         head = head[start + 1 :]
     else:
         head, header = head[start:], []
-        if role == "names" or (role == "types" and _has_values(head)):
+        if role == "types" and _looks_swapped(head):
+            raise stream.error(
+                head[0][0], "the classes come first; add the header class<TAB>entity"
+            )
+        if role == "names":
+            weighted = any(len(cells) > 2 for _, cells in head)
+            columns = _Columns(0, [1], 2, 3) if weighted else None
+        elif role == "types" and _has_values(head):
             columns = _Columns(0, [1], 2, 3)
     for number, cells in chain(head, rows):
         try:
             if cells != header:
-                _take(role, *_split(cells, columns), facts)
+                _take(role, *_split(cells, columns, role), facts)
         except ValueError as error:
             raise stream.error(number, f"{error}; a row is {_LAYOUTS[role]}") from error
 
@@ -94,6 +105,10 @@ def _rows(stream: Stream, role: str) -> Iterator[Row]:
         if separator == "," and any(cell.startswith("_") for cell in cells[1:]):
             raise stream.error(number, "a comma splits a title; quote it, or save the table as TSV")
         yield number, cells
+
+
+def _indent(cells: list[str]) -> int:
+    return next(place for place, cell in enumerate(cells) if cell)
 
 
 def _separator(sample: list[str]) -> str | None:
@@ -132,11 +147,15 @@ def _named_columns(cells: list[str], role: str) -> _Columns | None:
         return None
     weighted = role in ("types", "names")
     weight = next((i for i, word in enumerate(words) if weighted and word in _WEIGHT.split()), None)
-    if role == "names" and weight is None and len(cells) == 2:
-        return _Columns(firsts[0], seconds, 2, 3)
     return _Columns(
         firsts[0], seconds[:1] if role in ("names", "redirects") else seconds, weight, len(cells)
     )
+
+
+def _looks_swapped(rows: list[Row]) -> bool:
+    firsts = [cells[0] for _, cells in rows if class_key(cells[0]) in DBPEDIA_LANDMARKS]
+    others = {class_key(cell) for _, cells in rows for cell in cells[1:]}
+    return len(firsts) > 2 and others.isdisjoint(DBPEDIA_LANDMARKS)
 
 
 def _has_values(rows: list[Row]) -> bool:
@@ -148,7 +167,7 @@ def _has_values(rows: list[Row]) -> bool:
     )
 
 
-def _split(cells: list[str], columns: _Columns | None) -> tuple[str, list[str], float]:
+def _split(cells: list[str], columns: _Columns | None, role: str) -> tuple[str, list[str], float]:
     """A row's first name, its other names, and its weight."""
     if columns is None:
         return cells[0], list(filter(None, cells[1:])), 1.0
@@ -158,6 +177,8 @@ def _split(cells: list[str], columns: _Columns | None) -> tuple[str, list[str], 
     cells = cells + [""] * (columns.rest - len(cells))
     others = [cells[place] for place in columns.second] + extra
     weight = "" if columns.weight is None else cells[columns.weight]
+    if role == "names" and columns.weight is not None and not weight:
+        raise ValueError(f"{cells[columns.first]!r} has no weight, as other names do")
     return cells[columns.first], list(filter(None, others)), _weight(weight) if weight else 1.0
 
 

@@ -1,0 +1,149 @@
+"""A knowledge base at the papers' scale: building, opening, looking up and revising. Needs Linux.
+
+The dump is generated: DBpedia's table with six variants of each title, and a forest of
+categories below its classes. Name sections to run only those: `python -m benchmarks.kb build use`.
+"""
+
+import random
+import statistics
+import subprocess
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+from benchmarks.common import DATA, TYPELINK, WORK, knowledge_base, markdown
+from benchmarks.revise import OUTPUT, corpus, once
+from typelink.files import open_output, open_text
+from typelink.kb import StoredKB, terms
+from typelink.kb.identifiers import class_iris, entity_iri
+
+ENTITIES, CLASSES = 6_000_000, 568_000
+DUMP, LARGE = WORK / "large.nt", WORK / "large.kb"
+VARIANTS = ["", "_(2004)", "_II", "_(disputed)", "_Jr.", "_of_the_North"]
+
+ITERATE = """
+import sys, pyoxigraph
+for _ in pyoxigraph.parse(path=sys.argv[1], lenient=sys.argv[2] == "lenient"):
+    pass
+"""
+MEASURED = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1e6)
+"""
+OPEN = """
+import sys, time
+from typelink.kb import open_kb
+start = time.perf_counter()
+kb = open_kb(sys.argv[1])
+opened = time.perf_counter()
+kb.find(["Michigan"], ("Place",))
+print(opened - start, time.perf_counter() - start)
+"""
+
+
+def table(name: str) -> list[list[str]]:
+    with open_text(DATA / "kb" / name) as lines:
+        return [line.rstrip("\n").split("\t") for line in lines]
+
+
+def generate() -> None:
+    """Each entity keeps its real classes, and gains up to four categories below the first."""
+    chance = random.Random(0)
+    rows, taxonomy = table("dbpedia-types.tsv.gz"), table("dbpedia-taxonomy.tsv")
+    iri = {name: class_iris(name)[0] for row in rows for name in row[1:]}
+    edges = [(class_iris(row[0])[0], class_iris(up)[0]) for row in taxonomy for up in row[1:]]
+    below = {}
+    for name, size in Counter(row[1] for row in rows).items():
+        below[name] = own = [iri[name]]
+        for number in range(round(size * (CLASSES - len(taxonomy)) / len(rows))):
+            category = f"http://dbpedia.org/class/yago/Wikicat{name}Group{number}"
+            edges.append((category, chance.choice(own)))
+            own.append(category)
+
+    def classes(row: list[str]) -> list[str]:
+        categories = chance.choices(below[row[1]], k=chance.randint(1, 4))
+        return [*map(iri.get, row[1:]), *categories]
+
+    sets = [(classes(row), classes(row)) for row in rows]
+    order = list(range(ENTITIES))
+    chance.shuffle(order)
+    WORK.mkdir(parents=True, exist_ok=True)
+    with open_output(DUMP) as dump:
+        dump.writelines(f"<{a}> <{terms.SUBCLASS[0]}> <{b}> .\n".encode() for a, b in edges)
+        for number in order:
+            variant, place = divmod(number, len(rows))
+            start = f"<{entity_iri(rows[place][0] + VARIANTS[variant])}> <{terms.TYPE}>"
+            dump.write("".join(f"{start} <{c}> .\n" for c in sets[place][variant % 2]).encode())
+
+
+def numbers(script: str, *arguments: object) -> list[float]:
+    command = [sys.executable, "-c", script, *map(str, arguments)]
+    return list(map(float, subprocess.check_output(command).split()))
+
+
+def build() -> str:
+    if not DUMP.exists():
+        generate()
+    runs = {
+        "pyoxigraph iterates": [sys.executable, "-c", ITERATE, DUMP, "strict"],
+        "the same, without checking IRIs": [sys.executable, "-c", ITERATE, DUMP, "lenient"],
+        "`kb build`": [*TYPELINK, "kb", "build", "--types", DUMP, "-o", LARGE],
+    }
+    costs = {name: numbers(MEASURED, *command) for name, command in runs.items()}
+    peer = next(iter(costs.values()))
+    rows = [
+        [name, f"{wall:.1f} s", f"{wall / peer[0]:.2f}", f"{cpu / peer[1]:.2f}", f"{peak:.2f} GB"]
+        for name, (wall, cpu, peak) in costs.items()
+    ]
+    size = f"{DUMP.stat().st_size / 1e9:.1f} GB of N-Triples"
+    return markdown([size, "Time", "Ratio", "CPU ratio", "Peak memory"], rows)
+
+
+def look_up(path: Path) -> float:
+    """Microseconds a link, on 200,000 links that each come once, with 100 classes."""
+    small = StoredKB(knowledge_base("dbpedia"))
+    links = small.sample(200_000)
+    random.Random(0).shuffle(links)
+    counts = Counter(name for found in small.classes_of(links[:5000]) for name in found)
+    classes, kb = (
+        tuple(sorted(counts, key=lambda name: (-counts[name], name))[:100]),
+        StoredKB(path),
+    )
+    kb.verify()
+    start = time.process_time()
+    for place in range(0, len(links), 4000):
+        kb.find(links[place : place + 4000], classes)
+    return (time.process_time() - start) / len(links) * 1e6
+
+
+def use() -> str:
+    paths = [knowledge_base("dbpedia"), LARGE]
+    rows = []
+
+    def row(name: str, unit: str, small: float, large: float) -> None:
+        rows.append([name, unit.format(small), unit.format(large), f"{large / small:.2f}"])
+
+    for field in ("entities", "classes", "class_sets"):
+        counts = (getattr(StoredKB(path).summary, field) for path in paths)
+        row(field.replace("_", " "), "{:,}", *counts)
+    row("file", "{:.1f} MB", *(path.stat().st_size / 1e6 for path in paths))
+    opened = [[numbers(OPEN, path) for _ in range(5)] for path in paths]
+    for place, name in enumerate(["open", "open, check and first look-up"]):
+        row(name, "{:.1f} ms", *(statistics.median(t[place] for t in ts) * 1e3 for ts in opened))
+    row("`find`, a link", "{:.2f} µs", *map(look_up, paths))
+    for name, long_tail in [("AIDA", False), ("long tail", True)]:
+        command = [*TYPELINK, "revise", corpus(400_000, long_tail), "-o", OUTPUT, "--kb"]
+        rounds = [[once([*command, path]).seconds for path in paths] for _ in range(3)]
+        seconds = map(statistics.median, zip(*rounds, strict=True))
+        row(f"`revise`, 400,000 mentions, {name}", "{:.2f} s", *seconds)
+    OUTPUT.unlink()
+    return markdown(["Knowledge base", "DBpedia's table", "Papers' scale", "Ratio"], rows)
+
+
+if __name__ == "__main__":
+    for section in sys.argv[1:] or ["build", "use"]:
+        print({"build": build, "use": use}[section](), end="\n\n", flush=True)
