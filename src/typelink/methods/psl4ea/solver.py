@@ -23,6 +23,9 @@ from typelink.tables import Flags, Floats, Ints
 MAX_PAIRS = 2_500
 """How many pairs of one mention may be strong enough to act. The default prior admits 700."""
 
+MAX_RATIO = 1e12
+"""How many times the prior a weight may be, for double precision to resolve both."""
+
 SOLVED, TOO_MANY_PAIRS, NOT_CONVERGED = range(3)
 
 _FULL_STEPS = 16

@@ -1,0 +1,173 @@
+"""PSL4EA through the general engine, for the mentions that the fast solver cannot decide.
+
+Those are the mentions that a chain, a role, a relation or a user's rule reaches, and with
+linear loss all of them.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+
+from typelink import psl
+from typelink.batch import ABSENT, NONE, Batch
+from typelink.errors import InputError, SolverError
+from typelink.methods.base import Scores
+from typelink.methods.psl4ea.chains import chains_in
+from typelink.methods.psl4ea.facts import Facts, Part
+from typelink.methods.psl4ea.rules import model_rules, read_rules
+from typelink.settings import Psl4eaSettings
+from typelink.tables import Floats, Tables
+
+PSEUDO_MENTIONS = 2.0
+"""A role or relation implies its classes as if this many more mentions had none of them."""
+
+_PROGRAM_SIZE = 300_000
+"""Independent mentions share a program until it has about this many (type, link, class)."""
+_DECIMALS = 7
+"""Truth values are rounded, so that equal ones tie."""
+
+
+class Joint:
+    def __init__(self, tables: Tables, settings: Psl4eaSettings) -> None:
+        self._linear = settings.loss == "linear"
+        self._rules = model_rules(settings)
+        self._own_rules = read_rules(settings.rules, tables) if settings.rules else []
+        seen = tables.counts.sum(axis=1, keepdims=True)[len(tables.types) :]
+        self._implied = tables.implied()
+        self._implied[len(tables.types) :] *= seen / (seen + PSEUDO_MENTIONS)
+
+    def program(self, batch: Batch) -> psl.Program:
+        """The whole program of a batch of one document."""
+        (whole,) = _documents(batch)
+        return Facts(batch, 0, whole, self._implied).program(self._rules_for(whole), whole)
+
+    def revise(self, batch: Batch, scores: Scores, labelings: Floats) -> None:
+        """Replace the scores and fallbacks that the fast solver's structure does not cover."""
+        for document, whole in enumerate(_documents(batch)):
+            try:
+                for facts, part in self._programs(batch, document, whole):
+                    solution = psl.infer(facts.program(self._rules_for(part), part))
+                    _store(batch, facts, part, solution, scores, labelings)
+            except (InputError, SolverError) as error:
+                raise type(error)(f"{batch.entries[document].place}: {error}") from error
+
+    def _rules_for(self, part: Part) -> list[psl.Rule]:
+        needed = {"paper": True, "coreference": part.chains, "labels": part.factors}
+        rules = [rule for group in needed if needed[group] for rule in self._rules[group]]
+        return rules + self._own_rules
+
+    def _programs(self, batch: Batch, document: int, whole: Part) -> Iterator[tuple[Facts, Part]]:
+        c = batch.candidates
+        members = {f: _members(batch, f) for f in whole.factors}
+        groups = DisjointSet(whole.mentions if self._linear else ())
+        for tied in (*(chain for chain, _ in whole.chains), *members.values()):
+            for m in tied:
+                groups.add(m)
+                groups.merge(m, tied[0])
+        if self._own_rules:
+            # A rule can read any mention and tie any two, so the document is one program.
+            facts = Facts(batch, document, whole, self._implied)
+            if reached := self._reached(batch, facts, whole) | set(groups):
+                yield facts, whole._replace(mentions=sorted(reached))
+            return
+
+        homes: dict[int, Part] = {}
+        parts: list[Part] = []
+        size = _PROGRAM_SIZE
+        for group in map(sorted, groups.subsets()):
+            if size >= _PROGRAM_SIZE:
+                parts.append(Part([], [], []))
+                size = 0
+            parts[-1].mentions.extend(group)
+            homes |= dict.fromkeys(group, parts[-1])
+            links = sum(1 + c.link_start[m + 1] - c.link_start[m] for m in group)
+            size += links * c.type_p.shape[1] * self._implied.shape[1]
+        for f, tied in members.items():
+            homes[tied[0]].factors.append(f)
+        for chain in whole.chains:
+            homes[chain[0][0]].chains.append(chain)
+        for part in parts:
+            yield Facts(batch, document, part, self._implied), part
+
+    def _reached(self, batch: Batch, facts: Facts, whole: Part) -> set[int]:
+        """The mentions that the user's rules have a say in."""
+        program = facts.program(self._own_rules, whole)
+        hinges = psl.ground(program)
+        owners = [m for predicate in program.targets for m, _ in facts.targets(predicate, whole)]
+        reached = {owners[at] for at in np.unique(hinges.matrix.indices).tolist()}
+        if reached and "Ann_PSL" in program.targets:
+            _avoid_barred(batch, facts, whole, hinges)
+        return reached
+
+
+def _documents(batch: Batch) -> list[Part]:
+    bounds = batch.document_start.tolist()
+    parts = [Part([*range(*bounds[at : at + 2])], [], []) for at in range(len(batch.entries))]
+    for f in range(len(batch.factors.argument_start) - 1):
+        parts[batch.factor_sources[f][0]].factors.append(f)
+    documents = np.repeat(np.arange(len(parts)), np.diff(bounds)).tolist()
+    for chain in chains_in(batch):
+        parts[documents[chain[0][0]]].chains.append(chain)
+    return parts
+
+
+def _members(batch: Batch, factor: int) -> list[int]:
+    first, last = batch.factors.argument_start[factor : factor + 2]
+    return [int(m) for m in batch.factors.argument[first:last]]
+
+
+def _avoid_barred(batch: Batch, facts: Facts, whole: Part, hinges: psl.Hinges) -> None:
+    """Move each mention's fallback off any pair that a rule of weight 1 or more forbids outright.
+
+    Otherwise the rule would only push the pair under the threshold, and so bring it back.
+    """
+    c, matrix = batch.candidates, hinges.matrix
+    rows = ((np.diff(matrix.indptr) == 1) & (hinges.weight >= 1)).nonzero()[0]
+    slope = matrix.data[matrix.indptr[rows]]
+    rows = rows[(slope > 0) & (slope + hinges.constant[rows] > 0.5)]
+    pairs = list(facts.targets("Ann_PSL", whole))
+    columns = matrix.indices[matrix.indptr[rows]] - (matrix.shape[1] - len(pairs))  # listed last
+    barred = {
+        (m, facts.types[m][kind], facts.links[m][link])
+        for m, (_, kind, link) in (pairs[at] for at in columns[columns >= 0].tolist())
+    }
+    for m in {m for m, t, k in barred if (t, k) == (c.best_type[m], c.best_link[m])}:
+        scores = {k: c.nil_p[m] if k == NONE else c.link_p[k] for k in facts.links[m].values()}
+        if not c.link_locked[m]:
+            scores[NONE] = max(c.nil_p[m], 0.0)
+        allowed = {
+            (t, k): (c.type_p[m, t] * score, c.type_p[m, t])
+            for t in facts.types[m].values()
+            for k, score in scores.items()
+            if (m, t, k) not in barred
+        }
+        if allowed:
+            c.best_type[m], c.best_link[m] = max(allowed, key=allowed.__getitem__)
+
+
+def _store(
+    batch: Batch,
+    facts: Facts,
+    part: Part,
+    solution: psl.Solution,
+    scores: Scores,
+    labelings: Floats,
+) -> None:
+    truths = solution.truths["Ann_PSL"]
+    for m, atom in facts.targets("Ann_PSL", part):
+        t, k, truth = (
+            facts.types[m][atom[1]],
+            facts.links[m][atom[2]],
+            round(truths[atom], _DECIMALS),
+        )
+        if k != NONE:
+            scores.linked[k, t] = truth
+        elif truth > 0 or scores.unlinked[m, t] != ABSENT:
+            scores.unlinked[m, t] = truth
+    starts = batch.factors.labeling_start
+    chosen = [n for f in part.factors for n in range(starts[f], starts[f + 1])]
+    if chosen:
+        # Of labelings with equal truth values, the tool's better one wins.
+        values = np.round([*solution.truths["Label"].values()], _DECIMALS)
+        labelings[chosen] = values + labelings[chosen] * 0.1 ** (_DECIMALS + 1)
