@@ -1,6 +1,6 @@
 """A knowledge base at the papers' scale: building, opening, looking up and revising. Needs Linux.
 
-The dump is generated: DBpedia's table with six variants of each title, and a forest of
+The dump is generated: DBpedia's table with up to six variants of each title, and a forest of
 categories below its classes. Name sections to run only those: `python -m benchmarks.kb build use`.
 """
 

@@ -3,7 +3,6 @@
 import os
 import random
 import time
-from email.utils import mktime_tz, parsedate_tz
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -156,6 +155,8 @@ def _shown(character: str) -> bool:
 
 def _asked_wait(header: str) -> float:
     """The seconds that a Retry-After header asks for, as a number or as a date."""
+    from email.utils import mktime_tz, parsedate_tz
+
     if header.isdecimal():
         return float(header)
     date = parsedate_tz(header)

@@ -74,6 +74,7 @@ def build_kb(
             "threads": min(os.cpu_count() or 1, 8),
             "temp_directory": str(Path(scratch) / "spill"),
             "autoinstall_known_extensions": False,
+            "preserve_insertion_order": True,  # a row's place finds its classes
         }
         try:
             with duckdb.connect(config=settings) as engine:
@@ -81,6 +82,8 @@ def build_kb(
                 summary = builder.run({r: [Path(p).name for p in ps] for r, ps in sources.items()})
         except (duckdb.OperationalError, duckdb.InvalidInputException) as error:
             raise TypelinkError(f"cannot build {output}: {error}") from error
+        except RuntimeError as error:  # how DuckDB passes on Ctrl-C
+            raise error.__cause__ or error from None
         container.write(partial, summary, builder.arrays)
     return StoredKB(output)
 

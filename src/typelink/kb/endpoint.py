@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import msgspec
-from platformdirs import user_cache_path
 from xxhash import xxh3_128_hexdigest
 
 from typelink.errors import InputError, ServiceError
@@ -46,6 +45,8 @@ class Endpoint:
     """Asks for the `?o` that a pattern gives each of many `?s`."""
 
     def __init__(self, client: Client, cache: StrPath | None, batch_size: int) -> None:
+        from platformdirs import user_cache_path
+
         if batch_size < 1:
             raise InputError(f"the batch size must be 1 or more, not {batch_size}")
         self._client, self._batch_size = client, batch_size

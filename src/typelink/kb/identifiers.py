@@ -26,7 +26,10 @@ _ENTITY = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 ).fullmatch
-_PLAIN_RESOURCE = re.compile(re.escape(DBPEDIA) + r"((?!Q[0-9])[0-9A-Z][!-$&-~]*)").fullmatch
+_PLAIN_RESOURCE = re.compile(
+    f"{re.escape(DBPEDIA)}((?!Q[0-9])[0-9A-Z][!-$&-~]*)"
+    f"|{re.escape(WIKIDATA)}(Q[0-9]+)|{re.escape(YAGO)}([!-$&-~]+)"
+).fullmatch
 _IRI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://|(?:urn|mailto|tag|doi):").match
 _CHAPTERS = re.compile(r"http://([a-z-]+)\.dbpedia\.org/resource/").findall
 _NEVER_IN_IRI = r'\x00-\x20"<>\[\\\]^`{|}\x7f-\x9f\ue000-\uf8ff\ufdd0-\ufdef\ufff0-\uffff'
@@ -40,11 +43,11 @@ def entity_key(link: str) -> str:
     English Wikipedia and DBpedia give the bare title with underscores, and Wikidata the bare
     QID. Other IRIs, and the letter case of bare names, are left as they are.
     """
-    if ":" not in link:  # the two commonest spellings come first, for speed
+    if ":" not in link:  # the commonest spellings come first, for speed
         if "/" not in link and "%" not in link and "<" not in link and link.isascii():
             return link if " " not in link and link.isprintable() else "_".join(link.split())
     elif match := _PLAIN_RESOURCE(link):
-        return match[1]
+        return match[1] or match[2] or "yago:" + match[3]
     link = _unbracketed(link)
     if not (match := _ENTITY(link)):
         return "%20".join(link.split()) if _IRI(link) else _tidy(link)
@@ -69,9 +72,10 @@ def title_key(title: str, language: str = "en") -> str:
 def yago3_key(key: str) -> str:
     """The article that a `yago:` key names in YAGO 3, such as `yago:Rome` or `yago:de/Rom`."""
     name = key.removeprefix("yago:")
-    language, slash, title = name.partition("/")
-    if slash and len(language) in (2, 3) and language.isalpha() and language.islower():
-        return title_key(title, language)
+    if "/" in name:
+        language, _, title = name.partition("/")
+        if len(language) in (2, 3) and language.isalpha() and language.islower():
+            return title_key(title, language)
     return f"dbpedia:{name}" if is_qid(name) else name
 
 

@@ -214,7 +214,7 @@ class _Collector:
             if "__" in subject:  # a part of a page, such as a career station; no title has this
                 return
         elif subject.endswith("_generic_instance") or (
-            _WIKIMEDIA(subject) and not terms.PAGE_CLASSES.isdisjoint(classes)
+            not terms.PAGE_CLASSES.isdisjoint(classes) and _WIKIMEDIA(subject)
         ):
             return
         self._facts.add_types(self._key(subject), classes)
