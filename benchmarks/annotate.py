@@ -113,9 +113,9 @@ def bert() -> str:
 
     kb, tagger = anchors_kb(), HuggingFaceTagger(BERT)
     pipeline = transformers.pipeline("ner", **PIPELINE)
-    documents = articles(whole=True)[:16]
+    documents = articles(whole=True)[:12]
     whole = [document["text"] for document in documents]
-    sentences = [line for text in whole for line in text.splitlines()][:160]
+    sentences = [line for text in whole for line in text.splitlines()][:120]
 
     def annotator() -> Annotator:
         reviser = Reviser(kb)  # a new one, which remembers no entity

@@ -81,7 +81,8 @@ class Annotation(Task[Part]):
         self._annotator = Annotator(tagger, linker, reviser)
         self._revising = threading.Lock()
 
-        servers: list[Server] = [tool for tool in (tagger, linker) if isinstance(tool, Server)]
+        tools: list[object] = [tagger, linker]
+        servers = [tool for tool in tools if isinstance(tool, Server)]
         offline = isinstance(reviser.kb, StoredKB) and isinstance(linker, NameLinker)
         self.threads = not (offline and _survives_fork(tagger))
         self.workers = (2 if servers else 1) if self.threads else None

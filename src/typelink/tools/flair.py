@@ -38,7 +38,8 @@ class FlairTagger:
 
     def tag(self, texts: Sequence[str]) -> list[list[Record]]:
         """For each text, its mentions with a score for every type."""
-        pieces, sentences = [], []
+        pieces: list[Piece] = []
+        sentences: list[Any] = []
         for owner, text in enumerate(texts):
             text = _DROPPED.sub(" ", text)
             own = self._splitter.split(text) if text.strip() else []
