@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -85,6 +86,11 @@ def test_locks_and_missing_sides(revise, loss):
     ]  # fmt: skip
 
 
+def test_of_equally_true_pairs_the_better_scored_wins(revise):
+    mention = {"types": "ORG", "links": {"PER_1": 0.5, "ORG_2": 0.2, "ORG_1": 0.3}}
+    assert choices(revise(document(mention), loss="linear")) == [AS_COMPANY]
+
+
 def test_a_prior_too_small_to_compute_with_is_refused(revise):
     with pytest.raises(InputError, match="give 1e-11 or more"):
         revise(document(CLASH), prior=1e-30)
@@ -155,6 +161,12 @@ class TestCoreference:
         record = document(odd, *[COMPANY] * 30)
         chained = record | {"coreference": chain(*range(31), confidence=1)}
         assert choices(revise(chained)) == choices(revise(record))
+
+    def test_a_chain_too_long_to_ground_is_refused(self, revise):
+        wide = {"types": EITHER["types"], "links": {f"E{at}": 0.001 for at in range(300)}}
+        record = document(*[wide] * 1000, coreference=chain(*range(1000)))
+        with pytest.raises(InputError, match="the document: deciding 1,000 mentions together"):
+            revise(record)
 
 
 class TestRolesAndRelations:
@@ -233,11 +245,16 @@ class TestOwnRules:
         assert choices(revised) == [("ORG", "Nobody"), ("ORG", None)]
         assert choices(revise(record, f"0.01: !Ann_PSL(M, T, '{name}')"))[0][1] == "Old_name"
 
+    def test_a_rule_holds_for_every_spelling_of_an_entity(self, revise):
+        record = document({"types": "ORG", "links": {"Old_name": 0.5, "ORG_1": 0.4, "ORG_2": 0.1}})
+        assert choices(revise(record, "!Ann_PSL(M, T, 'ORG_1') .")) == [("ORG", "ORG_2")]
+
     def test_only_the_mentions_that_a_rule_reaches_are_solved_again(self, revise, monkeypatch):
         solved, infer = [], psl.infer
         monkeypatch.setattr(psl, "infer", lambda program: solved.append(program) or infer(program))
         record = document(CLASH, EITHER | {"text": "Lloyd"}, CITY)
-        revise(record, "1: Text(M, 'Lloyd') -> !Ann_PSL(M, 'PER', E)")
+        idle = "!Ann_PSL(M, 'ORG', 'PER_1') ."  # the fast solver's answer satisfies it
+        revise(record, f"1: Text(M, 'Lloyd') -> !Ann_PSL(M, 'PER', E)  {idle}")
         assert [{atom[0] for atom in each.targets["Ann_PSL"]} for each in solved] == [{"m1"}]
 
     @pytest.mark.parametrize(
@@ -268,12 +285,46 @@ class TestOwnRules:
         assert list(reviser.stream(records)) == [reviser.revise(each) for each in records]
 
 
+def test_any_mix_of_layers_is_decided(world, tmp_path):
+    chance = random.Random(0)
+    (rules := tmp_path / "my.psl").write_text(
+        "1: Ann_PSL(M, T, E) & Next(M, N) -> Ann_PSL(N, T, E)"
+    )
+    options = [{}, {"loss": "linear"}, {"rules": str(rules)}, {"w2": 0, "prior": 0.001}]
+    revisers = [Reviser(world.kb, world.model, "psl4ea", explain=True, **each) for each in options]
+
+    def some(*names):
+        chosen = chance.sample(names, chance.randint(0, 3))
+        return {name: chance.choice([0, 0.3, 1, 7, chance.random()]) for name in chosen}
+
+    for _ in range(40):
+        mentions = [
+            {
+                "types": some("PER", "ORG", "LOC", "DATE"),
+                "links": some("PER_1", "ORG_1", "Old_name", "LOC_1", "Nobody", "NIL"),
+                "roles": some("Employer", "Site", "Pilot"),
+                "locked": chance.choice([[], [], [], ["type"], ["link"]]),
+            }
+            for _ in range(4)
+        ]
+        one, other = chance.choices(range(4), k=2)
+        record = document(
+            *mentions,
+            coreference=chain(one, other, 3) + chain(0, one, confidence=chance.random()),
+            relations=[{"subject": one, "object": other, "labels": some("works_for", "x", "y")}],
+        )
+        for mention in chance.choice(revisers).revise(record)["mentions"]:
+            assert 0 <= mention["confidence"] <= 1
+            assert not {*mention["locked"]} & {*mention["changed"]}
+            assert mention["type"] in mention["types"] or not mention["types"]
+
+
 def test_real_mentions_agree_with_clarabel_and_the_engine(data, dbpedia, tmp_path):
     with gzip.open(data / "tracks/aida-classic/dev.candidates.jsonl.gz") as lines:
         record = json.loads(next(lines))
     record["mentions"] = [each for each in record["mentions"] if each["links"]][:25]
     reviser = Reviser(dbpedia, method="psl4ea", explain=True)
-    (rules := tmp_path / "idle.psl").write_text("1e-12: !Ann_PSL(M, T, E) ^2")
+    (rules := tmp_path / "idle.psl").write_text("1e-12: !ClAnn_N(M, T, C) ^2")
     general = Reviser(dbpedia, method="psl4ea", explain=True, rules=str(rules)).revise(record)
     tables = Tables(reviser.model.counts)
     for fast, slow in zip(reviser.revise(record)["mentions"], general["mentions"], strict=True):

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import count, pairwise, product, takewhile
 from typing import NamedTuple
 
 from typelink import layers
 from typelink.batch import ABSENT, NONE, Batch
 from typelink.entities import UNKNOWN
+from typelink.errors import InputError
 from typelink.kb.identifiers import entity_key
 from typelink.methods.psl4ea.chains import STRONG, Chain, neighbours
 from typelink.methods.psl4ea.rules import OPEN, kind_of
-from typelink.psl import Atom, Constant, Program, Rule, Variable
+from typelink.psl import MAX_GROUND_RULES, Atom, Constant, Program, Rule, Variable
 from typelink.records import NIL
 from typelink.tables import Floats
 
@@ -46,7 +47,9 @@ class Facts:
 
     def program(self, rules: Sequence[Rule], part: Part) -> Program:
         """The program that infers a part of this part. All of this part is observed."""
-        rules = [rule.rewrite(self._spelled) if _names_entity(rule) else rule for rule in rules]
+        if any(atom.predicate.startswith("ClAnn") for rule in rules for atom in rule.atoms()):
+            self._check_size(part)
+        rules = [each for rule in rules for each in self._spelled(rule)]
         wanted = dict.fromkeys(atom.predicate for rule in rules for atom in rule.atoms())
         observed = {name: dict(self._observed[name]()) for name in wanted if name in self._observed}
         targets = {
@@ -81,19 +84,27 @@ class Facts:
             for each in self._implied[row].nonzero()[0].tolist()
         )
 
+    def _check_size(self, part: Part) -> None:
+        """Refuse what rules (7) would take past the engine's limit, before listing its atoms."""
+        pairs = sum(len(self.types[m]) * len(self.links[m]) for m in part.mentions)
+        if (size := 3 * pairs * len(self._tables.classes)) > MAX_GROUND_RULES:
+            raise InputError(
+                f"deciding {len(part.mentions):,} mentions together takes {size:,} ground rules, "
+                f"and the limit is {MAX_GROUND_RULES:,}; split the document, or use another method"
+            )
+
     def _name_links(self, m: int) -> Iterator[tuple[str, int]]:
         c, entities = self._batch.candidates, self._batch.entities
         taken = {NIL}
         for k in range(c.link_start[m], c.link_start[m + 1]):
             if c.link_own[k]:
                 row, classes = int(c.link_row[k]), int(c.link_set[k])
-                name = entities.keys[row]
                 # Two spellings of one entity, or one with other inline classes, stay apart.
-                while (
-                    name in taken
-                    or self._entities.setdefault(name, (m, row, classes))[2] != classes
-                ):
-                    name += "#"
+                for copy in count():
+                    name = _numbered(entities.keys[row], copy)
+                    known = self._entities.setdefault(name, (m, row, classes))
+                    if name not in taken and known[2] == classes:
+                        break
                 taken.add(name)
                 yield name, k
         if c.nil_p[m] != ABSENT or (len(taken) == 1 and self.types[m]):
@@ -106,12 +117,22 @@ class Facts:
         rows = [c.link_row[k] for links in self.links.values() for k in links.values() if k != NONE]
         return {entity_key(entities.links[row]): entities.keys[row] for row in rows}
 
-    def _spelled(self, atom: Atom, at: int) -> Constant | Variable:
-        term = atom.terms[at]
-        if isinstance(term, Constant) and kind_of(atom, at) == "entity" and term.name != NIL:
-            key = entity_key(term.name)
-            return Constant(self._spellings.get(key, key))
-        return term
+    def _spelled(self, rule: Rule) -> Iterator[Rule]:
+        """The rule with the entities that it names as their constants, once for each copy."""
+        names: dict[Constant | Variable, list[str]] = {}
+        for atom in rule.atoms():
+            for at, term in enumerate(atom.terms):
+                if (
+                    isinstance(term, Constant)
+                    and kind_of(atom, at) == "entity"
+                    and term.name != NIL
+                ):
+                    key = entity_key(term.name)
+                    key = self._spellings.get(key, key)
+                    copies = (_numbered(key, copy) for copy in count(1))
+                    names[term] = [key, *takewhile(self._entities.__contains__, copies)]
+        for chosen in product(*names.values()):
+            yield _with_entities(rule, dict(zip(names, chosen, strict=True))) if names else rule
 
     @cached_property
     def _observed(self) -> dict[str, Callable[[], Known]]:
@@ -157,7 +178,7 @@ class Facts:
     def _link_scores(self) -> Known:
         for m, links in self.links.items():
             for name, k in links.items():
-                yield (self._names[m], name), self._link_score(m, k)
+                yield (self._names[m], name), self.link_score(m, k)
 
     def _admitted(self) -> Known:
         """The pairs that no strong score of the mention's own speaks against."""
@@ -165,12 +186,13 @@ class Facts:
         for m in dict.fromkeys(m for members, _ in self._part.chains for m in members):
             mention = self._batch.mentions[m]
             types = [name for name, t in self.types[m].items() if type_p[m, t] >= STRONG]
-            links = [name for name, k in self.links[m].items() if self._link_score(m, k) >= STRONG]
+            links = [name for name, k in self.links[m].items() if self.link_score(m, k) >= STRONG]
             for kind in types if types and mention.types else self.types[m]:
                 for link in links if links and mention.links else self.links[m]:
                     yield (self._names[m], kind, link), 1.0
 
-    def _link_score(self, m: int, k: int) -> float:
+    def link_score(self, m: int, k: int) -> float:
+        """A candidate's score. Where the linker gave nothing, NIL's is 1."""
         c = self._batch.candidates
         return min(float(abs(c.nil_p[m]) if k == NONE else c.link_p[k]), 1.0)
 
@@ -238,9 +260,13 @@ def _true(atoms: Iterable[Arguments]) -> Known:
     return ((atom, 1.0) for atom in atoms)
 
 
-def _names_entity(rule: Rule) -> bool:
-    return any(
-        isinstance(term, Constant) and kind_of(atom, at) == "entity"
-        for atom in rule.atoms()
-        for at, term in enumerate(atom.terms)
-    )
+def _numbered(key: str, copy: int) -> str:
+    return f"{key} ({copy + 1})" if copy else key
+
+
+def _with_entities(rule: Rule, names: dict[Constant | Variable, str]) -> Rule:
+    def term(atom: Atom, at: int) -> Constant | Variable:
+        own = atom.terms[at]
+        return Constant(names[own]) if own in names and kind_of(atom, at) == "entity" else own
+
+    return rule.rewrite(term)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from typelink import psl
-from typelink.batch import ABSENT, NONE, Batch
+from typelink.batch import ABSENT, NONE, Batch, Candidates
 from typelink.errors import InputError, SolverError
 from typelink.methods.base import Scores
 from typelink.methods.psl4ea.chains import chains_in
@@ -24,8 +24,6 @@ PSEUDO_MENTIONS = 2.0
 
 _PROGRAM_SIZE = 300_000
 """Independent mentions share a program until it has about this many (type, link, class)."""
-_DECIMALS = 7
-"""Truth values are rounded, so that equal ones tie."""
 
 
 class Joint:
@@ -46,7 +44,7 @@ class Joint:
         """Replace the scores and fallbacks that the fast solver's structure does not cover."""
         for document, whole in enumerate(_documents(batch)):
             try:
-                for facts, part in self._programs(batch, document, whole):
+                for facts, part in self._programs(batch, document, whole, scores):
                     solution = psl.infer(facts.program(self._rules_for(part), part))
                     _store(batch, facts, part, solution, scores, labelings)
             except (InputError, SolverError) as error:
@@ -57,7 +55,9 @@ class Joint:
         rules = [rule for group in needed if needed[group] for rule in self._rules[group]]
         return rules + self._own_rules
 
-    def _programs(self, batch: Batch, document: int, whole: Part) -> Iterator[tuple[Facts, Part]]:
+    def _programs(
+        self, batch: Batch, document: int, whole: Part, scores: Scores
+    ) -> Iterator[tuple[Facts, Part]]:
         c = batch.candidates
         members = {f: _members(batch, f) for f in whole.factors}
         groups = DisjointSet(whole.mentions if self._linear else ())
@@ -68,7 +68,7 @@ class Joint:
         if self._own_rules:
             # A rule can read any mention and tie any two, so the document is one program.
             facts = Facts(batch, document, whole, self._implied)
-            if reached := self._reached(batch, facts, whole) | set(groups):
+            if reached := self._reached(batch, facts, whole, scores) | set(groups):
                 yield facts, whole._replace(mentions=sorted(reached))
             return
 
@@ -90,14 +90,28 @@ class Joint:
         for part in parts:
             yield Facts(batch, document, part, self._implied), part
 
-    def _reached(self, batch: Batch, facts: Facts, whole: Part) -> set[int]:
-        """The mentions that the user's rules have a say in."""
+    def _reached(self, batch: Batch, facts: Facts, whole: Part, scores: Scores) -> set[int]:
+        """The mentions that the user's rules have a say in. Their fallbacks may move."""
         program = facts.program(self._own_rules, whole)
         hinges = psl.ground(program)
-        owners = [m for predicate in program.targets for m, _ in facts.targets(predicate, whole)]
-        reached = {owners[at] for at in np.unique(hinges.matrix.indices).tolist()}
-        if reached and "Ann_PSL" in program.targets:
-            _avoid_barred(batch, facts, whole, hinges)
+        matrix = hinges.matrix
+        atoms = [(name, *each) for name in program.targets for each in facts.targets(name, whole)]
+        single = np.diff(matrix.indptr) == 1
+        tied = np.unique(matrix[~single].indices).tolist()
+        reached = {atoms[at][1] for at in tied}
+        barred = set()
+        for row in single.nonzero()[0].tolist():
+            slope, constant = matrix.data[matrix.indptr[row]], hinges.constant[row]
+            predicate, m, arguments = atoms[matrix.indices[matrix.indptr[row]]]
+            if predicate != "Ann_PSL":
+                reached.add(m)
+                continue
+            t, k = facts.types[m][arguments[1]], facts.links[m][arguments[2]]
+            if slope * (0.0 if k == NONE else scores.linked[k, t]) + constant > 0:
+                reached.add(m)  # otherwise the fast solver's answer satisfies it
+            if hinges.weight[row] >= 1 and slope > 0 and slope + constant > 0.5:
+                barred.add((m, t, k))
+        _avoid(barred, batch.candidates, facts)
         return reached
 
 
@@ -117,21 +131,11 @@ def _members(batch: Batch, factor: int) -> list[int]:
     return [int(m) for m in batch.factors.argument[first:last]]
 
 
-def _avoid_barred(batch: Batch, facts: Facts, whole: Part, hinges: psl.Hinges) -> None:
-    """Move each mention's fallback off any pair that a rule of weight 1 or more forbids outright.
+def _avoid(barred: set[tuple[int, int, int]], c: Candidates, facts: Facts) -> None:
+    """Move each mention's fallback off a pair that a rule forbids outright.
 
     Otherwise the rule would only push the pair under the threshold, and so bring it back.
     """
-    c, matrix = batch.candidates, hinges.matrix
-    rows = ((np.diff(matrix.indptr) == 1) & (hinges.weight >= 1)).nonzero()[0]
-    slope = matrix.data[matrix.indptr[rows]]
-    rows = rows[(slope > 0) & (slope + hinges.constant[rows] > 0.5)]
-    pairs = list(facts.targets("Ann_PSL", whole))
-    columns = matrix.indices[matrix.indptr[rows]] - (matrix.shape[1] - len(pairs))  # listed last
-    barred = {
-        (m, facts.types[m][kind], facts.links[m][link])
-        for m, (_, kind, link) in (pairs[at] for at in columns[columns >= 0].tolist())
-    }
     for m in {m for m, t, k in barred if (t, k) == (c.best_type[m], c.best_link[m])}:
         scores = {k: c.nil_p[m] if k == NONE else c.link_p[k] for k in facts.links[m].values()}
         if not c.link_locked[m]:
@@ -154,20 +158,20 @@ def _store(
     scores: Scores,
     labelings: Floats,
 ) -> None:
-    truths = solution.truths["Ann_PSL"]
+    c, truths = batch.candidates, solution.truths["Ann_PSL"]
     for m, atom in facts.targets("Ann_PSL", part):
-        t, k, truth = (
-            facts.types[m][atom[1]],
-            facts.links[m][atom[2]],
-            round(truths[atom], _DECIMALS),
-        )
+        t, k = facts.types[m][atom[1]], facts.links[m][atom[2]]
+        truth = _ranked(truths[atom], c.type_p[m, t] * facts.link_score(m, k))
         if k != NONE:
             scores.linked[k, t] = truth
         elif truth > 0 or scores.unlinked[m, t] != ABSENT:
             scores.unlinked[m, t] = truth
     starts = batch.factors.labeling_start
-    chosen = [n for f in part.factors for n in range(starts[f], starts[f + 1])]
-    if chosen:
-        # Of labelings with equal truth values, the tool's better one wins.
-        values = np.round([*solution.truths["Label"].values()], _DECIMALS)
-        labelings[chosen] = values + labelings[chosen] * 0.1 ** (_DECIMALS + 1)
+    places = (n for f in part.factors for n in range(starts[f], starts[f + 1]))
+    for n, truth in zip(places, solution.truths.get("Label", {}).values(), strict=True):
+        labelings[n] = _ranked(truth + 1, labelings[n])  # so that the scores rank zeros too
+
+
+def _ranked(truth: float, score: float) -> float:
+    """A truth value without the solver's noise, so that the tools' scores rank equal ones."""
+    return max(round(truth, 7) - 1e-8 * (1 - float(score)), 0.0)
