@@ -135,11 +135,13 @@ def use() -> str:
     for place, name in enumerate(["open", "open, check and first look-up"]):
         row(name, "{:.1f} ms", *(statistics.median(t[place] for t in ts) * 1e3 for ts in opened))
     row("`find`, a link", "{:.2f} µs", *map(look_up, paths))
-    for name, long_tail in [("AIDA", False), ("long tail", True)]:
-        command = [*TYPELINK, "revise", corpus(400_000, long_tail), "-o", OUTPUT, "--kb"]
+    for method, long_tail in [("jpark", False), ("contextual", False), ("contextual", True)]:
+        name = f"`{method}`{', long tail' if long_tail else ''}"
+        records = corpus(400_000, long_tail)
+        command = [*TYPELINK, "revise", records, "--method", method, "-o", OUTPUT, "--kb"]
         rounds = [[once([*command, path]).seconds for path in paths] for _ in range(3)]
         seconds = map(statistics.median, zip(*rounds, strict=True))
-        row(f"`revise`, 400,000 mentions, {name}", "{:.2f} s", *seconds)
+        row(f"400,000 mentions, {name}", "{:.2f} s", *seconds)
     OUTPUT.unlink()
     return markdown(["Knowledge base", "DBpedia's table", "Papers' scale", "Ratio"], rows)
 
