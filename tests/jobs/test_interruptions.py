@@ -45,7 +45,7 @@ def alive(pid):
 def stalled(**options):
     """A run that has finished a.jsonl and waits in the middle of b.jsonl, which is a pipe."""
     os.mkfifo("in/b.jsonl")
-    pipe = os.open("in/b.jsonl", os.O_RDWR)
+    pipe = os.open("in/b.jsonl", os.O_RDWR | os.O_NONBLOCK)
     os.write(pipe, PAPERS * 20)
     process = subprocess.Popen([*REVISE, "in", "-o", "out/"], start_new_session=True, **options)
     try:
@@ -113,12 +113,14 @@ def test_a_terminal_shows_progress():
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
     os.set_blocking(screen, False)
     shown = bytearray()
-    with stalled(stderr=terminal) as (_, pipe):
+    with stalled(stderr=terminal) as (process, pipe):
 
         def bar_appeared():
-            os.write(pipe, PAPERS)
+            with suppress(BlockingIOError):
+                os.write(pipe, PAPERS)
             with suppress(BlockingIOError):
                 shown.extend(os.read(screen, 4096))
+            assert process.poll() is None, shown.decode()
             return b"1/2 files" in shown
 
         wait_for(bar_appeared)

@@ -114,7 +114,7 @@ def test_hyperparameter_flags_reach_the_method(cli):
 
 
 def test_the_table_shows_both_choices_and_the_reason(cli):
-    table = cli("revise", PAPERS, "--table").out
+    table = cli("revise", PAPERS, "--table", "--method=jpark").out
     rows = [[cell.strip() for cell in row.split("│")[1:-1]] for row in table.splitlines()]
     assert ["", "Abraham_Lincoln", "Lincoln_Motor_Company", ""] in [row[:4] for row in rows]
     assert ["San Jose", "LOC", "ORG"] in [row[:3] for row in rows]

@@ -170,6 +170,14 @@ def test_resume_trusts_nothing_stale(change, redone):
     assert shout("out/", task=task, resume=True).files == 0
 
 
+def test_resume_reads_a_pipe_again():
+    os.mkfifo("pipe")
+    for line in ("one\n", "two\n"):
+        threading.Thread(target=Path("pipe").write_text, args=[line], daemon=True).start()
+        shout("out/", inputs=["pipe"], resume=True)
+    assert tree("out") == {"pipe.txt": b"TWO\n"}
+
+
 def test_resume_does_not_take_another_jobs_output():
     put("in/a.txt", "mine")
     put("other/a.txt", "not mine")

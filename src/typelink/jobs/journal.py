@@ -19,10 +19,10 @@ from typelink.jobs.sources import Source
 _FOLDER = ".typelink"
 
 
-def _stamp(path: StrPath | None) -> tuple[int, int, int] | None:
+def _stamp(path: StrPath) -> tuple[int, int, int] | None:
     """What changes when a file does; None for anything but a file."""
     with suppress(OSError):
-        if path is not None and stat.S_ISREG((status := os.stat(path)).st_mode):
+        if stat.S_ISREG((status := os.stat(path)).st_mode):
             return status.st_size, status.st_mtime_ns, status.st_ctime_ns
     return None
 
@@ -55,9 +55,9 @@ class Journal:
         return f"{self._folder}{os.sep}{xxhash.xxh128_hexdigest(os.fsencode(source.name))}.rejects"
 
     def key(self, source: Source) -> str:
-        """Identify an input as it is now."""
-        name = os.fsencode(source.name)
-        return _digest([self._job, name, _stamp(source.path), _stamp(source.partner)])
+        """Identify an input as it is now. A pipe is never the same twice."""
+        stamps = [_stamp(path) or os.urandom(16) for path in (source.path, source.partner) if path]
+        return _digest([self._job, os.fsencode(source.name), stamps])
 
     def has(self, key: str, written: Sequence[str]) -> bool:
         """Whether these files are still what this job made of that input."""

@@ -104,7 +104,8 @@ def _processes(function: Callable[[A], B], count: int) -> Iterator[Callable[[A],
             ours, theirs = context.Pipe()
             pipes.append(stack.enter_context(ours))
             inherited = pipes if START_METHOD == "fork" else []
-            process = context.Process(target=_serve, args=(function, theirs, inherited))
+            arguments = function, theirs, inherited, gc.get_threshold()
+            process = context.Process(target=_serve, args=arguments)
             with theirs:
                 process.start()
             stack.callback(process.join)
@@ -113,7 +114,10 @@ def _processes(function: Callable[[A], B], count: int) -> Iterator[Callable[[A],
         yield call
 
 
-def _serve(function: Callable[[Any], Any], pipe: Any, inherited: list[Any]) -> None:
+def _serve(
+    function: Callable[[Any], Any], pipe: Any, inherited: list[Any], thresholds: tuple[int, ...]
+) -> None:
+    gc.set_threshold(*thresholds)  # a spawned process would not inherit them
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     for end in inherited:
