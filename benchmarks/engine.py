@@ -32,12 +32,12 @@ COLLECTIVE = """
 """
 
 
-def figure_1(**settings) -> psl.Program:
-    """ "Lincoln is based in Michigan.", with the packaged model's classes."""
+def figure_1() -> psl.Program:
+    """The sentence about Lincoln and Michigan, with the packaged model's classes."""
     tables = Tables(packaged("dbpedia").counts)
     entry = next(jsonl.read(ROOT / "examples/papers.jsonl"))
     batch = arrange([entry], Labels(tables.types), Entities(None, tables))
-    return Psl4ea(tables, Psl4eaSettings(**settings)).program(batch)
+    return Psl4ea(tables, Psl4eaSettings()).program(batch)
 
 
 def collective(papers: int, topics: int = 3) -> psl.Program:

@@ -20,7 +20,7 @@ from typelink.methods.psl4ea import Psl4ea
 from typelink.methods.psl4ea.solver import Solver
 from typelink.tables import Tables
 
-CLARABEL_MENTIONS, JAVA_MENTIONS = 40, 3
+CLARABEL_MENTIONS, JAVA_MENTIONS = 40, 2
 
 
 def compare(name: str, min_class_count: int | None, split: str, with_java: bool) -> list[str]:

@@ -6,7 +6,10 @@ violated. The values are then optimal for all of them.
 
 Where a large share of the rules has a say, as in collective classification, rounds save nothing
 and Clarabel's factorisations fill in. If all rules are squared, the objective is smooth, so
-SciPy's L-BFGS-B goes first, and its answer stands if the gradient confirms it.
+SciPy's Newton-CG goes first, and its answer stands if the gradient confirms it.
+
+Neither needs the bounds 0 and 1: clipping values to them takes no logical rule further from
+satisfaction.
 """
 
 from enum import Enum
@@ -17,13 +20,14 @@ import clarabel
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import LinearOperator, cg
 
 from typelink.errors import SolverError
 from typelink.psl.grounding import Flags, Floats, Hinges, Ints, ground
 from typelink.psl.program import Arguments, Program
 
 _VIOLATED = 1e-8
-_ACCURACY = 1e-5
+_ACCURACY = 1e-6
 """How far a target's prior alone would have to move it to cancel what gradient is left."""
 _NEARLY = -0.05
 _MAX_ROUNDS = 12
@@ -67,27 +71,23 @@ def infer(program: Program, max_iterations: int = 200) -> Solution:
 
 
 def minimise(hinges: Hinges, max_iterations: int = 200) -> tuple[Floats, Status]:
-    """The targets' values, which mean nothing unless the status is `OPTIMAL`."""
+    """The best values for hinges from `ground`; meaningless unless the status is `OPTIMAL`."""
     matrix, constant = hinges.matrix, hinges.constant
     own, square, linear = _priors(hinges)
     waiting = ~own & (np.diff(matrix.indptr) > 0)
     given = np.zeros(len(constant), bool)
-    # Bounds that hold with no force slow an interior-point method and blur its answer, so a
-    # target that its prior holds in place gets them only once it strays.
-    bounded = square == 0
-    values = np.divide(-linear, 2 * square, out=(linear < 0) * 1.0, where=~bounded).clip(0, 1)
+    values = np.divide(-linear, 2 * square, out=(linear < 0) * 1.0, where=square > 0)
     crowded = 4 * np.count_nonzero(waiting & (matrix @ values + constant > _NEARLY)) > len(constant)
     smooth = crowded and hinges.squared[own | waiting].all()
     if smooth and (found := _descend(hinges, values, square, max_iterations)) is not None:
         return found, Status.OPTIMAL
-    for rounds in count():  # each adds a rule or a bound
+    for rounds in count():  # each adds a rule
         distance = matrix @ values + constant
-        strayed = ~bounded & (np.abs(values - 0.5) > 0.5 + _VIOLATED)
         violated = waiting & (distance > _VIOLATED)
-        if not violated.any() and not strayed.any():
+        if not violated.any():
             break
         added = waiting & (distance > _NEARLY) if rounds < _MAX_ROUNDS and not crowded else waiting
-        given, waiting, bounded = given | added, waiting & ~added, bounded | strayed
+        given, waiting = given | added, waiting & ~added
 
         # Only the connected parts that hold something violated have to be solved again.
         rows = given.nonzero()[0]
@@ -95,13 +95,13 @@ def minimise(hinges: Hinges, max_iterations: int = 200) -> tuple[Floats, Status]
         group = _groups(part)
         row_group = group[part.indices[part.indptr[:-1]]]
         stale = np.zeros(len(values), bool)
-        stale[row_group[violated[rows]]] = stale[group[strayed]] = True
+        stale[row_group[violated[rows]]] = True
         kept, columns = stale[row_group], stale[group]
         rows = rows[kept]
         part = part[kept][:, columns]
         values[columns], status = _solve(
             Hinges(part, constant[rows], hinges.weight[rows], hinges.squared[rows]),
-            square[columns], linear[columns], bounded[columns], max_iterations,
+            square[columns], linear[columns], max_iterations,
         )  # fmt: skip
         if status is not Status.OPTIMAL:
             return values, status
@@ -123,7 +123,7 @@ def _priors(hinges: Hinges) -> tuple[Flags, Floats, Floats]:
 
 
 def _descend(hinges: Hinges, start: Floats, square: Floats, max_iterations: int) -> Floats | None:
-    """The optimum of squared hinges by L-BFGS-B, or None if the gradient does not confirm it."""
+    """The optimum of squared hinges by Newton-CG, or None if the gradient does not confirm it."""
     from scipy import optimize  # slow to import, and few programs need it
 
     root = np.sqrt(np.where(np.diff(hinges.matrix.indptr) > 0, hinges.weight, 0))
@@ -137,13 +137,26 @@ def _descend(hinges: Hinges, start: Floats, square: Floats, max_iterations: int)
         distance = np.maximum(matrix @ values + constant, 0.0)
         return float(np.square(distance).sum()) / 2, transposed @ distance
 
-    tolerance = _ACCURACY * np.where(square > 0, square, hinges.weight.min()) * unit
-    result = optimize.minimize(
-        loss, start / unit, jac=True, method="L-BFGS-B", bounds=optimize.Bounds(0, 1 / unit),
-        options={"ftol": 0, "gtol": tolerance.min(), "maxiter": 2 * max_iterations, "maxcor": 5},
-    )  # fmt: skip
-    step = result.x - (result.x - result.jac).clip(0, 1 / unit)
-    return (result.x * unit).clip(0, 1) if (np.abs(step) <= tolerance).all() else None
+    def hessian(values: Floats) -> LinearOperator:
+        active = matrix @ values + constant > 0
+        return LinearOperator(
+            (len(start), len(start)),
+            lambda step: transposed @ (active * (matrix @ step)),
+            dtype=float,
+        )
+
+    options = {"xtol": 1e-5, "maxiter": max_iterations}
+    values: Floats = optimize.minimize(  # type: ignore[call-overload]
+        loss, start / unit, method="Newton-CG", jac=True, hess=hessian, options=options
+    ).x
+    tolerance = _ACCURACY * unit * np.where(square > 0, square, hinges.weight.min())
+    for _ in range(5):  # full steps finish, since a line search drowns in the loss's rounding
+        gradient = loss(values)[1]
+        if (np.abs(gradient) <= tolerance).all():
+            return (values * unit).clip(0, 1)
+        with np.errstate(all="ignore"):  # with no priors the Hessian can be singular
+            values = values - cg(hessian(values), gradient, rtol=1e-3, maxiter=max_iterations)[0]
+    return None
 
 
 def _groups(matrix: sparse.csr_array) -> Ints:
@@ -155,13 +168,15 @@ def _groups(matrix: sparse.csr_array) -> Ints:
 
 
 def _solve(
-    hinges: Hinges, square: Floats, linear: Floats, bounded: Flags, max_iterations: int
+    hinges: Hinges, square: Floats, linear: Floats, max_iterations: int
 ) -> tuple[Floats, Status]:
     """One call of Clarabel. A weighted hinge gets a slack variable that is at least its value."""
     height, size = hinges.matrix.shape
     soft = np.isfinite(hinges.weight).nonzero()[0]
     weight, squared = hinges.weight[soft], hinges.squared[soft]
-    slacks, boxed = size + np.arange(len(soft)), bounded.nonzero()[0]
+    # Idle bounds slow an interior-point method and blur its answer, so they only hold in the
+    # targets that no squared prior does.
+    slacks, boxed = size + np.arange(len(soft)), (square == 0).nonzero()[0]
     floors = np.concatenate([boxed, slacks[~squared]])  # a squared slack has no wish to go below 0
     bounds = len(floors) + len(boxed)
     entries = hinges.matrix.tocoo()
