@@ -23,7 +23,7 @@ TAGGERS = {"bert": f"hf:{BERT}", "spacy": f"spacy:{SPACY}"}
 GOLD = track("meantime-bert/test", "gold")
 MEASURES = ["type", "link", "type+link"]
 
-# The pipeline at its best on a CPU: no text is cut, and the windows overlap as typelink's do.
+# The pipeline at its best on a CPU: no text is cut, and windows overlap by an eighth, like ours.
 PIPELINE = {"model": BERT, "aggregation_strategy": "first", "stride": 62, "device": "cpu"}
 PIPELINE_SCRIPT = f"""
 import json, sys, transformers

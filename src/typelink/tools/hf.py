@@ -13,7 +13,6 @@ from typelink.errors import InputError, import_extra
 from typelink.records import Record
 from typelink.tools.pooling import Scheme
 
-_MAX_WINDOW = 512
 _OVERLAP = 1 / 8
 
 
@@ -30,11 +29,16 @@ class Window(NamedTuple):
 class HuggingFaceTagger:
     """A token classification model, by its name on the hub or its folder.
 
-    A text longer than the model's window is read in overlapping windows. Windows of like
+    A long text is read in overlapping windows of up to `window` tokens. Most taggers were
+    trained on sentences, and do worse at the far end of a full-size window. Windows of like
     length are batched, up to `batch_tokens` tokens at a time.
     """
 
-    def __init__(self, model: str, *, device: str = "cpu", batch_tokens: int | None = None) -> None:
+    def __init__(
+        self, model: str, *, device: str = "cpu", window: int = 256, batch_tokens: int | None = None
+    ) -> None:
+        if window < 16:
+            raise InputError(f"window is {window}; give 16 tokens or more")
         self._torch = import_extra("torch", "hf")
         transformers = import_extra("transformers", "hf")
         verbosity = transformers.logging.get_verbosity()
@@ -60,14 +64,16 @@ class HuggingFaceTagger:
             raise InputError(f"{model!r} has no fast tokenizer, so it gives no character offsets")
         config = self._model.config
         self._scheme = Scheme([config.id2label[index] for index in range(config.num_labels)])
-        self._batch_tokens = batch_tokens or (1024 if device == "cpu" else 16384)
+        self._batch_tokens = batch_tokens or (512 if device == "cpu" else 16384)
+        if device == "cpu":
+            _prefer_onednn(self._torch, self._model)
 
         probe = self._tokenizer("a", return_special_tokens_mask=True)
         plain = np.flatnonzero(np.logical_not(probe["special_tokens_mask"]))
         self._opening = probe["input_ids"][: plain[0]]
         self._closing = probe["input_ids"][plain[-1] + 1 :]
-        positions = getattr(config, "max_position_embeddings", _MAX_WINDOW)
-        limit = min(self._tokenizer.model_max_length, positions, _MAX_WINDOW)
+        positions = getattr(config, "max_position_embeddings", window)
+        limit = min(self._tokenizer.model_max_length, positions, window)
         self._width = limit - len(self._opening) - len(self._closing)
 
     def tag(self, texts: Sequence[str]) -> list[list[Record]]:
@@ -118,6 +124,17 @@ class HuggingFaceTagger:
         for first, last, label in self._scheme.spans(scores.argmax(axis=1).tolist()):
             types = self._scheme.pool(scores[first:last], label)
             yield {"start": words[first][1], "end": words[last - 1][2], "types": types}
+
+
+def _prefer_onednn(torch: Any, model: Any) -> None:
+    """On AMD processors with AVX-512, oneDNN multiplies twice as fast as torch's default, MKL."""
+    processor = getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "")
+    wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    if processor.startswith("AMD") and wide and torch.backends.mkldnn.is_available():
+        for layer in model.modules():
+            if type(layer) is torch.nn.Linear and layer.weight.dtype == torch.float32:
+                layer.register_forward_pre_hook(lambda _, inputs: inputs[0].to_mkldnn())
+                layer.register_forward_hook(lambda _, inputs, output: output.to_dense())
 
 
 def windows(length: int, width: int) -> Iterator[tuple[int, int, int, int]]:
