@@ -4,10 +4,11 @@ Name sections to run only those: `python -m benchmarks.interfaces api commands f
 Ray is left out where it is not installed. `benchmarks.annotate` times the spaCy component.
 """
 
+import gc
 import json
 import shutil
 import sys
-import time
+import timeit
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
@@ -23,12 +24,7 @@ FOLDER = WORK / "revised"
 
 def seconds(work: Callable[[], object], runs: int = 3) -> float:
     """The shortest of some runs."""
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+    return min(timeit.repeat(work, setup=gc.enable, number=1, repeat=runs))
 
 
 def short_documents() -> list[dict]:
