@@ -128,7 +128,9 @@ class HuggingFaceTagger:
 
 def _prefer_onednn(torch: Any, model: Any) -> None:
     """On AMD processors with AVX-512, oneDNN multiplies twice as fast as torch's default, MKL."""
-    processor = getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "")
+    if not hasattr(torch.cpu, "get_capabilities"):  # an older torch cannot name the processor
+        return
+    processor = torch.cpu.get_capabilities().get("cpu_name", "")
     wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
     if processor.startswith("AMD") and wide and torch.backends.mkldnn.is_available():
         for layer in model.modules():
