@@ -111,7 +111,11 @@ def median(command: list, runs: int = 3, one_core: bool = False) -> Cost:
 
 
 def watched(command: list) -> tuple[float, float]:
-    """Seconds, and the peak megabytes of a process and its children, shared pages counted once."""
+    """Seconds, and the peak megabytes of a process and its children.
+
+    Shared pages count once. Mapped files (libraries, the knowledge base) do not count, since
+    a process's share of those depends on what else is running.
+    """
     OUTPUT.unlink(missing_ok=True)
     peak, start = 0, time.perf_counter()
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
@@ -126,7 +130,7 @@ def watched(command: list) -> tuple[float, float]:
 
 
 def _kilobytes(pid: int | str) -> int:
-    return int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("\nPss:")[1].split()[0])
+    return int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss_Anon:")[1].split()[0])
 
 
 def speed() -> str:
