@@ -25,14 +25,14 @@ from typelink.settings import JparkSettings, Psl4eaSettings
 
 TYPES = ["LOC", "MISC", "ORG", "PER"]
 ROUNDS = 2
-SCHEDULE = training.Schedule(epochs=6, rate=0.01, pull=0.05)
+SCHEDULE = training.Schedule(epochs=10, rate=0.01, pull=0.05)
 # Each track, and how often an epoch sees it.
 TRACKS = {
     "aida-classic/train": 1,
     "aida-classic/dev": 1,
-    "aida-neural/dev": 2,
+    "aida-neural/dev": 1,
     "dwie/train": 1,
-    "reddit/dev": 4,
+    "reddit/dev": 3,
     "rare-senses/dev": 4,
 }
 
@@ -78,7 +78,7 @@ def with_anchor_priors(examples: list[Example]) -> list[Example]:
 
 
 def recombined(tracks: dict[str, list[Example]]) -> list[Example]:
-    """Each tagger with each linker, so that the model cannot take one tool for a sign of the other."""
+    """Each tagger with each linker, so that the model takes neither for a sign of the other."""
     if "aida-classic/train" not in tracks:
         return []
     crf, bert = tracks["aida-classic/train"], tracks["aida-neural/dev"]
@@ -86,7 +86,7 @@ def recombined(tracks: dict[str, list[Example]]) -> list[Example]:
     return [
         *with_anchor_priors(crf[::3]),
         *with_tagger(bert, crf),
-        *with_tagger(dwie[::2], bert),
+        *with_tagger(dwie, bert),
         *with_tagger(dwie[1::4], crf),
     ]
 
@@ -98,7 +98,7 @@ def fit_contextual(kb: KnowledgeBase, names: Collection[str] = TRACKS) -> Parame
     parameters = contextual.tabulate(whole, counts.observe(whole), TYPES, kb, rounds)
     tracks = {name: each.examples for name, each in corpora.items()}
     examples = [each for name in names for each in tracks[name] * TRACKS[name]]
-    return contextual.train(parameters, examples + recombined(tracks), kb, SCHEDULE)
+    return contextual.train(parameters, examples + recombined(tracks), kb, SCHEDULE, copies=4)
 
 
 def build(kb: KnowledgeBase) -> Model:

@@ -7,15 +7,18 @@ from typelink.errors import InputError, ServiceError, SolverError, TypelinkError
 
 if TYPE_CHECKING:
     from typelink.api import revise
-    from typelink.evaluation import compare, evaluate
+    from typelink.evaluation import Corpus, compare, evaluate
     from typelink.fitting import fit
     from typelink.kb import build_kb, open_kb
     from typelink.model import Model
     from typelink.reviser import Reviser
+    from typelink.tools import Annotator
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Annotator",
+    "Corpus",
     "InputError",
     "Model",
     "Reviser",
@@ -32,6 +35,8 @@ __all__ = [
 
 # Imported on first use, so that `typelink --help` need not load Numba.
 _HOMES = {
+    "Annotator": "tools",
+    "Corpus": "evaluation",
     "Model": "model",
     "Reviser": "reviser",
     "build_kb": "kb",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from typelink import layers
-from typelink.compiled import jit
+from typelink.compiled import jit, jit_inner
 from typelink.entities import UNKNOWN, Entities
 from typelink.errors import InputError
 from typelink.labels import Labels
@@ -205,7 +205,7 @@ def _unknown_label(
     )
 
 
-@jit
+@jit_inner
 def _scale(scores: Floats) -> int:
     """Scale scores that sum above 1 in place, and return the first best one, or NONE."""
     if len(scores) == 0:

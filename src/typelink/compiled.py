@@ -1,4 +1,8 @@
-"""The one way that typelink compiles a function with Numba."""
+"""The ways in which typelink compiles a function with Numba.
+
+Numba checks its cache against one source file, so a compiled function calls only compiled
+functions of its own module.
+"""
 
 import logging
 from collections.abc import Callable
@@ -11,17 +15,14 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def jit(function: F) -> F:
-    """Compile on first call, and keep the machine code wherever a cache can be written.
-
-    Numba checks the cache against one source file, so a compiled function calls only
-    compiled functions of its own module.
-    """
+    """Compile on first call, and keep the machine code wherever a cache can be written."""
     return _compile(function)
 
 
-def jit_vectorised(function: F) -> F:
-    """As `jit`, but sums may be reordered and fused, which lets them use vector instructions."""
-    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
+def jit_inner(function: F) -> F:
+    """For a function that allocates nothing and returns no array. It skips reference counts,
+    which would otherwise cost more than the work, and may fuse a product with a sum."""
+    return _compile(function, _nrt=False, fastmath={"contract"})
 
 
 def _compile(function: F, **options: Any) -> F:

@@ -99,8 +99,9 @@ def replacing(path: StrPath) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, partial)
         yield partial
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
+        if target.exists():  # the old content must not be lost to a power cut
+            with partial.open("rb+") as written:
+                os.fsync(written.fileno())
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)

@@ -57,6 +57,17 @@ LABEL_MAPS = {
         passed=["O", *_NUMBERS, "NUMBER", "DURATION", "SET", "EMAIL", "URL", "HANDLE", "TITLE",
                 "CAUSE_OF_DEATH", "CRIMINAL_CHARGE"],
     ),
+    "entity-fishing": LabelMap(
+        {
+            "PER": ["PERSON"],
+            "ORG": ["ORGANISATION", "BUSINESS", "INSTITUTION", "SPORT_TEAM", "MEDIA"],
+            "LOC": ["LOCATION", "INSTALLATION", "PLACE"],
+            "MISC": ["UNKNOWN", "NATIONAL", "ARTIFACT", "AWARD", "CREATION", "CONCEPT",
+                     "CONCEPTUAL", "EVENT", "LEGAL", "PERSON_TYPE", "ANIMAL", "PLANT", "SUBSTANCE",
+                     "WEBSITE"],
+        },
+        passed=["ACRONYM", "IDENTIFIER", "MEASURE", "PERIOD", "TITLE", "UKN"],
+    ),
 }  # fmt: skip
 
 

@@ -18,12 +18,17 @@ class Speller:
     def __init__(self, batch: Batch, labels: Labels) -> None:
         self._batch, self._labels = batch, labels
         self._schemes: dict[int, LabelMap] = {}
+        self._at = NONE
+        self._offered: dict[int, str] = {}
 
     def __call__(self, at: int, kind: int, link: int) -> str:
         batch, labels = self._batch, self._labels
-        offered = scored(batch.mentions[at].types)
-        if own := best({label: p for label, p in offered.items() if labels[label] == kind}):
-            return own
+        if at != self._at:
+            offered = scored(batch.mentions[at].types)
+            ranked = sorted(offered, key=offered.__getitem__, reverse=True)
+            self._at, self._offered = at, {labels[label]: label for label in reversed(ranked)}
+        if kind in self._offered:
+            return self._offered[kind]
         number = int(batch.document_start.searchsorted(at, side="right")) - 1
         if (scheme := self._schemes.get(number)) is None:
             seen = {label for m in batch.entries[number].mentions for label in scored(m.types)}

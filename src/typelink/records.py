@@ -136,17 +136,33 @@ def batches(entries: Iterable[Entry], size: int = 500) -> Iterator[list[Entry]]:
         yield batch
 
 
+def plain_value(value: Any) -> Any:
+    """A value as JSON would hold it. NumPy and torch numbers, which taggers hand out, become
+    Python's, and any other object its name."""
+    return msgspec.to_builtins(
+        value,
+        enc_hook=lambda each: each.tolist() if hasattr(each, "tolist") else repr(each),
+        str_keys=True,
+    )
+
+
 def _convert_or_explain(record: Any, place: str) -> Document:
+    """The slow way: accept what programs commonly write, or else say what is wrong."""
     try:
-        plain = msgspec.to_builtins(record, enc_hook=_plain_value, str_keys=True)
+        plain = plain_value(record)
+    except (TypeError, RecursionError) as error:
+        raise InputError(f"{place}: not a JSON object ({error})") from None
+    mentions = plain.get("mentions") if isinstance(plain, dict) else None
+    for mention in mentions if isinstance(mentions, list) else ():
+        for field in ("types", "links", "roles") if isinstance(mention, dict) else ():
+            if isinstance(scores := mention.get(field), dict):  # data frames pad with null
+                mention[field] = {name: p for name, p in scores.items() if p is not None}
+            elif scores == []:
+                mention[field] = None
+    try:
         return msgspec.convert(plain, Document, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"{place}: {_field_fault(plain, str(error))}") from None
-
-
-def _plain_value(value: Any) -> Any:
-    """NumPy and torch numbers, as taggers hand them out; anything else by its name."""
-    return value.tolist() if hasattr(value, "tolist") else repr(value)
 
 
 def _field_fault(record: Any, complaint: str) -> str:

@@ -77,6 +77,8 @@ class Reviser:
                 f"{', '.join(tables.classes[:3])}, …); use the knowledge base that the model was "
                 "fitted with, or make a model for this one with `typelink fit`"
             )
+        self.types = tables.types
+        """The model's type labels."""
         self._labels = Labels(tables.types, labels, pass_through)
         self._entities = Entities(self.kb, tables)
         self._method = _load_method(method, self.model, tables, settings)

@@ -1,11 +1,13 @@
 """The methods and their hyperparameters. A model stores its own; callers can override them."""
 
+import os
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
 from typelink.errors import InputError
+from typelink.records import plain_value
 
 
 def _weight(description: str) -> Meta:
@@ -59,7 +61,8 @@ def override(settings: S, changes: dict[str, Any], method: str) -> S:
             remedy = f"it belongs to {owners[0]}" if owners else "see docs/methods.md"
             raise InputError(f"the method {method} has no setting {name!r}; {remedy}")
         try:
-            fields = msgspec.structs.asdict(settings) | {name: value}
+            plain = os.fspath(value) if isinstance(value, os.PathLike) else value
+            fields = msgspec.structs.asdict(settings) | {name: plain_value(plain)}
             settings = msgspec.convert(fields, type(settings))
         except msgspec.ValidationError as error:
             expected = str(error).partition(" - at ")[0].lower()

@@ -40,6 +40,12 @@ class ClassCounts(Struct):
     """Linked mentions whose entity the knowledge base lacks."""
     nil: Counts
 
+    def __post_init__(self) -> None:
+        if not self.taxonomy or not self.class_sets or self.class_sets[0].classes:
+            raise ValueError("there must be classes, and the empty class set must come first")
+        if not self.nil.get("type") or not any(each.entities for each in self.class_sets):
+            raise ValueError("there must be types and entities")
+
 
 class Tables:
     """The counts as arrays. Labels are rows, types first; class set 0 is the empty one."""

@@ -19,6 +19,8 @@ from typelink.records import NIL, best, scored
 from typelink.tables import Tables
 
 MOST_CLASSES = 96
+SPARSE = 0.15
+"""Sparse documents for each answered mention."""
 
 
 def tabulate(
@@ -58,7 +60,10 @@ def train(
     method = Contextual(tables, parameters)
     rng = random.Random(0)
     answered = [example for example in examples if any(example.answers)]
+    sizes = [len(example.answers) for example in answered]
+    sparse = rng.choices(answered, sizes, k=round(SPARSE * sum(sizes)))
     answered += [variants.vary(example, rng) for example in answered * copies]
+    answered += [variants.sparse(example, rng) for example in sparse]
     entities = Entities(cast(KnowledgeBase, variants.Veiled(kb)), tables)
     course = training.lessons(answered, method, Labels(tables.types), entities)
     training.train(method, course, schedule)

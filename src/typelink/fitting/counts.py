@@ -84,7 +84,7 @@ def default_minimum(observations: Observations) -> int:
 def select_classes(
     observations: Observations, kb: KnowledgeBase, minimum: int | None
 ) -> tuple[tuple[str, ...], int]:
-    """The classes that at least `minimum` typed mentions carry, commonest first, and that minimum."""
+    """The classes that `minimum` or more typed mentions carry, commonest first; and `minimum`."""
     linked: dict[str, float] = defaultdict(float)
     for (layer, _, link), count in observations.items():
         if layer == "type" and link != NIL:

@@ -11,14 +11,18 @@ from typelink.batch import Batch, arrange
 from typelink.entities import Entities
 from typelink.fitting.corpus import Example
 from typelink.labels import Labels
-from typelink.methods.contextual import context, network
+from typelink.methods.contextual import network
 from typelink.methods.contextual.columns import M
 from typelink.methods.contextual.features import Features
 from typelink.methods.contextual.method import Contextual, Reading
-from typelink.methods.contextual.network import HIDDEN, Evidence, Network, Weights
+from typelink.methods.contextual.network import Evidence, Network, Pass, Weights
+from typelink.methods.contextual.parameters import HIDDEN, OUTPUTS
 from typelink.methods.contextual.profiles import Profiles, Singles
+from typelink.tables import Flags, Ints
 
 MINIBATCH = 300
+NOISE = np.zeros(len(M), np.float32)
+NOISE[M.DOCUMENT_GROUPS : M.DOCUMENT_TYPES_CHANGED] = 0.15
 
 
 class Schedule(NamedTuple):
@@ -33,6 +37,19 @@ class Lesson(NamedTuple):
 
     reading: Reading
     answered: Features
+    unanswered: Flags
+    """Mentions of documents with no answer at all, which are held to Bayes' rule."""
+
+    @property
+    def owners(self) -> tuple[Ints, Ints, Ints]:
+        """The mention of each row of each network."""
+        count, width = self.answered.type_offset.shape
+        each = np.arange(count)
+        return (
+            each.repeat(np.diff(self.reading.batch.candidates.link_start)),
+            each.repeat(width),
+            each,
+        )
 
 
 def lessons(
@@ -46,7 +63,10 @@ def lessons(
         size += len(example.answers)
         if size >= MINIBATCH or at == len(shuffled):
             reading = method.read(arrange([each.entry for each in group], labels, entities))
-            made.append(Lesson(reading, _answered(reading, group, labels)))
+            unanswered = np.repeat(
+                [not any(e.answers) for e in group], [len(e.answers) for e in group]
+            )
+            made.append(Lesson(reading, _answered(reading, group, labels), unanswered))
             group, size = [], 0
     return made
 
@@ -71,7 +91,7 @@ def _answered(reading: Reading, examples: list[Example], labels: Labels) -> Feat
     return f._replace(link_offset=link, type_offset=kind, rest_offset=rest)
 
 
-def _right_links(batch: Batch, links: list[str]) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
+def _right_links(batch: Batch, links: list[str]) -> Flags:
     c, entities = batch.candidates, batch.entities
     keys = [entities.keys[row] for row in c.link_row.tolist()]
     rows = entities.rows([links], len(links)).repeat(np.diff(c.link_start))
@@ -84,7 +104,7 @@ def random_weights(seed: int) -> Weights:
     """Networks that leave the tools' scores as they are, but for a little class evidence."""
     rng = np.random.default_rng(seed)
     networks = []
-    for part, outputs in network.OUTPUTS.items():
+    for part, outputs in OUTPUTS.items():
         shared, own = (
             rng.normal(0, 0.15, (len(inputs), HIDDEN)).astype(np.float32)
             for inputs in (M, network.INPUTS[part])
@@ -97,9 +117,7 @@ def random_weights(seed: int) -> Weights:
 
 def train(method: Contextual, course: list[Lesson], schedule: Schedule) -> None:
     """Improve the method's rounds in place."""
-    beliefs = [
-        context.initial(each.reading.batch.candidates, each.reading.features) for each in course
-    ]
+    beliefs = [each.reading.beliefs for each in course]
     for weights in method.rounds:
         evidence = [
             method.listen(each.reading, b)[0] for each, b in zip(course, beliefs, strict=True)
@@ -126,7 +144,7 @@ def _descend(
     rng = np.random.default_rng(0)
     order = np.concatenate([rng.permutation(len(course)) for _ in range(schedule.epochs)])
     for step, at in enumerate(order, 1):
-        slopes = gradient(weights, course[at], evidence[at], profiles)
+        slopes = gradient(weights, _blurred(course[at], rng), evidence[at], profiles)
         slope = np.concatenate([array.ravel() for each in slopes for array in each])
         mean += 0.1 * (slope - mean)
         square += 0.01 * (slope**2 - square)
@@ -137,12 +155,21 @@ def _descend(
             array[:] = values.reshape(array.shape)
 
 
+def _blurred(lesson: Lesson, rng: np.random.Generator) -> Lesson:
+    """Add noise to the mentions' features, so that the networks cannot learn documents by heart."""
+    f = lesson.reading.features
+    noise = rng.standard_normal(f.mention.shape, np.float32) * NOISE
+    return lesson._replace(
+        reading=lesson.reading._replace(features=f._replace(mention=f.mention + noise))
+    )
+
+
 def gradient(weights: Weights, lesson: Lesson, evidence: Evidence, p: Profiles) -> Weights:
     """The gradient of the answers' negative log likelihood."""
     f, start = lesson.reading.features, lesson.reading.batch.candidates.link_start
-    passes = network.forward(weights, f, start)
+    passes = network.forward(weights, f, start, True)
     free = network.posterior(passes, f, evidence, p, start)
-    right = network.posterior(passes, lesson.answered, evidence, p, start)
+    right = network.posterior(_teach(passes, lesson), lesson.answered, evidence, p, start)
     link, kind, rest = (a - b for a, b in zip(free.beliefs, right.beliefs, strict=True))
     pairs = np.einsum("kt,kst->ks", free.linked - right.linked, p.log_ratio[f.profile])
     slopes = (
@@ -150,17 +177,23 @@ def gradient(weights: Weights, lesson: Lesson, evidence: Evidence, p: Profiles) 
         np.column_stack([kind.ravel(), (kind * evidence.type).ravel()]),
         np.column_stack([rest, (free.nil - right.nil) @ p.nil_ratio]),
     )
-    each = np.arange(len(f.mention))
-    owners = each.repeat(np.diff(start)), each.repeat(kind.shape[1]), each
     inputs = f.link, f.type, f.mention[:, :0]
     return Weights(
         *(
             _back(net, done.hidden, f.mention[owner], own, slope)
             for net, done, owner, own, slope in zip(
-                weights, passes, owners, inputs, slopes, strict=True
+                weights, passes, lesson.owners, inputs, slopes, strict=True
             )
         )
     )
+
+
+def _teach(passes: tuple[Pass, Pass, Pass], lesson: Lesson) -> tuple[Pass, Pass, Pass]:
+    """The networks' outputs, but those of Bayes' rule for the unanswered mentions."""
+    taught = network.plain(lesson.reading.features)
+    for own, rule, owner in zip(passes, taught, lesson.owners, strict=True):
+        np.copyto(rule.output, own.output, where=~lesson.unanswered[owner, None])
+    return taught
 
 
 def _back(net: Network, hidden: Singles, shared: Singles, own: Singles, slope: Singles) -> Network:

@@ -86,7 +86,7 @@ class Trial:
         revised = list(reviser.stream(self._records if method == "contextual" else self._plain))
         for record in revised:
             record["mentions"] = [self._coarse(mention) for mention in record["mentions"]]
-        scores = evaluate(self._gold, revised, kb=self._kb, scope="gold")
+        scores = evaluate(self._gold, revised, kb=self._kb, scope="mentions")
         self.measure = "type+link" if "type+link" in scores else "link"
         return (scores[self.measure].f1 if self.measure in scores else 0.0) - self.baseline
 

@@ -20,6 +20,8 @@ from typelink.tables import Layer, Tables
 
 ROUNDS = 5
 NEGLIGIBLE = 0.01
+RAW_SHARE = 0.25
+"""The tools' own counts keep this share, since each round sharpens what it already believes."""
 
 
 def observe(
@@ -32,6 +34,7 @@ def observe(
             observations["type", label, best(mention.links) or NIL] += 1
     classes, minimum = counts.select_classes(observations, kb, minimum)
     runs = list(batches(example.entry for example in examples))
+    first = observations
     for step in range(ROUNDS):
         tables = Tables(counts.count(observations, types, kb, classes, minimum))
         labels, entities = Labels(tables.types), Entities(kb, tables)
@@ -40,6 +43,9 @@ def observe(
         for entries in runs:
             batch = arrange(entries, labels, entities)
             _expect(batch, method.decide(batch), observations, with_layers=step == ROUNDS - 1)
+    for key in observations.keys() | first.keys():
+        if key[0] == "type":
+            observations[key] += RAW_SHARE * (first[key] - observations[key])
     return observations
 
 

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from typelink.fitting.corpus import Example
 from typelink.kb.base import Found, KnowledgeBase
-from typelink.records import NIL, Candidates, Chain, Document, Mention, best
+from typelink.records import NIL, Candidates, Chain, Document, Mention, best, scored
 
 # A mark at the end of a link tells `Veiled` what to hide.
 NO_CLASSES, NO_TITLE, OTHER_TITLE = _MARKS = "\1\2\3"
@@ -60,6 +60,10 @@ def vary(example: Example, rng: random.Random) -> Example:
         document.relations, document.frames = entry.document.relations, entry.document.frames
     if rng.random() < 0.3:
         document.coreference = _chains(mentions, answers, rng)
+    if rng.random() < 0.15:
+        _confuse_types(mentions, rng)
+    if rng.random() < 0.2:
+        _forget_names(mentions, rng)
     for side in ("types", "links"):
         change = rng.choices(["none", "bare", "top", "few", "heat"], [60, 16, 8, 6, 10])[0]
         power = math.exp(rng.uniform(-0.6, 0.7))
@@ -87,6 +91,41 @@ def vary(example: Example, rng: random.Random) -> Example:
     return Example(entry._replace(document=document, mentions=mentions), answers, example.source)
 
 
+def sparse(example: Example, rng: random.Random) -> Example:
+    """A few mentions with a few candidates each and fresh scores, as no tool in the corpora gives.
+
+    Their answers are unknown. Training holds the model to Bayes' rule on them, which is the safe
+    reading of an unfamiliar tool that offers little else to go by.
+    """
+    first = rng.randrange(len(example.answers))
+    mentions = []
+    single = rng.random() < 0.25
+    nameless, with_nil = rng.random() < (0.5 if single else 0.15), rng.random() < 0.15
+    for m in example.entry.mentions[first : first + rng.choice([1, 1, 2, 2, 3, 4])]:
+        types, links = scored(m.types), scored(m.links)
+        offered = sorted(types, key=lambda label: -types[label] - 1.5 * rng.random())
+        linked = sorted(links, key=lambda link: -links[link] - 0.3 * rng.random())
+        linked = [link + NO_TITLE * nameless for link in linked if link != NIL]
+        linked = linked[: 1 if single else rng.choice([1, 2, 2, 3, 3, 4])]
+        # A lone title that is nothing like the text is evidence, which Bayes' rule would ignore.
+        named = nameless or any((m.text or "").replace(" ", "_") in link for link in linked)
+        if not offered or not linked or (len(linked) == 1 and not named):
+            continue
+        mention = Mention(m.start, m.end, m.text, offered[0], linked[0])
+        if not single:
+            mention.types = _draw_scores(offered[: rng.choice([1, 1, 2, 2, 3])], rng)
+            mention.links = _draw_scores(linked + [NIL] * with_nil, rng)
+        mentions.append(mention)
+    entry = example.entry._replace(document=Document(mentions), mentions=mentions)
+    return Example(entry, [None] * len(mentions), example.source)
+
+
+def _draw_scores(names: list[str], rng: random.Random) -> dict[str, float]:
+    odds = [rng.gammavariate(0.8, 1) + 0.01 for _ in names]
+    total = sum(odds) / rng.choice([1, 1, rng.uniform(0.7, 1)])
+    return {name: each / total for name, each in zip(names, odds, strict=True)}
+
+
 def _cut(candidates: Candidates, change: str, power: float) -> Candidates:
     if change == "none" or not candidates or isinstance(candidates, str):
         return candidates
@@ -100,6 +139,28 @@ def _cut(candidates: Candidates, change: str, power: float) -> Candidates:
     if change == "top":
         return dict(ranked[:1])
     return dict(ranked[:1] + [item for item in ranked[1:3] if item[1] >= 0.01])
+
+
+def _confuse_types(mentions: list[Mention], rng: random.Random) -> None:
+    """Imitate a tagger outside its domain, which gets some names wrong every time it meets them."""
+    share = rng.uniform(0.1, 0.35)
+    seeds: dict[str | None, float] = defaultdict(rng.random)
+    for mention in mentions:
+        if isinstance(types := mention.types, dict) and len(types) > 1:
+            labels, top, seed = sorted(types), best(types) or "", seeds[mention.text] / share
+            if seed < 1:
+                other = labels[int(seed * len(labels))]
+                mention.types = types | {top: types[other] + 0.1 * seed, other: types[top]}
+
+
+def _forget_names(mentions: list[Mention], rng: random.Random) -> None:
+    """Imitate a linker with a small name table, which returns nothing for many names, and most of
+    all for long ones."""
+    share = rng.uniform(0.2, 0.8)
+    luck: dict[str | None, float] = defaultdict(rng.random)
+    for mention in mentions:
+        if luck[mention.text] < share * (1 if " " in (mention.text or "") else 0.4):
+            mention.links = None
 
 
 def _add_nil_scores(
@@ -129,7 +190,7 @@ def _chains(
         if answer and answer.link is not UNSET:
             groups[answer.link or (answer.type, (mention.text or "").rpartition(" ")[2])].append(at)
     confidence = rng.choice([1.0, 1.0, 0.9, 0.8, 0.6, 0.3])
-    chains = []
+    chains: list[Chain] = []
     for members in groups.values():
         if rng.random() < 0.1:
             continue
@@ -137,6 +198,8 @@ def _chains(
             pronoun = mentions[members[-1]]
             pronoun.types = pronoun.links = None
             pronoun.text = rng.choice(["he", "She", "it", "They", "its", "the company"])
+            if chains and rng.random() > confidence:
+                rng.choice(chains).mentions.append(members.pop())
         if rng.random() < 1.06 - confidence:
             keep = rng.randrange(1, len(members) + 1)
             members = members[:keep] + rng.choices(range(len(mentions)), k=rng.choice([1, 1, 2]))

@@ -67,8 +67,13 @@ def _choose(
     types, links, confidence = c.best_type.copy(), c.best_link.copy(), np.empty(count)
     for m in range(count):
         own_type, own_link = types[m], links[m]
+        if c.passed[m]:
+            confidence[m] = 1.0
+            continue
         own = 1.0 if own_type == NONE else c.type_p[m, own_type]
         own *= c.link_p[own_link] if own_link != NONE else abs(c.nil_p[m])  # 1 without a linker
+        if own_type == NONE and own_link == NONE and c.nil_p[m] == ABSENT:
+            own = 0.0
         if own_type != NONE:
             score = unlinked[m, own_type] if own_link == NONE else linked[own_link, own_type]
             own = score if score != ABSENT else own

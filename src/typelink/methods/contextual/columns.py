@@ -28,6 +28,7 @@ class M(IntEnum):
     # The tagger's list
     NO_TYPES = auto()
     ONE_TYPE = auto()
+    TYPES_CUT = auto()
     BEST_TYPE = auto()
     TYPE_DOUBT = auto()
     TYPE_CERTAIN = auto()

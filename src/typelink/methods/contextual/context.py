@@ -5,14 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from typelink.batch import NONE, Candidates
-from typelink.compiled import jit, jit_vectorised
+from typelink.compiled import jit, jit_inner
 from typelink.layers import Chains
 from typelink.methods.contextual.columns import L, M, T
 from typelink.methods.contextual.features import Features
+from typelink.methods.contextual.parameters import EVIDENCE
 from typelink.methods.contextual.profiles import Profiles, Singles
 from typelink.methods.contextual.survey import Survey
 
-NEGLIGIBLE = 2e-3
+NEGLIGIBLE = 5e-3
 
 
 class Beliefs(NamedTuple):
@@ -24,17 +25,7 @@ class Beliefs(NamedTuple):
     """Mentions by two: NIL, and an entity missing from the candidates."""
 
 
-@jit
-def initial(c: Candidates, f: Features) -> Beliefs:
-    """The tools' own beliefs."""
-    b = Beliefs(np.exp(f.link_offset), np.exp(f.type_offset), np.zeros_like(f.rest_offset))
-    for m in range(len(b.type)):
-        b.type[m] /= b.type[m].sum()
-        b.rest[m, 0] = 1 if f.mention[m, M.NO_LINKS] else f.mention[m, M.NIL_SCORE]
-    return b
-
-
-@jit
+@jit_inner
 def _add_group(
     c: Candidates,
     s: Survey,
@@ -63,7 +54,7 @@ def _add_group(
             rest[3] += weight * max(1 - b.link[c.best_link[m]] - b.rest[m, 0] - b.rest[m, 1], 0)
 
 
-@jit
+@jit_inner
 def _clear(c: Candidates, s: Survey, m: int, slots: Singles) -> None:
     for k in range(c.link_start[m], c.link_start[m + 1]):
         slots[s.entity_slot[k]] = 0
@@ -182,42 +173,47 @@ def _from_chains(c: Candidates, s: Survey, f: Features, b: Beliefs, chains: Chai
             _clear(c, s, m, slots)
 
 
-@jit_vectorised
-def _class_evidence(c: Candidates, s: Survey, f: Features, b: Beliefs, p: Profiles) -> Singles:
-    """For each link: its salience, and how its classes and its name's suit the other groups'."""
-    evidence = np.zeros((len(b.link), 6), np.float32)
-    width = p.classes.shape[1]
-    for d in range(len(s.group_start) - 1):
-        first, last = s.group_start[d], s.group_start[d + 1]
-        sums = np.zeros((last - first + 1, 2, width), np.float32)
-        for g in range(first, last):
-            weight = np.float32(1 / (s.member_start[g + 1] - s.member_start[g]))
-            for m in s.member[s.member_start[g] : s.member_start[g + 1]]:
-                for k in range(c.link_start[m], c.link_start[m + 1]):
-                    if b.link[k] > NEGLIGIBLE:
-                        share, row = weight * b.link[k], f.profile[k, 0]
-                        for at in range(width):
-                            sums[g - first, 0, at] += share * p.classes[row, at]
-                            sums[g - first, 1, at] += share * p.company[row, at]
-            for at in range(width):
-                sums[-1, 0, at] += sums[g - first, 0, at]
-                sums[-1, 1, at] += sums[g - first, 1, at]
-        scale = np.float32(1 / (last - first + 1))
-        for g in range(first, last):
-            rest = sums[g - first]
-            for at in range(width):
-                rest[0, at] = (sums[-1, 0, at] - rest[0, at]) * scale
-                rest[1, at] = (sums[-1, 1, at] - rest[1, at]) * scale
-            for m in s.member[s.member_start[g] : s.member_start[g + 1]]:
-                for k in range(c.link_start[m], c.link_start[m + 1]):
-                    evidence[k, 0] = p.salience[f.profile[k, 0]] / 2
-                    for side in range(2):
-                        alike = near = np.float32(0)
-                        for at in range(width):
-                            alike += p.classes[f.profile[k, side], at] * rest[0, at]
-                            near += p.classes[f.profile[k, side], at] * rest[1, at]
-                        evidence[k, 1 + 2 * side], evidence[k, 2 + 2 * side] = 4 * alike, 2 * near
-    return evidence
+@jit_inner
+def _class_evidence(
+    c: Candidates,
+    s: Survey,
+    f: Features,
+    b: Beliefs,
+    p: Profiles,
+    d: int,
+    sums: Singles,
+    out: Singles,
+) -> None:
+    """How well each link's classes, and those of its name, suit the document's other groups.
+
+    `sums` has room for each group's classes and company, and for their total.
+    """
+    first, last, width = s.group_start[d], s.group_start[d + 1], p.presence.shape[1] // 2
+    total = sums[last - first]
+    sums[: last - first + 1].fill(0)
+    for g in range(first, last):
+        own, weight = sums[g - first], np.float32(1 / (s.member_start[g + 1] - s.member_start[g]))
+        for m in s.member[s.member_start[g] : s.member_start[g + 1]]:
+            for k in range(c.link_start[m], c.link_start[m + 1]):
+                if b.link[k] > NEGLIGIBLE:
+                    share, row = weight * b.link[k], p.presence[f.profile[k, 0]]
+                    for at in range(2 * width):
+                        own[at] += share * row[at]
+        for at in range(2 * width):
+            total[at] += own[at]
+    scale = np.float32(1 / (last - first + 1))
+    for g in range(first, last if last > first + 1 else first):
+        others = sums[g - first]
+        for at in range(2 * width):
+            others[at] = (total[at] - others[at]) * scale
+        for m in s.member[s.member_start[g] : s.member_start[g + 1]]:
+            for k in range(c.link_start[m], c.link_start[m + 1]):
+                for side in range(2):
+                    row, alike, near = f.profile[k, side], np.float32(0), np.float32(0)
+                    for at in range(p.class_start[row], p.class_start[row + 1]):
+                        alike += p.class_weight[at] * others[p.class_column[at]]
+                        near += p.class_weight[at] * others[width + p.class_column[at]]
+                    out[k, 2 * side], out[k, 2 * side + 1] = 4 * alike, 2 * near
 
 
 @jit
@@ -228,4 +224,10 @@ def update(
     _from_document(c, s, f, b)
     _from_longer(c, s, f, b)
     _from_chains(c, s, f, b, chains)
-    return _class_evidence(c, s, f, b, p)
+    evidence, most = np.zeros((len(b.link), EVIDENCE), np.float32), 0
+    for d in range(len(s.group_start) - 1):
+        most = max(most, s.group_start[d + 1] - s.group_start[d])
+    sums = np.empty((most + 1, p.presence.shape[1]), np.float32)
+    for d in range(len(s.group_start) - 1):
+        _class_evidence(c, s, f, b, p, d, sums, evidence)
+    return evidence

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from typelink.batch import ABSENT, NONE, Candidates
-from typelink.compiled import jit
+from typelink.compiled import jit, jit_inner
 from typelink.methods.contextual.columns import L, M, T
 from typelink.methods.contextual.names import (
     BASE,
@@ -35,6 +35,8 @@ from typelink.tables import Ints
 
 _MENTION, _LINK, _TYPE = len(M), len(L), len(T)
 RIVALS = 20
+UNSCORED_DOUBT = 0.08
+"""How often a tagger that gives no score is taken to err, before any other evidence."""
 SMALLEST = 1e-4
 """Scores below this count as this, since tools round and cut their lists."""
 
@@ -50,19 +52,18 @@ class Features(NamedTuple):
     """The tools' own log scores, which the networks adjust; minus infinity where locked out.
     The rest is NIL, and an entity missing from the candidates."""
     profile: Ints
-    """For each link: the profile of its classes, else of its name; and that of its name."""
+    """For each link, two: that of its classes, else of a word in its name; and its name's."""
 
 
-@jit
+@jit_inner
 def _bits(value: int) -> int:
-    count = 0
-    while value:
-        value &= value - 1
-        count += 1
-    return count
+    """The set bits of a 31-bit number."""
+    value -= value >> 1 & 0x55555555
+    value = (value & 0x33333333) + (value >> 2 & 0x33333333)
+    return ((value + (value >> 4)) & 0x0F0F0F0F) * 0x01010101 >> 24 & 0xFF
 
 
-@jit
+@jit_inner
 def _share_of_words(names: Rows, n: int, words: int, others: Rows, other: int) -> float:
     found = 0
     for at in range(words):
@@ -73,17 +74,17 @@ def _share_of_words(names: Rows, n: int, words: int, others: Rows, other: int) -
     return found / max(words, 1)
 
 
-@jit
+@jit_inner
 def _resemblance(texts: Rows, m: int, titles: Rows, k: int) -> float:
     """Dice's coefficient over hashed letter trigrams."""
     shared = total = 0
     for at in range(TRIGRAMS, TRIGRAMS + 4):
-        shared += _bits(np.int64(texts[m, at] & titles[k, at]))
-        total += _bits(np.int64(texts[m, at])) + _bits(np.int64(titles[k, at]))
+        shared += _bits(texts[m, at] & titles[k, at])
+        total += _bits(texts[m, at]) + _bits(titles[k, at])
     return 2 * shared / max(total, 1)
 
 
-@jit
+@jit_inner
 def _describe_link(x: Singles, texts: Rows, m: int, titles: Rows, k: int, longer: int) -> None:
     """Compare a title with its mention's text."""
     flags, words, base = titles[k, FLAGS], texts[m, WORDS], titles[k, BASE_WORDS]
@@ -109,7 +110,7 @@ def _describe_link(x: Singles, texts: Rows, m: int, titles: Rows, k: int, longer
         x[L.LONGER_IN_TITLE] = _share_of_words(texts, longer, texts[longer, WORDS], titles, k) ** 3
 
 
-@jit
+@jit_inner
 def _describe_links(
     f: Features, c: Candidates, s: Survey, texts: Rows, titles: Rows, m: int
 ) -> None:
@@ -150,7 +151,7 @@ def _describe_links(
         x[M.NIL_LISTED], x[M.NIL_SCORE], f.rest_offset[m, 0] = 1, nil, np.log(max(nil, SMALLEST))
 
 
-@jit
+@jit_inner
 def _describe_rivals(f: Features, c: Candidates, titles: Rows, m: int) -> None:
     first, last = c.link_start[m], c.link_start[m + 1]
     for k in range(first, last):
@@ -164,21 +165,22 @@ def _describe_rivals(f: Features, c: Candidates, titles: Rows, m: int) -> None:
             f.link[k, L.IN_RIVALS], f.link[k, L.HOLDS_RIVALS] = np.sqrt(inside) / 2, holding > 0
 
 
-@jit
+@jit_inner
 def _describe_types(f: Features, c: Candidates, p: Profiles, m: int, cue: int) -> None:
     width, x = c.type_p.shape[1], f.mention[m]
     offered, mass, top = 0, 0.0, 0.0
     for t in range(width):
         if c.type_p[m, t] != ABSENT:
             offered, mass, top = offered + 1, mass + c.type_p[m, t], max(top, c.type_p[m, t])
+    certain = mass == 0 or (offered == 1 and top == 1)
     for t in range(width):
         y = f.type[m * width + t]
         if offered == 0:
             score = p.prior[t]
-        elif mass == 0:
-            score = (c.type_p[m, t] != ABSENT) / offered
+        elif mass == 0 and c.type_p[m, t] != ABSENT:
+            score = 1 / offered
         elif c.type_p[m, t] == ABSENT:  # what the tagger left unassigned, spread over the rest
-            score = max(1 - mass, 0.0) / (width - offered + 1)
+            score = max(UNSCORED_DOUBT if certain else 1 - mass, 0.0) / (width - offered)
         else:
             score = c.type_p[m, t]
         log_score = np.log(max(score, SMALLEST))
@@ -186,9 +188,10 @@ def _describe_types(f: Features, c: Candidates, p: Profiles, m: int, cue: int) -
         f.type_offset[m, t] = -np.inf if locked_out else log_score
         y[T.LOG_SCORE], y[T.SCORE], y[T.BEST] = log_score / 4, score, t == c.best_type[m]
         y[T.TEXT_CUE] = p.log_ratio[cue, t] / 2
-    x[M.TYPE_DOUBT] = np.log(max(1 - top, SMALLEST)) / 4 + 1 if offered > 1 else 0
+    x[M.TYPE_DOUBT] = np.log(max(1 - top, SMALLEST)) / 4 + 1 if not certain else 0
     x[M.NO_TYPES], x[M.ONE_TYPE] = offered == 0, offered == 1
-    x[M.BEST_TYPE], x[M.TYPE_CERTAIN] = top, offered == 1 and (top == 1 or top == 0)
+    x[M.BEST_TYPE], x[M.TYPE_CERTAIN] = top, certain and offered > 0
+    x[M.TYPES_CUT] = 0 < offered < min(width, 4)
 
 
 @jit
@@ -255,7 +258,8 @@ def describe(
     )
     for k in range(links):
         f.profile[k, 1] = sets + titles[k, CUE]
-        f.profile[k, 0] = f.profile[k, 1] if columns[k] == NONE else columns[k]
+        guess = f.profile[k, 1] if p.worded[f.profile[k, 1]] else len(p.worded) - 1
+        f.profile[k, 0] = guess if columns[k] == NONE else columns[k]
     for m in range(count):
         _describe_links(f, c, s, texts, titles, m)
         _describe_rivals(f, c, titles, m)

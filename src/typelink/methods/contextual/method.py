@@ -4,20 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from typelink.batch import ABSENT, NONE, Batch, Candidates
-from typelink.compiled import jit
+from typelink.batch import NONE, Batch
 from typelink.entities import UNKNOWN, put_rows
 from typelink.methods import coupling
 from typelink.methods.base import Decision, Scores
-from typelink.methods.contextual import context, features, names, network, profiles
+from typelink.methods.contextual import choice, context, features, names, network, profiles
 from typelink.methods.contextual.context import Beliefs
 from typelink.methods.contextual.features import Features
 from typelink.methods.contextual.network import Evidence, Joint, Weights
 from typelink.methods.contextual.parameters import Parameters
 from typelink.methods.contextual.survey import Survey, survey
-from typelink.tables import Floats, Ints, Tables
-
-SURE = 0.8
+from typelink.tables import Floats, Tables
 
 
 class Reading(NamedTuple):
@@ -26,6 +23,8 @@ class Reading(NamedTuple):
     batch: Batch
     survey: Survey
     features: Features
+    beliefs: Beliefs
+    """What each mention says by itself."""
 
 
 class Contextual:
@@ -42,12 +41,14 @@ class Contextual:
 
     def decide(self, batch: Batch) -> Decision:
         reading = self.read(batch)
-        beliefs = context.initial(batch.candidates, reading.features)
+        beliefs = reading.beliefs
         for weights in self.rounds:
             evidence, labelings = self.listen(reading, beliefs)
             joint = self.infer(weights, reading, evidence)
             beliefs = joint.beliefs
-        linked, unlinked, types, links, confidence = _choose(batch.candidates, joint)
+        linked, unlinked, types, links, confidence = choice.choose(
+            batch.candidates, reading.features, self.profiles, joint
+        )
         return Decision(Scores(linked, unlinked), types, links, confidence, labelings)
 
     def read(self, batch: Batch) -> Reading:
@@ -58,11 +59,12 @@ class Contextual:
         found = survey(batch.document_start, position, c, texts, titles, entities.identity)
         columns = np.where(c.link_set == UNKNOWN, NONE, entities.nearest[c.link_set])
         described = features.describe(c, found, self.profiles, texts, titles, columns, self._sets)
-        return Reading(batch, found, described)
+        beliefs = network.first_beliefs(described, self.profiles, c.link_start)
+        return Reading(batch, found, described, beliefs)
 
     def listen(self, reading: Reading, beliefs: Beliefs) -> tuple[Evidence, Floats]:
-        """Bring the features up to date with beliefs; return the evidence, and labelings' scores."""
-        batch, found, f = reading
+        """Update the features from beliefs; return the evidence, and the labelings' scores."""
+        batch, found, f, _ = reading
         c = batch.candidates
         link = context.update(c, found, f, beliefs, self.profiles, batch.chains)
         evidence = Evidence(link, np.zeros_like(f.type_offset))
@@ -79,7 +81,7 @@ class Contextual:
     def infer(self, weights: Weights, reading: Reading, evidence: Evidence) -> Joint:
         start, f = reading.batch.candidates.link_start, reading.features
         return network.posterior(
-            network.forward(weights, f, start), f, evidence, self.profiles, start
+            network.forward(weights, f, start, False), f, evidence, self.profiles, start
         )
 
     def _spell(self, written: list[str]) -> names.Rows:
@@ -95,31 +97,3 @@ class Contextual:
             self._titles = put_rows(self._titles, self._spelled, self._spell(keys[self._spelled :]))
             self._spelled = len(keys)
         return self._titles
-
-
-@jit
-def _choose(c: Candidates, joint: Joint) -> tuple[Floats, Floats, Ints, Ints, Floats]:
-    """Each mention's likeliest pair. Where no tagger spoke, a type is given only if it is sure."""
-    count, width = c.type_p.shape
-    linked, unlinked = joint.linked.astype(np.float64), joint.nil.astype(np.float64)
-    types, links, confidence = c.best_type.copy(), c.best_link.copy(), np.ones(count)
-    for m in range(count):
-        first, last = c.link_start[m], c.link_start[m + 1]
-        if c.passed[m]:
-            unlinked[m] = ABSENT
-            continue
-        kind, link = unlinked[m].argmax(), NONE
-        top = unlinked[m, kind]
-        for k in range(first, last):
-            for t in range(width):
-                tie = linked[k, t] == top and k == c.best_link[m]
-                if (linked[k, t] > top or tie) and (
-                    c.link_own[k] or joint.beliefs.link[k] > SURE / 2
-                ):
-                    kind, link, top = t, k, linked[k, t]
-        if c.best_type[m] == NONE:
-            either = unlinked[m].sum() if link == NONE else joint.beliefs.link[link]
-            if top < SURE * either or c.type_locked[m]:
-                kind, top = NONE, either
-        types[m], links[m], confidence[m] = kind, link, min(top, 1.0)
-    return linked, unlinked, types, links, confidence

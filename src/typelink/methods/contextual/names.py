@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from typelink.compiled import jit
+from typelink.compiled import jit, jit_inner
+from typelink.methods.contextual.parameters import CUE_KINDS
 from typelink.tables import Ints
 
 Rows = NDArray[np.int32]
@@ -18,7 +19,6 @@ STEM_BITS, TRIGRAMS, WORD, STEM, WIDTH = 10, 12, 16, 24, 32
 MAX_WORDS = 8
 BRACKET, COMMA, NUMBER, LOWER_WORD, CAPITALS, LOWER_START, OPAQUE = (1 << bit for bit in range(7))
 
-CUE_KINDS = ("qualifier", "ending", "last", "first", "word", "shape")
 CUE_SLOTS = 5 + MAX_WORDS
 SHAPE_FLAGS = BRACKET | COMMA | NUMBER | LOWER_WORD | CAPITALS
 
@@ -73,7 +73,7 @@ def _spell(written: Rows, lower: Rows, count: int) -> Rows:
         words = letters = length = flags = capitals = digits = recent = 0
         in_base, starts_lower = True, False
         while True:
-            letter, upper = np.int64(lower[at]), written[at] != lower[at]
+            letter, upper = int(lower[at]), written[at] != lower[at]
             at += 1
             if letter in (46, 39, 0x2019) or 0x300 <= letter < 0x370:  # . ' ’ and accents
                 continue
@@ -155,7 +155,7 @@ def index_cues(keys: Ints) -> Ints:
     return table
 
 
-@jit
+@jit_inner
 def _probe(table: Ints, key: int) -> int:
     at = (key * 0x9E3779B1 >> 16) & (len(table) - 1)
     while table[at, 0] != key and table[at, 0] != -1:

@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from typelink.methods.contextual.parameters import Parameters
-from typelink.tables import Floats, Tables
+from typelink.tables import Flags, Floats, Ints, Tables
 
 Singles = NDArray[np.float32]
+Columns = NDArray[np.uint32]
 
 PSEUDO_MENTIONS = 8.0
+FAINT = 0.04
 FLOOR = 0.02
 """No ratio falls below this: knowledge bases err, and so do annotation conventions."""
 
@@ -22,16 +24,20 @@ class Profiles(NamedTuple):
     ratio: Floats
     """Profiles by labels: P(label | profile) / P(label), within the label's layer."""
     log_ratio: Singles
-    """Its logarithm, for the types."""
+    """For the types: its logarithm, less that of the best type. So classes can only count
+    against a pair, and an entity never loses by having none."""
     nil_ratio: Singles
     """log P(type | NIL) / P(type)."""
     prior: Singles
-    classes: Singles
-    """Profiles by classes, the specific ones weighted up, of unit length at most."""
-    company: Singles
-    """Profiles by classes: the log lift of each class in a document that has the profile."""
-    salience: Singles
-    """How much more often its class set is mentioned than its size would suggest, as a log."""
+    presence: Singles
+    """Profiles by twice the classes: its own, the specific ones weighted up; and the log lift of
+    each class in a document that has the profile."""
+    class_start: Ints
+    class_column: Columns
+    class_weight: Singles
+    """Its own classes again, as sparse rows."""
+    worded: Flags
+    """Whether the profile is that of a class set or a word, not of a name's mere shape."""
 
 
 def class_weights(tables: Tables) -> Floats:
@@ -61,28 +67,38 @@ def label_ratios(tables: Tables) -> Floats:
 
 def build(tables: Tables, parameters: Parameters) -> Profiles:
     width, sets = len(tables.types), len(tables.sets)
-    guesses = np.zeros((len(parameters.cues) + 1, sets))
+    guesses = np.zeros((len(parameters.cues) + 1, sets), np.float32)
     for row, shares in enumerate(parameters.cues.values()):
         for column, share in shares:
             guesses[row, column] = share
+    used = guesses.any(axis=0)
+    guesses = guesses[:, used]
 
     def spread(values: Floats) -> Floats:
-        return np.concatenate([values, guesses @ values])
+        return np.concatenate([values, guesses @ values[used]])
 
     ratio = 1 + spread(label_ratios(tables) - 1)
-    mentions = tables.counts[:width].sum(axis=0)
     typed = tables.counts[:width].sum(axis=1) + tables.unknown[:width] + tables.nil[:width] + 1
     prior = typed / typed.sum()
     nil = (tables.nil[:width] + 20 * prior) / (tables.nil[:width].sum() + 20)
-    expected = tables.entities * mentions.sum() / tables.entities.sum()
     weights = class_weights(tables)
     unit = weights / np.maximum(np.linalg.norm(weights, axis=1, keepdims=True), 1e-12)
-    rest = (
-        np.log(ratio[:, :width]),
-        np.log(nil / prior),
-        prior,
-        spread(unit),
-        spread(weights @ np.array(parameters.affinity)),
-        spread(np.log((mentions + 10) / (expected + 10))),
+    own = spread(unit)
+    own[own < FAINT] = 0
+    rows, columns = own.nonzero()
+    worded = [True] * sets + [not cue.startswith("shape:") for cue in parameters.cues] + [False]
+    return Profiles(
+        ratio,
+        _singles(np.log(ratio[:, :width] / ratio[:, :width].max(axis=1, keepdims=True))),
+        _singles(np.log(nil / prior)),
+        _singles(prior),
+        _singles(np.hstack([own, spread(weights @ np.array(parameters.affinity))])),
+        rows.searchsorted(np.arange(len(own) + 1)),
+        columns.astype(np.uint32),
+        _singles(own[rows, columns]),
+        np.array(worded),
     )
-    return Profiles(ratio, *(np.ascontiguousarray(each, np.float32) for each in rest))
+
+
+def _singles(values: Floats) -> Singles:
+    return np.ascontiguousarray(values, np.float32)

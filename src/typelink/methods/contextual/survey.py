@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from typelink.batch import NONE, Candidates
-from typelink.compiled import jit
+from typelink.compiled import jit, jit_inner
 from typelink.methods.contextual.names import (
     INITIALS,
     LETTERS,
@@ -46,7 +46,7 @@ class Survey(NamedTuple):
     slots: int
 
 
-@jit
+@jit_inner
 def _find(table: Ints, mask: int, stamp: int, kind: int, code: int) -> int:
     """Where a key is in the table (columns: key, stamp, value), claiming a place with the value
     NONE if it is new. Places with another stamp belong to earlier documents and are free."""
@@ -60,7 +60,7 @@ def _find(table: Ints, mask: int, stamp: int, kind: int, code: int) -> int:
     return at
 
 
-@jit
+@jit_inner
 def _long_key(texts: Rows, m: int, kind: int, words: int) -> int:
     """The key under which a short form of `words` words finds this longer mention."""
     if kind == BY_INITIALS:
@@ -72,7 +72,7 @@ def _long_key(texts: Rows, m: int, kind: int, words: int) -> int:
     return key
 
 
-@jit
+@jit_inner
 def _find_longer(
     table: Ints, mask: int, stamp: int, texts: Rows, order: Ints, longer: Ints, kinds: Ints
 ) -> None:
@@ -177,6 +177,6 @@ def survey(
             member[member_start[group[m] + 1]] = m
             member_start[group[m] + 1] += 1
     return Survey(
-        group_start, member_start, member, neighbour, longer, kinds, entity_slot, extra_start, extra_slot,
-        echo, most,
+        group_start, member_start, member, neighbour, longer, kinds, entity_slot, extra_start,
+        extra_slot, echo, most,
     )  # fmt: skip

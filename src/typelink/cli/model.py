@@ -1,0 +1,42 @@
+"""`typelink model show`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from typelink.model import PACKAGED, Model, packaged
+from typelink.tables import Tables
+
+
+def configure(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    show = actions.add_parser("show", help="the classes that each label implies (ImpCl)")
+    show.add_argument(
+        "model",
+        nargs="?",
+        default="dbpedia",
+        help=f"a model file, or a packaged model: {', '.join(PACKAGED)} (default: dbpedia)",
+    )
+    show.add_argument("--top", type=int, default=10, metavar="N", help="classes a label (10)")
+
+
+def run(options: Namespace) -> None:
+    is_packaged = options.model in PACKAGED and not Path(options.model).is_file()
+    model = packaged(options.model) if is_packaged else Model.load(options.model)
+    tables = Tables(model.counts)
+    print(
+        f"{len(tables.classes)} classes ({model.vocabulary}), each carried by "
+        f"{model.counts.min_class_count} mentions or more. Fitted on:"
+    )
+    for source in model.fitted_on:
+        print(f"  {source.name} ({source.role}, {source.mentions:,} mentions)")
+    if model.held_out:
+        gains = ", ".join(f"{method} {gain:+.3f}" for method, gain in model.held_out.items())
+        print(f"Held-out gain: {gains}")
+    for (layer, label), implied, counts in zip(
+        tables.labels, tables.implied(), tables.counts, strict=True
+    ):
+        name = label if layer == "type" else f"{label} ({layer})"
+        print(f"\n{name}: {counts.sum():,.0f} mentions of known entities")
+        for column in (-implied).argsort(kind="stable")[: max(options.top, 0)]:
+            if implied[column] > 0:
+                print(f"  {implied[column]:.3f}  {tables.classes[column]}")

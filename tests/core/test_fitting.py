@@ -1,0 +1,119 @@
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+from tests.core.conftest import EXAMPLES, METHODS, choice, mention, read
+from typelink import InputError, Model, build_kb, evaluate, fit, jsonl, revise
+
+LABELS = 120
+
+
+@pytest.fixture(scope="module")
+def world(tmp_path_factory):
+    """120 labels with a class each, and a linker that prefers the wrong entity half the time."""
+    folder, chance = tmp_path_factory.mktemp("world"), random.Random(0)
+    rows = [f"e{label}_{n}\tKind{label}\n" for label in range(LABELS) for n in range(8)]
+    (folder / "types.tsv").write_text("".join(rows))
+    kb = build_kb(folder / "world.kb", types=folder / "types.tsv")
+    gold, candidates = [], []
+    for name in range(200):
+        answers, offers = [], []
+        for at in range(10):
+            label, other, rival = chance.sample(range(LABELS), 3)
+            link, score = f"e{label}_{chance.randrange(8)}", chance.uniform(0.35, 0.65)
+            links = {link: score, f"e{rival}_{chance.randrange(8)}": 1 - score}
+            answers.append({"start": at, "end": at + 1, "type": f"t{label}", "link": link})
+            offers.append(
+                {
+                    "start": at,
+                    "end": at + 1,
+                    "types": {f"t{label}": 0.8, f"t{other}": 0.2},
+                    "links": links,
+                }
+            )
+        gold.append({"id": name, "mentions": answers})
+        candidates.append({"id": name, "mentions": offers})
+    return kb, gold, candidates
+
+
+@pytest.mark.parametrize("inputs", [["gold"], ["candidates"], ["gold", "candidates"]], ids="+".join)
+def test_any_labels_and_classes_with_or_without_gold(world, inputs):
+    kb, gold, candidates = world
+    given = {"gold": gold[:170], "candidates": candidates[:170]}
+    model = fit(kb, **{name: given[name] for name in inputs}, min_class_count=3)
+    assert bool(model.held_out) == (len(inputs) == 2)
+    assert evaluate(gold[170:], candidates[170:])["type+link"].f1 < 0.6
+    for method in METHODS:
+        revised = revise(candidates[170:], kb=kb, model=model, method=method)
+        assert evaluate(gold[170:], revised)["type+link"].f1 > 0.8, method
+
+
+def test_the_command_prints_the_held_out_gain_and_is_repeatable(cli, world, tmp_path):
+    kb, gold, candidates = world
+    jsonl.write(gold[:40], tmp_path / "gold.jsonl")
+    jsonl.write(candidates[:40], tmp_path / "tools.jsonl")
+    flags = "--gold", tmp_path / "gold.jsonl", "--candidates", tmp_path / "tools.jsonl"
+    first, second = (cli("fit", *flags, "--kb", kb.path) for _ in range(2))
+    assert "Held-out gain in type+link F1, on 80 mentions" in first.err
+    assert first.out == second.out
+    sources = json.loads(first.out)["fitted_on"]
+    assert [(Path(each["name"]).name, each["mentions"]) for each in sources] == [
+        ("gold.jsonl", 400),
+        ("tools.jsonl", 400),
+    ]
+    assert str(tmp_path) not in first.out
+    assert "e7_" not in first.out
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({}, "nothing to fit on"),
+        ({"gold": "papers.jsonl"}, "not gold data"),
+        ({"candidates": "papers.gold.jsonl"}, "with --gold"),
+        ({"gold": "papers.gold.jsonl"}, "no class is carried by 5"),
+        ({"gold": "papers.gold.jsonl", "candidates": "news.jsonl"}, "document id and the offsets"),
+    ],
+)
+def test_unusable_inputs(kb, given, cause):
+    with pytest.raises(InputError, match=cause):
+        fit(kb, **{name: EXAMPLES / file for name, file in given.items()})
+
+
+def test_a_label_that_only_the_tagger_uses_is_known_and_dates_still_pass(kb):
+    documents = read(EXAMPLES / "papers.jsonl")
+    documents[1]["mentions"] += [mention("San", "DATE"), mention("Jose", "GENE", start=4)]
+    model = fit(kb, gold=EXAMPLES / "papers.gold.jsonl", candidates=documents, min_class_count=1)
+    assert sorted(model.counts.nil["type"]) == ["GENE", "LOC", "ORG", "PER"]
+    assert choice(revise(documents[1], kb=kb, model=model), 1) == ("DATE", None)
+
+
+STORED = Path(__file__).with_name("format-1.json")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_format_1_model_still_opens(kb, method, lincoln, tmp_path):
+    model = Model.load(STORED)
+    assert choice(revise(lincoln, kb=kb, model=model, method=method))[1] == "Lincoln_Motor_Company"
+    model.save(tmp_path / "again.json")
+    assert Model.load(tmp_path / "again.json") == model
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda m: m.update(typelink_model=2), "format 2.*upgrade"),
+        (lambda m: m.pop("typelink_model"), "not a typelink model"),
+        (lambda m: m["counts"]["class_sets"].clear(), "damaged"),
+        (lambda m: m["contextual"]["affinity"].pop(), "damaged"),
+        (lambda m: m["contextual"]["cues"].update({"last:x": [[999, 1]]}), "damaged"),
+        (lambda m: m["contextual"]["rounds"][0]["link"]["output"].pop(), "damaged"),
+    ],
+)
+def test_a_newer_or_damaged_model_is_refused_by_name(tmp_path, damage, cause):
+    damage(model := json.loads(STORED.read_text()))
+    (path := tmp_path / "odd.json").write_text(json.dumps(model))
+    with pytest.raises(InputError, match=f"odd.json.*{cause}"):
+        Model.load(path)

@@ -1,0 +1,90 @@
+"""The gains that the docs promise, on the real corpora."""
+
+import pytest
+
+from benchmarks.accuracy import TRACKS, corrupted, each_mention
+from benchmarks.common import KB_SOURCES
+from tests.core.conftest import METHODS, read
+from typelink import Reviser, build_kb, evaluate, fit
+from typelink.records import best
+
+CLASSIC, NEURAL = TRACKS[:2]
+FLOORS = dict(zip(TRACKS, [0.105, 0.070, 0.100, 0.012, 0.069, -0.005, -0.005], strict=True))
+
+
+@pytest.fixture(scope="module")
+def track(data):
+    return lambda name, kind="candidates": read(data / "tracks" / f"{name}.{kind}.jsonl.gz")
+
+
+@pytest.fixture(scope="module")
+def gains(track, dbpedia):
+    def measure(name, records=None, kb=dbpedia, **options):
+        records, gold = records or track(name), track(name, "gold")
+        before = evaluate(gold, records)
+        after = evaluate(gold, list(Reviser(kb, **options).stream(records)))
+        found = {kind: after[kind].f1 - before[kind].f1 for kind in after}
+        found.setdefault("type+link", found["link"])
+        recall = after["link"].recall - before["link"].recall
+        found["harm"] = -min(found["link"], found.get("type", 0), recall)
+        return found | {"ece": after.calibration.error}
+
+    return measure
+
+
+@pytest.mark.parametrize(
+    ("method", "floors"), [("psl4ea", (0.058, 0.040)), ("jpark", (0.075, 0.039))]
+)
+def test_the_papers_methods(track, dbpedia, gains, method, floors):
+    model = fit(dbpedia, gold=track("aida-classic/train", "gold"))
+    assert (model.counts.min_class_count, len(model.counts.taxonomy)) == (200, 22)
+    assert model.counts == Reviser().model.counts
+    for name, floor in zip((CLASSIC, NEURAL), floors, strict=True):
+        assert gains(name, model=model, method=method)["type+link"] >= floor
+
+
+@pytest.mark.parametrize("name", TRACKS)
+def test_the_default_gains_and_does_no_harm(track, gains, name):
+    full = gains(name)
+    one_type = each_mention(track(name), lambda m: {"types": best(m["types"])})
+    one_each = each_mention(one_type, lambda m: {"links": best(m["links"])})
+    assert full["type+link"] >= FLOORS[name]
+    assert max(full["harm"], gains(name, one_each)["harm"]) <= 0.005
+    if name in (CLASSIC, NEURAL):
+        assert full["ece"] <= 0.05
+        assert gains(name, one_type)["type+link"] >= full["type+link"] / 2
+
+
+def test_no_gold(track, dbpedia, gains):
+    documents = track("aida-classic/train")
+    assert gains(CLASSIC, model=fit(dbpedia, candidates=documents))["type+link"] >= 0.055
+    small = fit(dbpedia, candidates=documents[:80])
+    assert max(gains(name, model=small)["harm"] for name in TRACKS) <= 0.005
+
+
+@pytest.mark.parametrize("vocabulary", ["yago", "wikidata"])
+def test_other_knowledge_bases(data, gains, tmp_path, vocabulary):
+    files = {k.replace("-", "_"): data / "kb" / v for k, v in KB_SOURCES[vocabulary].items()}
+    kb = build_kb(tmp_path / "other.kb", **files)
+    assert min(gains(CLASSIC, kb=kb, method=method)["type+link"] for method in METHODS) > 0
+
+
+def test_a_newer_taxonomy(data, gains, tmp_path):
+    types, taxonomy = data / "kb/dbpedia-types.tsv.gz", data / "dumps/dbpedia/dbo-snapshot.ttl.gz"
+    today = build_kb(tmp_path / "today.kb", types=types, taxonomy=taxonomy)
+    for method in METHODS:
+        fitted = gains(CLASSIC, method=method)["type+link"]
+        assert gains(CLASSIC, kb=today, method=method)["type+link"] >= 0.9 * fitted
+
+
+def test_coreference_and_relations(track, dbpedia, gains):
+    model = fit(
+        dbpedia, gold=track("dwie/train", "gold"), candidates=track("dwie/train", "enriched")
+    )
+    enriched = track("dwie/dev", "enriched")
+    plain, rich, spoiled = (
+        gains("dwie/dev", records, model=model)["type+link"]
+        for records in (None, enriched, corrupted(enriched))
+    )
+    assert rich >= plain + 0.020
+    assert spoiled >= plain
