@@ -22,9 +22,10 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 @pytest.fixture(scope="module")
 def cluster():
-    with local_cluster(cpus=3):
+    with local_cluster(cpus=3), pytest.MonkeyPatch.context() as patch:
         from typelink.integrations import ray
 
+        patch.setattr(ray, "_TASK_ROWS", 50)  # so that a small corpus makes many tasks
         yield ray
 
 
@@ -92,6 +93,7 @@ def test_output_equals_one_process_though_a_worker_is_killed(cluster, cli, corpu
     cluster.write_jsonl(revised, tmp_path / "out")
     assert (tmp_path / "killed").exists()
     assert joined(tmp_path / "out") == expected
+    assert len(list(tmp_path.glob("out/part-*"))) > 3
     openings = (tmp_path / "openings").read_text().split()
     assert len(openings) == len(set(openings)) <= 4
     with pytest.raises(typelink.InputError, match="not empty"):

@@ -4,6 +4,7 @@ A row holds one document as JSON text, in the column `record`. Arrow's own types
 what records need: the order of candidates, absent against null, and fields that vary.
 """
 
+import gc
 import io
 import lzma
 import posixpath
@@ -26,6 +27,7 @@ pa = import_extra("pyarrow", "ray")
 parquet = import_extra("pyarrow.parquet", "ray")
 
 _ROWS = 32  # revised at a time: about as many as stay in the processor's cache
+_TASK_ROWS = 1024  # Ray joins smaller blocks, each of which would cost a task and a file
 _TEXT = pa.large_string()
 _CHOICE = pa.struct(
     [("start", pa.int64()), ("end", pa.int64())]
@@ -61,7 +63,7 @@ def revise(
         _Worker,
         fn_constructor_args=(options, rejects),
         batch_format="pyarrow",
-        batch_size=None,
+        batch_size=_TASK_ROWS,
         compute=data.ActorPoolStrategy(size=workers),
     )
     revised.context.execution_options.preserve_order = True
@@ -91,6 +93,7 @@ class _Lines(data.datasource.FileBasedDatasource):  # type: ignore[name-defined,
 class _Worker:
     def __init__(self, options: dict[str, Any], rejects: bool) -> None:
         self._options, self._rejects = options, rejects
+        gc.set_threshold(200_000)  # the process is ours, and records hold no cycles
 
     @cached_property
     def _reviser(self) -> Reviser:  # built in a task, whose errors Ray passes on as they are
