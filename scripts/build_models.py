@@ -1,7 +1,7 @@
 """Rebuild the packaged models: `python -m scripts.build_models [VOCABULARY...]`.
 
-It reads `train` and `dev` splits only. The papers' methods get AIDA's train split and their default
-hyperparameters, as in the papers. The contextual method gets every corpus below.
+It reads `train` and `dev` splits only. As in the papers, their methods get AIDA's train split,
+and hyperparameters from its dev split. The contextual method gets every corpus below.
 """
 
 import random
@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from benchmarks.common import DATA, ROOT, knowledge_base, track
 from typelink import open_kb
 from typelink.files import open_text
-from typelink.fitting import contextual, corpus, counts, training
+from typelink.fitting import contextual, corpus, counts, training, tuning
 from typelink.fitting.corpus import Corpus, Example
 from typelink.kb.base import KnowledgeBase
 from typelink.methods.contextual import network
@@ -106,7 +106,11 @@ def build(kb: KnowledgeBase) -> Model:
     table = counts.count(observations, TYPES, kb, *counts.select_classes(observations, kb, None))
     sources = [source for name in TRACKS for source in load(name).sources]
     settings = Psl4eaSettings(), JparkSettings()
-    return Model(FORMAT, kb.vocabulary, sources, *settings, table, fit_contextual(kb))
+    model = Model(FORMAT, kb.vocabulary, sources, *settings, table, fit_contextual(kb))
+    if kb.vocabulary == "dbpedia":  # the defaults are this vocabulary's
+        return model
+    trial = tuning.Trial(load("aida-classic/dev").examples, kb, model, TYPES)
+    return tuning.tune(model, observations, TYPES, kb, trial, with_minimum=True)
 
 
 if __name__ == "__main__":

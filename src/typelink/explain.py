@@ -1,6 +1,7 @@
 """Why a pair was chosen: every pair's score, and the classes that agreed or clashed."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +10,12 @@ from typelink.batch import ABSENT, NONE, Batch
 from typelink.entities import UNKNOWN
 from typelink.methods.base import Decision
 from typelink.records import Record, scored
-from typelink.tables import Tables
+from typelink.tables import Floats, Tables
 
-# A class agrees with a type that it is this many times likelier with than with any other type
-# on average, and clashes with a type that it is this many times rarer with.
+# A class agrees with a type that it is this many times likelier with than with the types on
+# average, and clashes with a type that it is this many times rarer with.
 AGREES, CLASHES = 1.5, 4.0
+INCOHERENT = 10.0
 SHOWN = 5
 
 
@@ -24,7 +26,7 @@ class Verdict(NamedTuple):
 
 class Explainer:
     def __init__(self, tables: Tables) -> None:
-        self._classes = tables.classes
+        self._tables, self._classes = tables, tables.classes
         self._implied = tables.implied()[: len(tables.types)]
         self._usual = self._implied.mean(axis=0)
         self._verdicts: dict[tuple[int, bytes], Verdict] = {}
@@ -48,9 +50,15 @@ class Explainer:
         return found
 
     def incoherent(self, batch: Batch, kind: int, link: int) -> bool:
-        """Whether a pair has classes against it and none for it."""
-        agreed, clashed = self.verdict(batch, kind, link)
-        return bool(clashed) and not agreed
+        """Whether classes clash with the type, and the whole set suits another far better."""
+        if not self.verdict(batch, kind, link).clashed:
+            return False
+        fits = self._ratios[batch.entities.nearest[batch.candidates.link_set[link]]]
+        return bool(INCOHERENT * fits[kind] < fits.max())
+
+    @cached_property
+    def _ratios(self) -> Floats:
+        return self._tables.ratios()[:, : len(self._tables.types)]
 
     def explain(
         self, batch: Batch, decision: Decision, at: int, spell: Callable[[int, int, int], str]
@@ -81,21 +89,26 @@ class Explainer:
             }
         chosen = sides["chosen"]["type"], sides["chosen"]["link"]
         pairs.sort(key=lambda pair: (-pair["score"], (pair["type"], pair["link"]) != chosen))
-        reason = _reason(batch, at, int(decision.link[at]), **sides)
+        kind, link = int(decision.type[at]), int(decision.link[at])
+        reason = _reason(batch, at, link, self.incoherent(batch, kind, link), **sides)
         return {"pairs": pairs, "explanation": {"reason": reason, **sides}}
 
 
-def _reason(batch: Batch, at: int, link: int, chosen: Record, tools: Record) -> str:
+def _reason(
+    batch: Batch, at: int, link: int, incoherent: bool, chosen: Record, tools: Record
+) -> str:
     c = batch.candidates
     if c.passed[at]:
         return f"{batch.labels[at]} passes through"
     parts = []
     if chosen != tools and tools["clashed"]:
         parts.append(_fit(tools, "clashed", "clashes with"))
-    if chosen["agreed"]:
+    if chosen["agreed"] and not incoherent:
         parts.append(_fit(chosen, "agreed", "agrees with"))
     elif chosen["clashed"]:
-        parts.append(_fit(chosen, "clashed", "clashes with") + ", but no pair does better")
+        parts.append(
+            _fit(chosen, "clashed", "clashes with") + ", but the evidence is too weak to change it"
+        )
     elif link != NONE:
         known = c.link_set[link] != UNKNOWN
         what = "no class that tells types apart" if known else "no known classes"

@@ -126,8 +126,13 @@ class Labels(dict[str, int]):
         if self._own is not None:
             return self._own
         upper = {label.upper() for label in seen}
+        foreign = upper - {*self.types}
+
+        def coverage(each: LabelMap) -> tuple[int, int]:
+            return len(foreign & each.labels()), len(upper & each.labels())
+
         plain = LabelMap({name: [name] for name in self.types})
-        return max([plain, *self._maps], key=lambda each: len(upper & each.labels()))
+        return max([plain, *self._maps], key=coverage)
 
     def spell(self, number: int, scheme: LabelMap, classes: Collection[str]) -> str:
         """The label for a type that the tagger did not offer, given the entity's classes."""

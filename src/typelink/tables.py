@@ -20,6 +20,9 @@ Flags = NDArray[np.bool_]
 
 # Pseudo-mentions that pull a role or relation, often seen only a few times, to its layer's mean.
 SHRINKAGE = 20.0
+PSEUDO_MENTIONS = 8.0
+FLOOR = 0.02
+"""No ratio falls below this: knowledge bases err, and so do annotation conventions."""
 
 
 class ClassSet(Struct):
@@ -124,3 +127,21 @@ class Tables:
             trust = weights > 0 if layer == "type" else weights / (weights + SHRINKAGE)
             given[rows] = trust * given[rows] + (1 - trust) * marginal[rows]
         return given, marginal
+
+    def ratios(self) -> Floats:
+        """P(label | class set) / P(label), class sets by labels, smoothed: a set with few mentions
+        takes after its classes, broadest first."""
+        ratios = np.ones((len(self.sets), len(self.labels)))
+        for layer in {layer for layer, _ in self.labels}:
+            rows = np.array([each == layer for each, _ in self.labels])
+            by_set = self.counts[rows].T
+            by_class = self.sets.T @ by_set
+            prior = (by_set.sum(axis=0) + 1) / (by_set.sum() + rows.sum())
+            pseudo = PSEUDO_MENTIONS * max(1.0, rows.sum() / 8)
+            shares = np.tile(prior, (len(by_set), 1))
+            for column in np.argsort(-by_class.sum(axis=1), kind="stable"):
+                inside, seen = self.sets[:, column], by_class[column]
+                shares[inside] = (seen + pseudo * shares[inside]) / (seen.sum() + pseudo)
+            shares = (by_set + pseudo * shares) / (by_set.sum(axis=1, keepdims=True) + pseudo)
+            ratios[:, rows] = FLOOR + (1 - FLOOR) * shares / prior
+        return ratios

@@ -58,7 +58,7 @@ def fit(
         log.info("Too few documents to hold any out, so the defaults stand.")
         return _count(data, types, base, min_class_count)
     trial = tuning.Trial(held_out, base, draft, types)
-    draft = _tune(draft, rest, types, base, trial, fixed=min_class_count is not None)
+    draft = tuning.tune(draft, counts.observe(rest), types, base, trial, min_class_count is None)
     trained = contextual.train(draft.contextual, rest.examples, base, FINE_TUNING)
     gains = {method: trial.gain(draft, method) for method in ("psl4ea", "jpark", "contextual")}
     with_training = trial.gain(replace(draft, contextual=trained), "contextual")
@@ -91,20 +91,3 @@ def _count(data: Corpus, types: list[str], kb: KnowledgeBase, minimum: int | Non
     return Model(
         FORMAT, kb.vocabulary, data.sources, Psl4eaSettings(), JparkSettings(), table, parameters
     )
-
-
-def _tune(
-    draft: Model,
-    data: Corpus,
-    types: list[str],
-    kb: KnowledgeBase,
-    trial: tuning.Trial,
-    fixed: bool,
-) -> Model:
-    observations, usual = counts.observe(data), draft.counts.min_class_count
-    options = {usual: draft.counts}
-    for minimum in () if fixed else (max(usual // 4, 1), max(usual // 2, 1), 2 * usual):
-        with suppress(InputError):  # no class is that common
-            classes, _ = counts.select_classes(observations, kb, minimum)
-            options[minimum] = counts.count(observations, types, kb, classes, minimum)
-    return tuning.tune(draft, options, trial)

@@ -1,20 +1,22 @@
 """Scoring models on held-out documents, and choosing the papers' hyperparameters there."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from typelink.errors import InputError
 from typelink.evaluation import evaluate
 from typelink.fitting.corpus import Corpus, Example
+from typelink.fitting.counts import Observations, count, select_classes
 from typelink.kb.base import KnowledgeBase
 from typelink.labels import PASSED, Labels
 from typelink.model import Model
 from typelink.records import Record, check
 from typelink.reviser import Reviser
-from typelink.tables import ClassCounts
 
 T = TypeVar("T")
 
@@ -102,9 +104,20 @@ class Trial:
         return kept
 
 
-def tune(model: Model, options: Mapping[int, ClassCounts], trial: Trial) -> Model:
-    """Choose n among `options`, for both methods together, and then each one's other settings."""
-    candidates = [replace(model, counts=counts) for counts in options.values()]
+def tune(
+    model: Model,
+    observations: Observations,
+    types: list[str],
+    kb: KnowledgeBase,
+    trial: Trial,
+    with_minimum: bool,
+) -> Model:
+    """Choose n, if asked, for both methods together; and then each one's other settings."""
+    candidates, usual = [model], model.counts.min_class_count
+    for minimum in (max(usual // 4, 1), max(usual // 2, 1), 2 * usual) if with_minimum else ():
+        with suppress(InputError):  # no class is that common
+            kept = select_classes(observations, kb, minimum)
+            candidates.append(replace(model, counts=count(observations, types, kb, *kept)))
     model = _best(candidates, [sum(trial.gain(each, m) for m in GRIDS) for each in candidates])
     for method, grids in GRIDS.items():
         for grid in grids:

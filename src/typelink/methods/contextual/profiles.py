@@ -14,10 +14,8 @@ from typelink.tables import Flags, Floats, Ints, Tables
 Singles = NDArray[np.float32]
 Columns = NDArray[np.uint32]
 
-PSEUDO_MENTIONS = 8.0
 FAINT = 0.04
-FLOOR = 0.02
-"""No ratio falls below this: knowledge bases err, and so do annotation conventions."""
+"""A class with less weight than this in a profile is left out of it."""
 
 
 class Profiles(NamedTuple):
@@ -47,24 +45,6 @@ def class_weights(tables: Tables) -> Floats:
     return np.asarray(weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-12))
 
 
-def label_ratios(tables: Tables) -> Floats:
-    """Class sets by labels. A set with few mentions takes after its classes, broadest first."""
-    ratios = np.ones((len(tables.sets), len(tables.labels)))
-    for layer in {layer for layer, _ in tables.labels}:
-        rows = np.array([each == layer for each, _ in tables.labels])
-        by_set = tables.counts[rows].T
-        by_class = tables.sets.T @ by_set
-        prior = (by_set.sum(axis=0) + 1) / (by_set.sum() + rows.sum())
-        pseudo = PSEUDO_MENTIONS * max(1.0, rows.sum() / 8)
-        shares = np.tile(prior, (len(by_set), 1))
-        for column in np.argsort(-by_class.sum(axis=1), kind="stable"):
-            inside, seen = tables.sets[:, column], by_class[column]
-            shares[inside] = (seen + pseudo * shares[inside]) / (seen.sum() + pseudo)
-        shares = (by_set + pseudo * shares) / (by_set.sum(axis=1, keepdims=True) + pseudo)
-        ratios[:, rows] = FLOOR + (1 - FLOOR) * shares / prior
-    return ratios
-
-
 def build(tables: Tables, parameters: Parameters) -> Profiles:
     width, sets = len(tables.types), len(tables.sets)
     guesses = np.zeros((len(parameters.cues) + 1, sets), np.float32)
@@ -77,7 +57,7 @@ def build(tables: Tables, parameters: Parameters) -> Profiles:
     def spread(values: Floats) -> Floats:
         return np.concatenate([values, guesses @ values[used]])
 
-    ratio = 1 + spread(label_ratios(tables) - 1)
+    ratio = 1 + spread(tables.ratios() - 1)
     typed = tables.counts[:width].sum(axis=1) + tables.unknown[:width] + tables.nil[:width] + 1
     prior = typed / typed.sum()
     nil = (tables.nil[:width] + 20 * prior) / (tables.nil[:width].sum() + 20)

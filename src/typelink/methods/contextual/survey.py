@@ -30,7 +30,7 @@ class Survey(NamedTuple):
     """Each document's groups."""
     member_start: Ints
     member: Ints
-    """Each group's mentions."""
+    """Each group's mentions, in the order of the text."""
     neighbour: Ints
     """For each mention the one before it in the text and the one after it, or NONE."""
     longer: Ints
@@ -113,7 +113,7 @@ def survey(
     group_start, group = np.zeros(documents + 1, np.int64), np.full(count, NONE)
     member_start, member = np.zeros(count + 2, np.int64), np.empty(count, np.int64)
     longer, kinds = np.full(count, NONE), np.full(count, NONE)
-    neighbour = np.full((count, 2), NONE)
+    neighbour, in_order = np.full((count, 2), NONE), np.arange(count)
     entity_slot, echo = np.zeros(links, np.int64), np.zeros((links, 2))
     extra_start, extra_slot = np.zeros(links + 1, np.int64), np.empty(extras, np.int64)
     groups = extra = most = 0
@@ -126,6 +126,7 @@ def survey(
             else False
         ):
             order = order[np.argsort(position[first:last], kind="mergesort")]
+        in_order[first:last] = order
         order = order[~c.passed[order]]
         for at in range(1, len(order)):
             neighbour[order[at], 0], neighbour[order[at - 1], 1] = order[at - 1], order[at]
@@ -172,7 +173,7 @@ def survey(
         group_start[d + 1] = groups
         most = max(most, slots)
     member_start = np.cumsum(member_start)
-    for m in range(count):
+    for m in in_order:
         if group[m] != NONE:
             member[member_start[group[m] + 1]] = m
             member_start[group[m] + 1] += 1
