@@ -6,7 +6,6 @@ need the heavy environment and are left as they are without it.
 
 import importlib.util
 import random
-import re
 import subprocess
 import sys
 from collections.abc import Callable
@@ -306,6 +305,5 @@ if __name__ == "__main__":
     for wanted in sys.argv[1:] or TABLES:
         if table := TABLES[wanted]():
             print(table, end="\n\n", flush=True)
-            marks = rf"(?<=<!-- table: {wanted} -->\n).*?(?=<!-- end -->)"
-            before, after = re.split(marks, PAGE.read_text("utf-8"), flags=re.DOTALL)
-            PAGE.write_text(f"{before}{table}\n{after}", "utf-8")
+            before, mark, rest = PAGE.read_text("utf-8").partition(f"<!-- table: {wanted} -->\n")
+            PAGE.write_text(f"{before}{mark}{table}\n{rest[rest.index('<!-- end -->') :]}", "utf-8")

@@ -104,7 +104,11 @@ def fit_contextual(kb: KnowledgeBase, names: Collection[str] = TRACKS) -> Parame
 def build(kb: KnowledgeBase) -> Model:
     observations = counts.observe(corpus.load(track("aida-classic/train", "gold"), ()))
     table = counts.count(observations, TYPES, kb, *counts.select_classes(observations, kb, None))
-    sources = [source for name in TRACKS for source in load(name).sources]
+    sources = [
+        replace(each, name=f"{name.partition('/')[0]}/{each.name}")
+        for name in TRACKS
+        for each in load(name).sources
+    ]
     settings = Psl4eaSettings(), JparkSettings()
     model = Model(FORMAT, kb.vocabulary, sources, *settings, table, fit_contextual(kb))
     if kb.vocabulary == "dbpedia":  # the defaults are this vocabulary's

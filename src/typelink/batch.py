@@ -116,8 +116,8 @@ def arrange(entries: Sequence[Entry], labels: Labels, entities: Entities) -> Bat
     type_count = np.fromiter(map(len, types), np.int64, len(types))
     try:
         type_id = np.fromiter(map(labels.__getitem__, names), np.int64, len(names))
-    except KeyError as error:
-        raise _unknown_label(error.args[0], types, labels, entries, document_start) from None
+    except KeyError:
+        raise _unknown_label(types, labels, entries, document_start) from None
     link_count = np.fromiter(map(len, links), np.int64, len(links)) if chains else own
     link_score = _scores(links)
     rows = entities.rows(links, len(link_score))
@@ -188,14 +188,13 @@ def _place(entries: Sequence[Entry], document_start: Ints, mention: int) -> str:
 
 
 def _unknown_label(
-    folded: str,
     types: list[dict[str, float]],
     labels: Labels,
     entries: Sequence[Entry],
     document_start: Ints,
 ) -> InputError:
     at, label = next(
-        (at, label) for at, each in enumerate(types) for label in each if label.casefold() == folded
+        (at, label) for at, each in enumerate(types) for label in each if not labels.knows(label)
     )
     known = ", ".join(labels.types[:12]) + (", …" if len(labels.types) > 12 else "")
     return InputError(

@@ -9,9 +9,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
+from numba.core.runtime import rtsys
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_QUICK_CACHE_RELEASE = (0, 68)
 
 
 def jit(function: F) -> F:
@@ -28,9 +31,22 @@ def jit_inner(function: F) -> F:
 def _compile(function: F, **options: Any) -> F:
     options |= {"nogil": True, "error_model": "numpy"}
     try:
-        return cast(F, numba.njit(cache=True, **options)(function))
+        dispatcher = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # neither the install nor the user's cache folder is writable
         return cast(F, numba.njit(**options)(function))
+    if numba.version_info.short == _QUICK_CACHE_RELEASE and not numba.config.DISABLE_JIT:
+        dispatcher._cache.__class__ = _QuickCache
+    return cast(F, dispatcher)
+
+
+class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first importing the whole compiler, which is half of a small
+    run's time. This reaches into Numba, so it serves only the release that it is tested with."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 class _Notice(event.Listener):  # type: ignore[misc]

@@ -86,12 +86,18 @@ def load_label_map(name: StrPath) -> LabelMap:
 
 
 class Labels(dict[str, int]):
-    """A tagger's label to the index of a model's type, or `PASSED`; KeyError for any other."""
+    """A tagger's label to the index of a model's type, or `PASSED`; any other label is a
+    KeyError, or passes too unless `strict`."""
 
     def __init__(
-        self, types: Sequence[str], labels: StrPath | None = None, passed: Iterable[str] = ()
+        self,
+        types: Sequence[str],
+        labels: StrPath | None = None,
+        passed: Iterable[str] = (),
+        *,
+        strict: bool = True,
     ) -> None:
-        self.types = types
+        self.types, self._strict = types, strict
         self._own = None if labels is None else load_label_map(labels)
         own = [] if self._own is None else [self._own]
         self._maps = [*own, *LABEL_MAPS.values()]
@@ -106,8 +112,8 @@ class Labels(dict[str, int]):
                     f"{labels}: the model has no type {min(lacks)!r}; use {', '.join(types)}"
                 )
             self._add(label_map, index)
-        self.update(dict.fromkeys(passed, PASSED))
-        self._folded = {label.casefold(): number for label, number in self.items()}
+        self.update(dict.fromkeys([passed] if isinstance(passed, str) else passed, PASSED))
+        self._folded = {label.strip().casefold(): number for label, number in self.items()}
 
     def _add(self, label_map: LabelMap, index: dict[str, int]) -> None:
         self.update(dict.fromkeys(label_map.passed, PASSED))
@@ -116,10 +122,11 @@ class Labels(dict[str, int]):
                 self.update(dict.fromkeys(group, index[name]))
 
     def __missing__(self, label: str) -> int:
-        return self._folded[label.casefold()]
+        folded = label.strip().casefold()
+        return self._folded[folded] if self._strict else self._folded.get(folded, PASSED)
 
     def knows(self, label: str) -> bool:
-        return label in self or label.casefold() in self._folded
+        return label in self or label.strip().casefold() in self._folded
 
     def scheme(self, seen: Collection[str]) -> LabelMap:
         """The user's map, or else the one that covers the most of a document's labels."""

@@ -62,8 +62,9 @@ class Reviser:
         if flag_below is not None and not 0 <= flag_below <= 1:
             raise InputError(f"flag_below is {flag_below}; give a confidence from 0 to 1")
         self.kb = open_kb(kb) if isinstance(kb, str | os.PathLike) else kb
+        revising = method != "tools"  # the baseline reads no classes, so any model will do
         if model is None:
-            model = packaged(self.kb.vocabulary if self.kb else "dbpedia")
+            model = packaged(self.kb.vocabulary if self.kb and revising else "dbpedia")
         self.model = model if isinstance(model, Model) else Model.load(model)
         self.method = method
         self.summary = Summary()
@@ -71,7 +72,7 @@ class Reviser:
         self._flag_below = 0.5 if flag_only and flag_below is None else flag_below
 
         tables = Tables((self.model.contextual if method == "contextual" else self.model).counts)
-        if self.kb and not any(self.kb.has_classes(tables.classes)):
+        if revising and self.kb and not any(self.kb.has_classes(tables.classes)):
             raise InputError(
                 f"the knowledge base has none of the model's classes ({self.model.vocabulary}: "
                 f"{', '.join(tables.classes[:3])}, …); use the knowledge base that the model was "
@@ -79,7 +80,7 @@ class Reviser:
             )
         self.types = tables.types
         """The model's type labels."""
-        self._labels = Labels(tables.types, labels, pass_through)
+        self._labels = Labels(tables.types, labels, pass_through, strict=revising)
         self._entities = Entities(self.kb, tables)
         self._method = _load_method(method, self.model, tables, settings)
         self._explainer = Explainer(tables)

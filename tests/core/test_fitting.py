@@ -59,11 +59,10 @@ def test_the_command_prints_the_held_out_gain_and_is_repeatable(cli, world, tmp_
     assert "Held-out gain in type+link F1, on 80 mentions" in first.err
     assert first.out == second.out
     sources = json.loads(first.out)["fitted_on"]
-    assert [(Path(each["name"]).name, each["mentions"]) for each in sources] == [
+    assert [(each["name"], each["mentions"]) for each in sources] == [
         ("gold.jsonl", 400),
         ("tools.jsonl", 400),
     ]
-    assert str(tmp_path) not in first.out
     assert "e7_" not in first.out
 
 

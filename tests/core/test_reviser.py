@@ -119,6 +119,8 @@ def test_foreign_classes_are_an_error(tmp_path):
         Reviser(genes)
     with pytest.raises(InputError, match="none of the model's classes"):
         Reviser(genes, Reviser().model)
+    baseline = Reviser(genes, method="tools").revise({"mentions": [mention("a", "GENE", "BRCA1")]})
+    assert choice(baseline) == ("GENE", "BRCA1")
 
 
 @pytest.mark.parametrize(

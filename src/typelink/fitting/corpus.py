@@ -81,10 +81,8 @@ def _read(source: Input) -> list[Entry]:
 
 
 def _name(source: Input) -> str:
-    """A file by its folder and name alone, since models get shared."""
-    if isinstance(source, str | os.PathLike):
-        return "/".join(Path(source).parts[-2:]).lstrip("/")
-    return "records"
+    """A file without its folders, since models get shared."""
+    return Path(source).name if isinstance(source, str | os.PathLike) else "records"
 
 
 def _by_id(entries: list[Entry]) -> dict[str, Entry]:

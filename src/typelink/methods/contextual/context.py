@@ -64,23 +64,24 @@ def _clear(c: Candidates, s: Survey, m: int, slots: Singles) -> None:
 
 @jit
 def _saturate(count: float) -> float:
-    return max(count, 0) / (max(count, 0) + 1)
+    return max(count, 0.0) / (max(count, 0.0) + 1)
 
 
-@jit
-def _from_document(c: Candidates, s: Survey, f: Features, b: Beliefs) -> None:
-    width = b.type.shape[1]
-    total, own = np.zeros(s.slots, np.float32), np.zeros(s.slots, np.float32)
-    types, own_types = np.zeros(width, np.float32), np.zeros(width, np.float32)
-    rest, own_rest = np.zeros(4, np.float32), np.zeros(4, np.float32)
+@jit_inner
+def _from_document(
+    c: Candidates, s: Survey, f: Features, b: Beliefs, slots: Singles, sums: Singles
+) -> None:
+    """`slots` (zeros, and left so) and `sums` have a row for the document and one for a group."""
+    width, total, own = b.type.shape[1], slots[0], slots[1]
+    types, own_types, rest, own_rest = sums[0, 4:], sums[1, 4:], sums[0, :4], sums[1, :4]
     for d in range(len(s.group_start) - 1):
         first, last = s.group_start[d], s.group_start[d + 1]
-        types[:], rest[:] = 0, 0
+        sums[0].fill(0)
         for g in range(first, last):
             _add_group(c, s, f, b, g, total, types, rest)
         others = last - first + 1.0  # the other groups, and two imagined ones
         for g in range(first, last):
-            own_types[:], own_rest[:] = 0, 0
+            sums[1].fill(0)
             _add_group(c, s, f, b, g, own, own_types, own_rest)
             members = s.member[s.member_start[g] : s.member_start[g + 1]]
             for m in members:
@@ -120,9 +121,9 @@ def _from_document(c: Candidates, s: Survey, f: Features, b: Beliefs) -> None:
             _clear(c, s, m, total)
 
 
-@jit
-def _from_longer(c: Candidates, s: Survey, f: Features, b: Beliefs) -> None:
-    width, slots = b.type.shape[1], np.zeros(s.slots, np.float32)
+@jit_inner
+def _from_longer(c: Candidates, s: Survey, f: Features, b: Beliefs, slots: Singles) -> None:
+    width = b.type.shape[1]
     for m, longer in enumerate(s.longer):
         if longer == NONE:
             continue
@@ -221,9 +222,11 @@ def update(
     c: Candidates, s: Survey, f: Features, b: Beliefs, p: Profiles, chains: Chains
 ) -> Singles:
     """Rewrite the features that depend on beliefs, and return the links' class evidence."""
-    _from_document(c, s, f, b)
-    _from_longer(c, s, f, b)
-    _from_chains(c, s, f, b, chains)
+    slots = np.zeros((2, s.slots), np.float32)
+    _from_document(c, s, f, b, slots, np.empty((2, 4 + b.type.shape[1]), np.float32))
+    _from_longer(c, s, f, b, slots[0])
+    if len(chains.confidence):
+        _from_chains(c, s, f, b, chains)
     evidence, most = np.zeros((len(b.link), EVIDENCE), np.float32), 0
     for d in range(len(s.group_start) - 1):
         most = max(most, s.group_start[d + 1] - s.group_start[d])

@@ -31,7 +31,7 @@ from typelink.methods.contextual.names import (
 )  # fmt: skip
 from typelink.methods.contextual.profiles import Profiles, Singles
 from typelink.methods.contextual.survey import Survey
-from typelink.tables import Ints
+from typelink.tables import Floats, Ints
 
 _MENTION, _LINK, _TYPE = len(M), len(L), len(T)
 RIVALS = 20
@@ -194,13 +194,14 @@ def _describe_types(f: Features, c: Candidates, p: Profiles, m: int, cue: int) -
     x[M.TYPES_CUT] = 0 < offered < min(width, 4)
 
 
-@jit
-def _describe_document(f: Features, c: Candidates, s: Survey, d: int) -> None:
+@jit_inner
+def _describe_document(f: Features, c: Candidates, s: Survey, d: int, sums: Floats) -> None:
     """What the whole document reveals of its tools, with one vote for each distinct text."""
     first, last = s.group_start[d], s.group_start[d + 1]
     width = c.type_p.shape[1]
     linked = resemblance = holding = doubt = 0.0
-    same, repeated = np.zeros(2), np.zeros(2)
+    sums.fill(0)
+    same, repeated = sums[0], sums[1]
     for g in range(first, last):
         m, size = s.member[s.member_start[g]], s.member_start[g + 1] - s.member_start[g]
         linked += 1 - f.mention[m, M.NO_LINKS]
@@ -277,6 +278,7 @@ def describe(
             x[M.LONGER_PLAIN] = texts[longer, FLAGS] & (LOWER_WORD | CAPITALS) == 0
             x[M.LONGER_NO_LINKS] = c.link_start[longer] == c.link_start[longer + 1]
         x[M.BIAS] = 1
+    sums = np.empty((2, 2))
     for d in range(len(s.group_start) - 1):
-        _describe_document(f, c, s, d)
+        _describe_document(f, c, s, d, sums)
     return f
