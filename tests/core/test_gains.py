@@ -88,3 +88,6 @@ def test_coreference_and_relations(track, dbpedia, gains):
     )
     assert rich >= plain + 0.020
     assert spoiled >= plain
+    stalling = enriched[33]  # Clarabel's default steps make no progress on its program
+    revised = Reviser(dbpedia, model, "psl4ea").revise(stalling)
+    assert len(revised["mentions"]) == len(stalling["mentions"])

@@ -32,6 +32,8 @@ _ACCURACY = 1e-6
 _NEARLY = -0.05
 _MAX_ROUNDS = 12
 """After this many rounds, the solver is given every rule."""
+_STEPS = 0.99, 0.9, 0.7
+"""Clarabel's step fractions. Its default, the first, stalls on about one real program in 200."""
 
 
 class Status(Enum):
@@ -203,12 +205,14 @@ def _solve(
     settings.tol_feas = 1e-10
     settings.reduced_tol_gap_abs = settings.reduced_tol_gap_rel = settings.reduced_tol_feas = 1e-8
     diagonal = np.arange(len(square) + 1)
-    solution = clarabel.DefaultSolver(
-        sparse.csc_array((2 * square / unit, diagonal[:-1], diagonal)),
-        linear / unit,
-        constraints,
-        limits,
-        [clarabel.NonnegativeConeT(len(limits))],
-        settings,
-    ).solve()
-    return np.asarray(solution.x)[:size], _STATUSES.get(str(solution.status), Status.INACCURATE)
+    costs_squared = sparse.csc_array((2 * square / unit, diagonal[:-1], diagonal))
+    cones = [clarabel.NonnegativeConeT(len(limits))]
+    for step in _STEPS:
+        settings.max_step_fraction = step
+        solution = clarabel.DefaultSolver(
+            costs_squared, linear / unit, constraints, limits, cones, settings
+        ).solve()
+        status = _STATUSES.get(str(solution.status), Status.INACCURATE)
+        if status is not Status.INACCURATE:
+            break
+    return np.asarray(solution.x)[:size], status
