@@ -5,8 +5,6 @@ import json
 
 import pytest
 
-from typelink.cli import convert as command
-
 
 @pytest.fixture
 def folders(examples, save, tmp_path):
@@ -53,7 +51,7 @@ def test_output_is_the_same_however_the_work_is_cut(examples, save, cli, monkeyp
     assert "Documents: 60; mentions: 120" in whole.err
     assert json.loads(rejected)["record"] == "busy"
     assert "line 31" in rejected
-    monkeypatch.setattr(command, "_SMALL_BYTES", 0)
+    monkeypatch.setattr("typelink.jobs.conversion._SMALL_BYTES", 0)
     assert cli(*arguments, "--workers=2", "--batch-size=2") == whole
     assert rejects.read_text() == rejected
 

@@ -2,25 +2,18 @@
 
 import argparse
 import logging
-from collections import Counter
-from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from typelink import jobs
 from typelink.cli.options import add_job_flags, run_job
 from typelink.errors import InputError
-from typelink.formats.convert import READERS, WRITERS, Reader, Summary, module, stand_in
-from typelink.formats.merge import POLICIES, Pair
-from typelink.formats.source import BASE, Options, at, whole
-
-if TYPE_CHECKING:
-    from typelink.formats.naf_writer import Revisions
+from typelink.formats.convert import READERS, WRITERS, Reader, module
+from typelink.formats.merge import POLICIES
+from typelink.formats.source import BASE, Options
+from typelink.jobs.conversion import Conversion, WriteBack
 
 log = logging.getLogger(__name__)
-
-_SMALL_BYTES = 1 << 20
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -96,7 +89,7 @@ def run(options: argparse.Namespace) -> None:
     else:
         writer = module(WRITERS, options.to)
         output = jobs.Output(options.output, writer.SUFFIX, writer.HEADER)
-        run_job(options, _Conversion(reader, options.to), sources, [output])
+        run_job(options, Conversion(reader, options.to), sources, [output])
 
 
 def _check_flags(options: argparse.Namespace) -> None:
@@ -120,7 +113,7 @@ def _find(names: list[str], format: str, options: argparse.Namespace) -> list[jo
 
 
 def _write_back(options: argparse.Namespace, reader: Reader, sources: list[jobs.Source]) -> None:
-    from typelink.formats.naf_writer import SUFFIX, Revisions
+    from typelink.formats.naf_writer import SUFFIX
 
     if not options.original and options.format != "naf":
         raise InputError("--to naf writes into the NAF that was read; name it with --original")
@@ -129,90 +122,7 @@ def _write_back(options: argparse.Namespace, reader: Reader, sources: list[jobs.
         if options.output in (None, "-") or Path(options.output).suffix.lower() in (SUFFIX, ".xml"):
             raise InputError("a NAF file holds one document; write to a folder: -o FOLDER/")
         options.output += "/"
-    task = _WriteBack(
-        Revisions(
-            entry
-            for each in sources
-            for entry in reader.entries(each.path, each.stem, each.partner)
-        )
-    )
-    task.settings = reader.format, reader.linker_format, reader.options
-    task.needs = [path for each in sources for path in (each.path, each.partner) if path]
+    task = WriteBack(reader, sources)
     run_job(options, task, originals, [jobs.Output(options.output, SUFFIX)])
     if (unused := len(task.revisions.documents) - len(originals)) > 0:
         log.info("Records with no NAF file among the originals: %s.", f"{unused:,}")
-
-
-_Part = jobs.Source | list[Pair | jobs.Reject]
-
-
-class _Conversion(jobs.Task[_Part]):
-    """A worker takes a small file whole. A large one is cut into documents as it is read."""
-
-    def __init__(self, reader: Reader, target: str) -> None:
-        self._reader, self._target = reader, target
-        self.settings = reader.format, reader.linker_format, target, reader.options
-        self.needs = reader.files()
-
-    def split(self, source: jobs.Source) -> Iterator[tuple[_Part, int]]:
-        if 0 < source.size < _SMALL_BYTES and source.path != "-":
-            yield source, source.size
-            return
-        part: list[Pair | jobs.Reject] = []
-        size = 0
-        for pair in self._pairs(source):
-            part.append(pair)
-            size += 0 if isinstance(pair, jobs.Reject) or pair[0] is None else pair[0].size
-            if size >= self.batch_bytes:
-                yield part, size
-                part, size = [], 0
-        yield part, size
-
-    def process(self, parts: list[_Part]) -> list[jobs.Result]:
-        return [
-            self._convert(self._pairs(part) if isinstance(part, jobs.Source) else part)
-            for part in parts
-        ]
-
-    def _pairs(self, source: jobs.Source) -> Iterator[Pair | jobs.Reject]:
-        try:
-            yield from self._reader.pairs(source.path, source.stem, source.partner)
-        except InputError as error:
-            yield jobs.Reject(str(error))
-
-    def _convert(self, pairs: Iterable[Pair | jobs.Reject]) -> jobs.Result:
-        encode = module(WRITERS, self._target).encode
-        data, rejects, counts = [], [], Counter[str]()
-        for pair in pairs:
-            if isinstance(pair, jobs.Reject):
-                rejects.append(pair)
-                continue
-            try:
-                if entry := self._reader.entry(pair, counts):
-                    with at(entry.place):
-                        data.append(encode(entry, self._reader.options, counts))
-                    counts.update(documents=1, mentions=len(entry.mentions))
-            except InputError as error:
-                rejects.append(jobs.Reject(str(error), pair[0] and pair[0].line))
-        return jobs.Result([b"".join(data)], rejects, Summary(counts))
-
-
-class _WriteBack(jobs.Task[jobs.Source]):
-    """The inputs of this job are the original NAF files."""
-
-    def __init__(self, revisions: "Revisions") -> None:
-        self.revisions = revisions
-
-    def split(self, source: jobs.Source) -> Iterator[tuple[jobs.Source, int]]:
-        yield source, source.size
-
-    def process(self, parts: list[jobs.Source]) -> list[jobs.Result]:
-        return list(map(self._write, parts))
-
-    def _write(self, source: jobs.Source) -> jobs.Result:
-        counts = Counter[str]()
-        try:
-            piece = whole(source.path)._replace(name=stand_in(source.path, source.stem))
-            return jobs.Result([self.revisions.write_back(piece, counts)], (), Summary(counts))
-        except InputError as error:
-            return jobs.Result(rejects=[jobs.Reject(str(error))])
