@@ -127,6 +127,10 @@ def test_unknown_label_sets_need_a_map(tmp_path):
     assert evaluate(gold, predicted, labels=tmp_path / "map.json")["type"].f1 == 1
 
 
+def test_wrong_types_of_the_same_label_set_score_zero():
+    assert counts(evaluate(typed(*["PER"] * 12), typed(*["ORG"] * 12))["type"]) == (0, 12, 12)
+
+
 def test_expected_calibration_error():
     def sure(link, confidence):
         return {"type": "PER", "link": link, "confidence": confidence}

@@ -5,6 +5,7 @@ import logging
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from msgspec import UNSET
@@ -14,7 +15,8 @@ from typelink.cli.evaluate import add_scope, protect_inputs
 from typelink.cli.options import add_reviser_flags, reviser_arguments
 from typelink.errors import InputError
 from typelink.evaluation.labelsets import EXACT
-from typelink.evaluation.report import write_report
+from typelink.evaluation.numbering import number_mentions
+from typelink.evaluation.table import read_table
 from typelink.files import display_name, plain_name
 from typelink.records import Entry, batches, check
 from typelink.settings import DEFAULT_METHOD
@@ -32,9 +34,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    from typelink.evaluation.report import write_report  # `compare` imports this module too
+
     protect_inputs(options.output, options.input, options.gold, options.kb, options.model)
     if options.output is None and sys.stdout.isatty():
         raise InputError("the report is an HTML page; name a file for it with -o report.html")
+    if options.gold and Path(options.gold).is_file() and Path(options.input).is_file():
+        number_mentions(  # refuse the wrong gold before revising; a pipe cannot be read twice
+            read_table(options.gold, "gold", options.gold),
+            [read_table(options.input, "choices", options.input)],
+        )
     write_report(
         revised_input(options, explain=True),
         options.output,

@@ -4,14 +4,15 @@ import logging
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, product
+from itertools import chain
 from typing import Literal, get_args
 
 import numpy as np
 
 from typelink import __version__
 from typelink.errors import InputError
-from typelink.evaluation.labelsets import Relabeling, relabeling
+from typelink.evaluation.labelsets import Relabeling, one_set, relabeling
+from typelink.evaluation.numbering import ENOUGH, number_mentions, possible_matches, some
 from typelink.evaluation.table import FIRST, Bools, Codes, Column, Floats, Ints, Table
 from typelink.files import StrPath
 from typelink.kb.base import KnowledgeBase
@@ -19,8 +20,6 @@ from typelink.kb.identifiers import entity_key
 
 Scope = Literal["all", "documents", "mentions"]
 """Which predictions count: all, those in the gold's documents, or those on its mentions."""
-
-_ENOUGH = 10  # fewer mentions or names than this may all be wrong by chance
 
 log = logging.getLogger(__name__)
 
@@ -79,28 +78,13 @@ class Aligner:
     def align(self, gold: Table, systems: Sequence[Table]) -> Aligned:
         """Number the tables' documents, spans, types and links alike."""
         tables = [gold, *systems]
-        if not (gold.type.names or gold.link.chosen.any()):
-            raise InputError(
-                f"{gold.name} has no mention with a `type` or a `link`, so it is not gold data; "
-                "name the gold file first"
-            )
-        for table in tables:
-            _check_ids(table)
+        documents, spans, count, total = number_mentions(gold, systems)
         for system in systems:
             if system is systems[0] or system.ids != systems[0].ids:  # say each thing once
-                self._check_documents(gold, system)
-        ids = dict.fromkeys(chain.from_iterable(table.ids for table in tables))
-        number = {key: index for index, key in enumerate(ids)}
-        documents = [
-            np.array([number[key] for key in table.ids], np.int64)[table.document]
-            for table in tables
-        ]
-        spans, total = _number_spans(
-            [(own, table.start, table.end) for own, table in zip(documents, tables, strict=True)]
-        )
+                self._warn_of_documents(gold, system)
         in_gold = np.zeros(total, bool)
         in_gold[spans[0]] = True
-        whole = np.full(len(ids), self._scope == "all")
+        whole = np.full(count, self._scope == "all")
         whole[: len(gold.ids)] = ~gold.partial & (self._scope != "mentions")
 
         links = self._link_keys(tables)
@@ -118,24 +102,22 @@ class Aligner:
             for table, own, span in zip(tables, documents, spans, strict=True)
         ]
         for system, side in zip(systems, sides[1:], strict=True):
-            _check_offsets(gold, sides[0], system, side, int(in_gold[side.span].sum()))
+            matched = int(in_gold[side.span].sum())
+            if matched * 4 < possible_matches(sides[0].document, side.document):
+                log.warning(
+                    f"Few spans in {system.name} match the gold ({matched:,}); check the offsets."
+                )
             _check_types(gold, sides[0], system, side)
             _check_links(gold, sides[0], system, side)
-        return Aligned(sides[0], sides[1:], len(ids), total, labels.name)
+        return Aligned(sides[0], sides[1:], count, total, labels.name)
 
     def _link_keys(self, tables: Sequence[Table]) -> dict[str, str]:
         links = list(dict.fromkeys(chain.from_iterable(table.link.names for table in tables)))
         keys = map(entity_key, links) if self._kb is None else self._kb.find(links).keys
         return dict(zip(links, keys, strict=True))
 
-    def _check_documents(self, gold: Table, system: Table) -> None:
+    def _warn_of_documents(self, gold: Table, system: Table) -> None:
         shared = len(set(gold.ids).intersection(system.ids))
-        if not shared:
-            raise InputError(
-                f"{gold.name} and {system.name} share no documents: the first has the ids "
-                f"{_some(gold.ids)}, and the second {_some(system.ids)}; documents are matched "
-                "by `id`, so check that both files hold the same corpus and split"
-            )
         if missing := len(gold.ids) - shared:
             log.warning(
                 f"Gold documents that are not in {system.name}: {missing:,} of {len(gold.ids):,}. "
@@ -149,19 +131,9 @@ class Aligner:
             )
 
 
-def _check_ids(table: Table) -> None:
-    first: dict[str, int] = {}
-    for index, key in enumerate(table.ids):
-        if first.setdefault(key, index) != index:
-            raise InputError(
-                f"{table.places[index]}: duplicate document id {key!r}, first used at "
-                f"{table.places[first[key]]}; documents are matched by id, so give each its own"
-            )
-
-
 def _check_types(gold: Table, gold_side: Side, system: Table, side: Side) -> None:
     ours, theirs = _named(gold_side.type.chosen), _named(side.type.chosen[side.counted])
-    if min(len(ours), len(theirs)) < _ENOUGH:
+    if min(len(ours), len(theirs)) < ENOUGH or one_set({*gold.type.names, *system.type.names}):
         return
     unmatched = 1 - max(np.isin(ours, theirs).mean(), np.isin(theirs, ours).mean())
     if unmatched > 0.1:
@@ -171,7 +143,7 @@ def _check_types(gold: Table, gold_side: Side, system: Table, side: Side) -> Non
         )
         message = (
             f"{gold.name} and {system.name} use different type labels: the first has "
-            f"{_some(only_ours)}, and the second {_some(only_theirs)}; give --labels a JSON "
+            f"{some(only_ours)}, and the second {some(only_theirs)}; give --labels a JSON "
             'file that maps them, such as {"types": {"PER": ["HUMAN"]}}'
         )
         if unmatched == 1:
@@ -181,10 +153,10 @@ def _check_types(gold: Table, gold_side: Side, system: Table, side: Side) -> Non
 
 def _check_links(gold: Table, gold_side: Side, system: Table, side: Side) -> None:
     ours, theirs = (np.unique(_named(each.link.chosen)) for each in (gold_side, side))
-    if min(len(ours), len(theirs)) >= _ENOUGH and not np.isin(ours, theirs).any():
+    if min(len(ours), len(theirs)) >= ENOUGH and not np.isin(ours, theirs).any():
         raise InputError(
             f"{gold.name} and {system.name} share no entity: the first has links such as "
-            f"{_some(gold.link.names)}, and the second {_some(system.link.names)}; "
+            f"{some(gold.link.names)}, and the second {some(system.link.names)}; "
             "give --kb a knowledge base built with --same-as links between the two schemes"
         )
 
@@ -198,53 +170,5 @@ def _ignored(types: Column, labels: Relabeling) -> Bools:
     return np.isin(types.chosen, codes)
 
 
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(f"{name!r:.60}" for name in names[:3]) + ", …" * (len(names) > 3) or "none"
-
-
 def _recode(column: Column, codes: Ints) -> Column:
     return Column([], codes[column.chosen], codes[column.offered], column.offered_to)
-
-
-def _number_spans(tables: list[tuple[Ints, Ints, Ints]]) -> tuple[list[Ints], int]:
-    """Give equal (document, start, end) rows one number; also return how many there are."""
-    columns = [np.concatenate(column) for column in zip(*tables, strict=True)]
-    order = np.lexsort(columns[::-1])
-    new = np.zeros(len(order), bool)
-    for column in columns:
-        new[1:] |= np.diff(column[order]) != 0
-    numbers = np.empty(len(order), np.int64)
-    numbers[order] = np.cumsum(new)
-    ends = np.cumsum([len(table[0]) for table in tables])
-    return np.split(numbers, ends[:-1]), int(new.sum()) + 1
-
-
-def _check_offsets(gold: Table, gold_side: Side, system: Table, side: Side, matched: int) -> None:
-    """Refuse spans that nearly all miss, and say which shift would make them meet."""
-    possible = min(
-        int(np.isin(gold_side.document, side.document).sum()),
-        int(np.isin(side.document, gold_side.document).sum()),
-    )
-    if matched * 4 >= possible:
-        return
-    for start, end in product((0, -1, 1), repeat=2):
-        (ours, theirs), _ = _number_spans(
-            [
-                (gold_side.document, gold.start, gold.end),
-                (side.document, system.start + start, system.end + end),
-            ]
-        )
-        if (shifted := int(np.isin(theirs, ours).sum())) > max(possible / 2, matched * 4):
-            moves = {"start": start, "end": end}
-            how = " and ".join(f"{by:+} to each {name}" for name, by in moves.items() if by)
-            raise InputError(
-                f"the offsets in {system.name} are off by one against {gold.name}: {matched:,} "
-                f"spans match, but {shifted:,} do after adding {how}; in both files, "
-                "count code points from 0, with the end exclusive"
-            )
-    if not matched and possible >= _ENOUGH:
-        raise InputError(
-            f"no span in {system.name} matches one in {gold.name}; offsets in both must count "
-            "code points of the same text, not tokens or bytes"
-        )
-    log.warning(f"Few spans in {system.name} match the gold ({matched:,}); check the offsets.")

@@ -21,6 +21,7 @@ from typelink.evaluation.measures import (
     pool,
     statistics,
 )
+from typelink.evaluation.numbering import number_mentions
 from typelink.evaluation.scoring import Score, averaged
 from typelink.evaluation.significance import differences
 from typelink.evaluation.table import ABSENT, NONE, Column, Source, read_table
@@ -176,17 +177,16 @@ def compare(
     if not names or len(set(names)) < len(names):
         raise InputError(f"give one corpus or more, each with a name of its own; found {names}")
     judge, aligner = Judge(average, trials, seed), Aligner(kb, scope, labels)
-    aligned = [
-        (
-            aligner.align(
-                read_table(gold, "gold", "the gold data"),
-                [read_table(baseline, "tools", "the baseline")]
-                + [read_table(source, "choices", name) for name, source in systems.items()],
-            ),
-            list(systems),
-        )
-        for gold, baseline, systems, _ in corpora
-    ]
+    bases = []
+    for gold, baseline, _, _ in corpora:  # before the systems, which may take long to revise
+        truth = read_table(gold, "gold", "the gold data")
+        tools = read_table(baseline, "tools", "the baseline")
+        number_mentions(truth, [tools])
+        bases.append((truth, tools))
+    aligned = []
+    for (truth, tools), (_, _, systems, _) in zip(bases, corpora, strict=True):
+        tables = [read_table(source, "choices", name) for name, source in systems.items()]
+        aligned.append((aligner.align(truth, [tools, *tables]), list(systems)))
     groups = [[each] for each in aligned] + [aligned]
     used = "+".join(dict.fromkeys(corpus.labels for corpus, _ in aligned))
     return Comparison(

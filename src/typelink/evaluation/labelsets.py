@@ -6,9 +6,10 @@ from collections.abc import Set
 from typing import NamedTuple
 
 from typelink.files import StrPath
-from typelink.labels import LABEL_MAPS, LabelMap, load_label_map
+from typelink.labels import LABEL_MAPS, load_label_map
 
 EXACT = "exact"
+_SCHEMES = [each.labels().difference(each.passed) for each in LABEL_MAPS.values()]
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ def relabeling(gold: Set[str], predicted: Set[str], wanted: StrPath | None) -> R
     ours, theirs = set(map(_folded, gold)), set(map(_folded, predicted))
     if wanted is not None:
         maps.append(load_label_map(wanted))
-    elif not _differ(ours, theirs, maps):
+    elif not _differ(ours, theirs):
         maps = []
     names = {
         _folded(label): name
@@ -53,15 +54,15 @@ def _folded(label: str) -> str:
     return unicodedata.normalize("NFKC", label).strip().upper()
 
 
-def _differ(gold: Set[str], predicted: Set[str], maps: list[LabelMap]) -> bool:
+def one_set(labels: Set[str]) -> bool:
+    """Whether the labels are all types of one known label set."""
+    return any(labels <= scheme for scheme in _SCHEMES)
+
+
+def _differ(gold: Set[str], predicted: Set[str]) -> bool:
     """Whether one side keeps to a known label set, and the other spells its types otherwise."""
-    schemes = [{label for group in each.types.values() for label in group} for each in maps]
-    known = set().union(*schemes)
+    known = set().union(*_SCHEMES)
     ours, theirs = known & gold, known & predicted
-
-    def one_set(labels: Set[str]) -> bool:
-        return any(labels <= scheme for scheme in schemes)
-
     return (
         bool(ours and theirs - ours)
         and not one_set(ours | theirs)

@@ -55,13 +55,14 @@ def write_report(
     for `evaluate`.
     """
     title = title or source_name(revised, "the revised records")
+    aligner = Aligner(kb, scope, labels)
     truth = None if gold is None else read_table(gold, "gold", "the gold data")
     with open_output(output) as page, tempfile.TemporaryFile() as blocks:
         corpus = _Corpus(title, blocks)
         for entry in entries(revised, title):
             corpus.add(entry)
         corpus.flush(1)
-        summary = corpus.summary(truth, Aligner(kb, scope, labels))
+        summary = corpus.summary(truth, aligner)
         head, tail = _frame()
         page.write(head)
         page.write(_data("summary", msgspec.json.encode(summary).replace(b"<", rb"\u003c")))
