@@ -181,3 +181,17 @@ def test_a_bad_config_is_named(blank, config, message):
     component = blank.add_pipe("typelink", config=config)
     with pytest.raises(InputError, match=message):
         component(tagged(blank, LINCOLN, ("Lincoln", "ORG")))
+
+
+def test_a_rulers_own_labels_pass_through(small_kb):
+    import spacy
+
+    nlp = spacy.load("en_core_web_sm")
+    ruler = nlp.add_pipe("entity_ruler", before="ner")
+    ruler.add_patterns([{"label": "DRUG", "pattern": "aspirin"}])
+    nlp.add_pipe("typelink", config={"kb": str(small_kb), "linker": "names"})
+    assert choices(nlp(f"{LINCOLN} It sells aspirin.")) == [
+        ("Lincoln", "ORG", "Lincoln_Motor_Company"),
+        ("Michigan", "GPE", "Michigan"),
+        ("aspirin", "DRUG", ""),
+    ]

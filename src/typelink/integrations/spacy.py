@@ -95,16 +95,24 @@ class Component:
     @cached_property
     def reviser(self) -> "Reviser":
         """Opened on first use, since loading a saved pipeline changes where its files are."""
-        from typelink.labels import LABEL_MAPS
+        from typelink.labels import LABEL_MAPS, Labels
         from typelink.reviser import Reviser
         from typelink.tools.spacy import recognisers
 
         arguments = dict(self._arguments)
-        if arguments["labels"] is None:
+        ruled = {label for ruler in self._rulers() for label in ruler.labels}
+        if arguments["labels"] is None:  # a recogniser takes on the labels that rules set before it
             own = {label for ner in recognisers(self.nlp) for label in ner.labels}
+            own -= ruled.difference(*(each.labels() for each in LABEL_MAPS.values()))
             fitting = (name for name, each in LABEL_MAPS.items() if own and own <= each.labels())
             arguments["labels"] = next(fitting, None)
-        return Reviser(**arguments)
+        reviser = Reviser(**arguments)
+        passed = arguments.pop("pass_through", ())
+        known = Labels(reviser.types, arguments["labels"], passed)
+        if foreign := [label for label in ruled if not known.knows(label)]:
+            foreign += [passed] if isinstance(passed, str) else passed
+            reviser = Reviser(**arguments, pass_through=foreign)
+        return reviser
 
     @cached_property
     def _annotator(self) -> "Annotator":
@@ -190,12 +198,19 @@ class Component:
 
     def _ruled(self, doc: Doc) -> Iterator[tuple[int, int, str]]:
         """What the pipeline's rules match. A doc does not record who set an entity."""
-        for _, pipe in self.nlp.pipeline:
+        for pipe in self._rulers():
             if isinstance(pipe, EntityRuler):
                 for match, start, end in pipe.match(doc):
                     yield start, end, doc.vocab.strings[match].rsplit(pipe.ent_id_sep, 1)[0]
-            elif isinstance(pipe, SpanRuler) and pipe.annotate_ents:
+            else:
                 yield from ((span.start, span.end, span.label_) for span in pipe.match(doc))
+
+    def _rulers(self) -> Iterator[EntityRuler | SpanRuler]:
+        for _, pipe in self.nlp.pipeline:
+            if isinstance(pipe, EntityRuler) or (
+                isinstance(pipe, SpanRuler) and pipe.annotate_ents
+            ):
+                yield pipe
 
     def _own_link(self, entity: Span) -> str | None:
         if self._extension is None:
