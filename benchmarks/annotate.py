@@ -7,11 +7,10 @@ Needs the heavy environment.
 
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.common import DATA, KB_SOURCES, TYPELINK, WORK, markdown, track
+from benchmarks.common import DATA, KB_SOURCES, TYPELINK, WORK, fastest, markdown, track
 from typelink import Reviser, build_kb, evaluate, jsonl
 from typelink.records import Record
 from typelink.settings import METHODS
@@ -97,17 +96,6 @@ def accuracy() -> str:
     return markdown(["Tagger", "Predictions", "Method", *(f"{m} F1" for m in MEASURES)], rows)
 
 
-def seconds(*runs: Callable[[], object], repeats: int = 2) -> list[float]:
-    """The best time of each, taken in turns."""
-    times = [[] for _ in runs]
-    for _ in range(repeats):
-        for own, run in zip(times, runs, strict=True):
-            started = time.perf_counter()
-            run()
-            own.append(time.perf_counter() - started)
-    return [min(own) for own in times]
-
-
 def bert() -> str:
     import transformers
 
@@ -123,7 +111,7 @@ def bert() -> str:
 
     def compare(name: str, texts: list[str], batch_size: int) -> list[str]:
         found = list(annotator().candidates(texts))
-        peer, ours, revision = seconds(
+        peer, ours, revision = fastest(
             lambda: pipeline(texts, batch_size=batch_size),
             lambda: list(annotator().stream(texts)),
             lambda: list(Reviser(kb).stream(found)),
@@ -139,7 +127,7 @@ def bert() -> str:
         compare(f"{len(sentences)} sentences", sentences, 8),
     ]
     jsonl.write(documents, path := WORK / "meantime-articles.jsonl")
-    peer, ours = seconds(
+    peer, ours = fastest(
         process(sys.executable, "-c", PIPELINE_SCRIPT, path),
         process(*TYPELINK, "annotate", path, "--tagger", TAGGERS["bert"], "--kb", kb),
     )
@@ -155,7 +143,7 @@ def spacy() -> str:
     nlp = load(SPACY)
     texts = [article["text"] for article in articles(whole=True)]
     docs = []
-    (tagging,) = seconds(lambda: docs.extend(nlp.pipe(texts, batch_size=32)), repeats=1)
+    (tagging,) = fastest(lambda: docs.extend(nlp.pipe(texts, batch_size=32)), repeats=1)
     long = [(doc, doc.ents) for doc in docs if len(doc.ents) >= 20]
     tagging *= sum(len(doc) for doc, _ in long) / sum(map(len, docs))
     mentions = sum(len(entities) for _, entities in long)
@@ -168,7 +156,7 @@ def spacy() -> str:
     def compare(name: str, **config: object) -> list[str]:
         config |= {"kb": str(anchors_kb()), "linker": "names"}
         component = nlp.create_pipe("typelink", config=config)
-        restoring, single, batch = seconds(
+        restoring, single, batch = fastest(
             lambda: list(fresh()),
             lambda: list(map(component, fresh())),
             lambda: list(component.pipe(fresh())),

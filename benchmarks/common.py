@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -34,6 +36,17 @@ def knowledge_base(name: str) -> Path:
         sources = [f"--{role}={DATA / 'kb' / file}" for role, file in KB_SOURCES[name].items()]
         subprocess.run([*TYPELINK, "kb", "build", *sources, "-o", str(path)], check=True)
     return path
+
+
+def fastest(*runs: Callable[[], object], repeats: int = 2) -> list[float]:
+    """The best time of each, taken in turns."""
+    times = [[] for _ in runs]
+    for _ in range(repeats):
+        for own, run in zip(times, runs, strict=True):
+            started = time.perf_counter()
+            run()
+            own.append(time.perf_counter() - started)
+    return [min(own) for own in times]
 
 
 def markdown(header: list[str], rows: list[list[str]]) -> str:

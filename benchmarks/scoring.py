@@ -9,11 +9,11 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote
 
-from benchmarks.common import TYPELINK, WORK, knowledge_base, markdown, track
+from benchmarks.common import TYPELINK, WORK, fastest, knowledge_base, markdown, track
 from typelink import Reviser, jsonl
 from typelink.evaluation import Corpus, compare
 from typelink.evaluation.comparison import TRIALS
@@ -70,15 +70,6 @@ def prepare(name: str, copies: int) -> list[Path]:
     return paths
 
 
-def fastest(work: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def run(command: list[object]) -> str:
     """A command's output, on one core."""
     return subprocess.run(
@@ -113,8 +104,9 @@ def measure(name: str, copies: int) -> list[str]:
     for own, contest in compare(corpus).corpora[corpus.name].measures.items():
         if abs(contest.systems["jpark"].gain.f1 - gains[NELEVAL_MEASURES[own]]) > 1e-12:
             raise SystemExit(f"{name}: the gain in {own} F1 differs from neleval's")
-    call = fastest(lambda: compare(corpus), 3)
-    process = fastest(lambda: run([*TYPELINK, "compare", *paths]), 3)
+    call, process = fastest(
+        lambda: compare(corpus), lambda: run([*TYPELINK, "compare", *paths]), repeats=3
+    )
     return [
         name + f" × {copies}" * (copies > 1),
         f"{sum(len(entry.mentions) for entry in jsonl.read(gold)):,}",
