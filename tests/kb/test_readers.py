@@ -209,3 +209,19 @@ def test_fuzz_gives_facts_or_an_input_error(tmp_path, role):
             assert name in str(error)
             outcomes.add("refused")
     assert outcomes == {"read", "refused"}
+
+
+def test_a_first_row_that_sounds_like_a_header_is_kept(build):
+    kb = build(types="entity1\tClass1\nentity2\tChild\n", taxonomy="Child\tParent\nParent\tRoot\n")
+    assert kb.classes_of(["entity1", "entity2"]) == [{"Class1"}, {"Child", "Parent", "Root"}]
+    assert build(types="entity\tclass1\tclass2\nA\tB\tC\n").summary.entities == 1
+
+
+def test_narrow_classes_need_a_taxonomy(build, caplog):
+    narrow = "A\tCricketer\nB\tBand\nC\tPerson\n"
+    build(types="A\tPerson\n", taxonomy="")
+    with pytest.raises(InputError, match=r"taxonomy\.tsv: no class has a parent here"):
+        build(types=narrow, taxonomy="")
+    assert "no taxonomy" not in caplog.text
+    build(types=narrow)
+    assert "only 33% of the entities" in caplog.text

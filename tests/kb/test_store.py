@@ -188,6 +188,11 @@ def test_opening_imports_no_build_or_network_library(kb):
     assert subprocess.check_output([sys.executable, "-c", script, kb.path]).strip() == b"set()"
 
 
+def test_identifiers_import_no_numpy():
+    script = "import sys, typelink.kb.identifiers; print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"False"
+
+
 def test_commands(cli, kb):
     info = json.loads(cli("kb", "info", kb.path, "--json").out)
     assert (info["entities"], info["redirects"], info["vocabulary"]) == (4, 1, "dbpedia")

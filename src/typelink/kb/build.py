@@ -18,12 +18,13 @@ from typelink.kb.facts import SEPARATOR, TABLES, Classes, Facts
 from typelink.kb.identifiers import QID_PATTERN, class_vocabulary
 from typelink.kb.ragged import Ints, Ragged, distinct_rows
 from typelink.kb.store import StoredKB
-from typelink.kb.taxonomy import DBPEDIA_LANDMARKS, VOCABULARIES, choose_vocabulary
+from typelink.kb.taxonomy import DBPEDIA_LANDMARKS, LANDMARKS, VOCABULARIES, choose_vocabulary
 
 Paths = StrPath | Sequence[StrPath]
 
 _ENGINE_MEMORY = "2GB"
 _LONG_BUILD = 1_000_000
+_SAMPLE = 1000
 
 
 def build_kb(
@@ -85,7 +86,30 @@ def build_kb(
         except RuntimeError as error:  # how DuckDB passes on Ctrl-C
             raise error.__cause__ or error from None
         container.write(partial, summary, builder.arrays)
+        if not len(classes.edges):
+            _check_flat(StoredKB(partial), sources["taxonomy"])
     return StoredKB(output)
+
+
+def _check_flat(kb: StoredKB, taxonomy: list[StrPath]) -> None:
+    """With no taxonomy, narrow classes such as Cricketer never reach those that models know."""
+    if kb.vocabulary not in LANDMARKS:
+        return
+    common = LANDMARKS[kb.vocabulary]
+    share = kb.find(kb.sample(_SAMPLE), common).member.any(axis=1).mean()
+    if share >= 0.5:
+        return
+    cause = f"only {share:.0%} of the entities have a common class, such as {common[0]}"
+    if taxonomy:
+        raise InputError(
+            f"{', '.join(map(display_name, taxonomy))}: no class has a parent here, so {cause}; "
+            "fetch the ontology again, or leave out --taxonomy"
+        )
+    logging.getLogger(__name__).warning(
+        "There is no taxonomy, so %s, and the packaged model will gain little. "
+        "Give the ontology with --taxonomy.",
+        cause,
+    )
 
 
 class _Builder:

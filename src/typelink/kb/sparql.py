@@ -27,14 +27,9 @@ from typelink.kb.identifiers import (
     title_of,
     yago3_key,
 )
-from typelink.kb.taxonomy import DBPEDIA_LANDMARKS, VOCABULARIES, reachable
+from typelink.kb.taxonomy import LANDMARKS, VOCABULARIES, reachable
 from typelink.web import USER_AGENT, Client, display_url
 
-_LANDMARKS = {
-    "dbpedia": DBPEDIA_LANDMARKS,
-    "yago": ("Person100007846", "Organization108008335", "Location100027167", "City108524735"),
-    "wikidata": ("Q5", "Q43229", "Q515", "Q6256", "Q4830453", "Q486972", "Q11424"),
-}
 _MAX_REDIRECTS = 10
 
 
@@ -101,7 +96,7 @@ class SparqlKB:
     def vocabulary(self) -> str:
         if self._given_vocabulary:
             return self._given_vocabulary
-        return next((v for v in VOCABULARIES if any(self.has_classes(_LANDMARKS[v]))), "other")
+        return next((v for v in VOCABULARIES if any(self.has_classes(LANDMARKS[v]))), "other")
 
     def find(self, links: Sequence[str], classes: tuple[str, ...] = ()) -> Found:
         keys, sets = self._look_up(links)

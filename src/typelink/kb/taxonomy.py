@@ -14,6 +14,13 @@ DBPEDIA_LANDMARKS = (
 )
 """Anyone can name a class with a bare word. One of these marks such words as DBpedia's."""
 
+LANDMARKS = {
+    "dbpedia": DBPEDIA_LANDMARKS,
+    "yago": ("Person100007846", "Organization108008335", "Location100027167", "City108524735"),
+    "wikidata": ("Q5", "Q43229", "Q515", "Q6256", "Q4830453", "Q486972", "Q11424"),
+}
+"""Common classes of each vocabulary, under which most entities in text fall."""
+
 
 def reachable(start: Iterable[T], parents: Callable[[T], Iterable[T]]) -> set[T]:
     """Some classes and their ancestors, in a taxonomy that may have cycles."""

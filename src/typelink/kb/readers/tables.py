@@ -56,10 +56,11 @@ def read(stream: Stream, role: str, facts: Facts) -> None:
         head = list(islice(rows, _HEAD_LINES))
     start = next((i for i, (_, cells) in enumerate(head) if len(cells) > 1), 0)  # below a title
     header = head[start][1] if head else []
-    if columns := _named_columns(header, role):
+    columns = _named_columns(header, role)
+    if columns and not _is_data(header, columns, head[start + 1 :], role):
         head = head[start + 1 :]
     else:
-        head, header = head[start:], []
+        head, header, columns = head[start:], [], None
         if role == "types" and _looks_swapped(head):
             raise stream.error(
                 head[0][0], "the classes come first; add the header class<TAB>entity"
@@ -150,6 +151,14 @@ def _named_columns(cells: list[str], role: str) -> _Columns | None:
     return _Columns(
         firsts[0], seconds[:1] if role in ("names", "redirects") else seconds, weight, len(cells)
     )
+
+
+def _is_data(cells: list[str], columns: _Columns, rows: list[Row], role: str) -> bool:
+    """Whether a row only sounds like a header, as `entity1, Class1` does."""
+    if role != "same_as" and cells[columns.first][-1].isdigit():
+        return True
+    children = {row[0] for _, row in rows if row != cells}
+    return role == "taxonomy" and columns.first == 0 and not children.isdisjoint(cells[1:])
 
 
 def _looks_swapped(rows: list[Row]) -> bool:
