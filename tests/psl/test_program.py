@@ -94,3 +94,10 @@ def test_the_engine_agrees_with_java_psl(make):
     truths, _ = engine.java(config, config["options"]["admmreasoner.maxiterations"])
     expected = [value for each in psl.infer(program).truths.values() for value in each.values()]
     assert engine.in_order(truths, program) == pytest.approx(expected, abs=0.01)
+
+
+def test_a_misspelled_class_is_refused(cli, world, tmp_path):
+    (rules := tmp_path / "my.psl").write_text("1: Class(E, 'Bnak') -> !Ann_PSL(M, T, E)")
+    flags = f"--kb={world.kb}", f"--model={world.model}", f"--rules={rules}"
+    error = cli("program", PAPERS, "--id=lincoln", *flags, status=1).err
+    assert "column 4: the knowledge base has no class 'Bnak'" in error

@@ -215,6 +215,9 @@ class TestOwnRules:
             "5: Text(M, 'Lloyd') -> Ann_PSL(M, 'org', 'http://dbpedia.org/resource/ORG_1') ^2",
             "5: Class(E, 'dbo:Human') -> !Ann_PSL(M, T, E) ^2",
             "5: Score_N(M, 'ORG') & Ann_E(M, E) & ImpCl_E(E, 'Company') -> !ClAnn_N(M, 'PER', C)",
+            "5: Class(E, C) & C == 'dbo:Human' -> !Ann_PSL(M, T, E) ^2",
+            "Ann_N(M, T) & 'per' == T -> !Ann_PSL(M, T, E) .",
+            "Text(M, 'Lloyd') & E != 'dbr:ORG_1' -> !Ann_PSL(M, T, E) .",
             "Role(M, 'Lender') -> !Ann_PSL(M, 'PER', E) .",
             "Relation(M, N, 'owns') & Ann_PSL(N, 'LOC', E) -> !Ann_PSL(M, 'PER', F) .",
             "Next(M, N) & Text(N, 'Leeds') & Ann_E(M, E) & Class(E, 'Company')"
@@ -243,6 +246,7 @@ class TestOwnRules:
         )
         revised = revise(record, f"!Ann_PSL(M, T, '{name}') .")
         assert choices(revised) == [("ORG", "Nobody"), ("ORG", None)]
+        assert revised["mentions"][1]["confidence"] == 0
         assert choices(revise(record, f"0.01: !Ann_PSL(M, T, '{name}')"))[0][1] == "Old_name"
 
     def test_a_rule_holds_for_every_spelling_of_an_entity(self, revise):
@@ -264,6 +268,11 @@ class TestOwnRules:
             ("1: !Ann_PSL(M, 'FIRM', E)", "line 1, column 5: the model has no type 'FIRM'"),
             ("1: ImpCl_E(E, 'Bank') -> !Ann_PSL(M, T, E)", "does not keep the class 'Bank'"),
             ("1: Text(M, 'a') -> Ann_N(M, 'ORG')", "can change nothing"),
+            ("1: T == 'FIRM' -> !Ann_PSL(M, T, E)", "the model has no type 'FIRM'"),
+            ("1: !Ann_PSL(M, ORG, E)", "without quotes, ORG is a variable"),
+            ("1: Class(E, Company) -> !Ann_PSL(M, T, E)", "write 'Company'"),
+            ("1: Ann_N(T, M) -> !Ann_PSL(M, T, E)", "M is a mention elsewhere"),
+            ("1: !Ann_PSL('Lloyd', T, E)", "Lloyd is no mention"),
         ],
     )
     def test_faulty_rules_are_refused(self, revise, rule, message):

@@ -36,7 +36,7 @@ def run(options: Namespace) -> None:
     reviser = Reviser(options.kb, options.model, "tools")  # opens and checks both
     tables = Tables(reviser.model.counts)
     changes = {k: v for k, v in vars(options).items() if k in Psl4eaSettings.__struct_fields__}
-    method = Psl4ea(tables, override(reviser.model.psl4ea, changes, "psl4ea"))
+    method = Psl4ea(tables, override(reviser.model.psl4ea, changes, "psl4ea"), reviser.kb)
     entry = _document(options.input, options.id)
     batch = arrange([entry], Labels(tables.types, options.labels), Entities(reviser.kb, tables))
     program = method.program(batch)

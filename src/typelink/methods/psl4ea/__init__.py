@@ -7,6 +7,7 @@ import numpy as np
 
 from typelink.batch import ABSENT, Batch
 from typelink.errors import InputError, SolverError
+from typelink.kb.base import KnowledgeBase
 from typelink.methods.base import Decision, Scores, choose
 from typelink.methods.psl4ea.chains import lend
 from typelink.methods.psl4ea.solver import MAX_PAIRS, MAX_RATIO, TOO_MANY_PAIRS, Solver
@@ -19,8 +20,10 @@ if TYPE_CHECKING:
 
 
 class Psl4ea:
-    def __init__(self, tables: Tables, settings: Psl4eaSettings) -> None:
-        self._tables, self._settings = tables, settings
+    def __init__(
+        self, tables: Tables, settings: Psl4eaSettings, kb: KnowledgeBase | None = None
+    ) -> None:
+        self._tables, self._settings, self._kb = tables, settings, kb
         weights = settings.w1, settings.w2, settings.w3
         if settings.prior < (least := max(1, *weights) / MAX_RATIO):
             raise InputError(
@@ -68,5 +71,5 @@ class Psl4ea:
         if self._joint is None:
             from typelink.methods.psl4ea.joint import Joint  # SciPy and lark are slow to import
 
-            self._joint = Joint(self._tables, self._settings)
+            self._joint = Joint(self._tables, self._settings, self._kb)
         return self._joint

@@ -124,13 +124,15 @@ class Facts:
             for at, term in enumerate(atom.terms):
                 if (
                     isinstance(term, Constant)
-                    and kind_of(atom, at) == "entity"
+                    and kind_of(rule, atom, at) == "entity"
                     and term.name != NIL
                 ):
                     key = entity_key(term.name)
                     key = self._spellings.get(key, key)
                     copies = (_numbered(key, copy) for copy in count(1))
-                    names[term] = [key, *takewhile(self._entities.__contains__, copies)]
+                    names[term] = [key]
+                    if atom.predicate != "!=":  # where each copy would let the other one through
+                        names[term] += takewhile(self._entities.__contains__, copies)
         for chosen in product(*names.values()):
             yield _with_entities(rule, dict(zip(names, chosen, strict=True))) if names else rule
 
@@ -267,6 +269,6 @@ def _numbered(key: str, copy: int) -> str:
 def _with_entities(rule: Rule, names: dict[Constant | Variable, str]) -> Rule:
     def term(atom: Atom, at: int) -> Constant | Variable:
         own = atom.terms[at]
-        return Constant(names[own]) if own in names and kind_of(atom, at) == "entity" else own
+        return Constant(names[own]) if own in names and kind_of(rule, atom, at) == "entity" else own
 
     return rule.rewrite(term)

@@ -12,6 +12,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from typelink import psl
 from typelink.batch import ABSENT, NONE, Batch, Candidates
 from typelink.errors import InputError, SolverError
+from typelink.kb.base import KnowledgeBase
 from typelink.methods.base import Scores
 from typelink.methods.psl4ea.chains import chains_in
 from typelink.methods.psl4ea.facts import Facts, Part
@@ -27,10 +28,10 @@ _PROGRAM_SIZE = 300_000
 
 
 class Joint:
-    def __init__(self, tables: Tables, settings: Psl4eaSettings) -> None:
+    def __init__(self, tables: Tables, settings: Psl4eaSettings, kb: KnowledgeBase | None) -> None:
         self._linear = settings.loss == "linear"
         self._rules = model_rules(settings)
-        self._own_rules = read_rules(settings.rules, tables) if settings.rules else []
+        self._own_rules = read_rules(settings.rules, tables, kb) if settings.rules else []
         seen = tables.counts.sum(axis=1, keepdims=True)[len(tables.types) :]
         self._implied = tables.implied()
         self._implied[len(tables.types) :] *= seen / (seen + PSEUDO_MENTIONS)
@@ -111,7 +112,7 @@ class Joint:
                 reached.add(m)  # otherwise the fast solver's answer satisfies it
             if hinges.weight[row] >= 1 and slope > 0 and slope + constant > 0.5:
                 barred.add((m, t, k))
-        _avoid(barred, batch.candidates, facts)
+        _avoid(barred, batch.candidates, facts, scores.unlinked)
         return reached
 
 
@@ -131,7 +132,9 @@ def _members(batch: Batch, factor: int) -> list[int]:
     return [int(m) for m in batch.factors.argument[first:last]]
 
 
-def _avoid(barred: set[tuple[int, int, int]], c: Candidates, facts: Facts) -> None:
+def _avoid(
+    barred: set[tuple[int, int, int]], c: Candidates, facts: Facts, unlinked: Floats
+) -> None:
     """Move each mention's fallback off a pair that a rule forbids outright.
 
     Otherwise the rule would only push the pair under the threshold, and so bring it back.
@@ -147,7 +150,9 @@ def _avoid(barred: set[tuple[int, int, int]], c: Candidates, facts: Facts) -> No
             if (m, t, k) not in barred
         }
         if allowed:
-            c.best_type[m], c.best_link[m] = max(allowed, key=allowed.__getitem__)
+            t, k = c.best_type[m], c.best_link[m] = max(allowed, key=allowed.__getitem__)
+            if k == NONE:  # it may have been no candidate, and needs a truth value
+                unlinked[m, t] = 0.0
 
 
 def _store(

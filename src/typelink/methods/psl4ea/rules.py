@@ -1,9 +1,14 @@
 """PSL4EA's rules and predicates, and the user's own rules over them."""
 
+import logging
+import re
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from typelink.errors import InputError
 from typelink.files import StrPath, open_text
+from typelink.kb.base import KnowledgeBase
 from typelink.kb.identifiers import class_key
 from typelink.psl import Atom, Constant, Rule, Variable, parse
 from typelink.settings import Psl4eaSettings
@@ -41,6 +46,7 @@ PREDICATES = {
 OPEN = ("ClAnn_N", "ClAnn_E", "ClAnn_R", "Label", "Ann_PSL")
 
 _ARITIES = {name: len(kinds) for name, kinds in PREDICATES.items()}
+_MENTION = re.compile("m[0-9]+").fullmatch
 
 # Each rule with its weight: a number, a setting, a predicate whose value weights each grounding,
 # or a product of these. "labels" are roles, frames and relations.
@@ -92,7 +98,7 @@ def _weighted(line: str, settings: Psl4eaSettings) -> Rule:
     return replace(rule, weight=weight, squared=squared, scale=scale, place=f"the rule {text}")
 
 
-def read_rules(path: StrPath, tables: Tables) -> list[Rule]:
+def read_rules(path: StrPath, tables: Tables, kb: KnowledgeBase | None) -> list[Rule]:
     """A user's rules, with types and classes spelled as the model spells them."""
     with open_text(path) as stream:
         text = stream.read(MAX_RULES_CHARACTERS + 1)
@@ -101,39 +107,97 @@ def read_rules(path: StrPath, tables: Tables) -> list[Rule]:
             f"{path}: the file is longer than the limit of {MAX_RULES_CHARACTERS:,} characters; "
             "put facts about entities in the knowledge base, and write rules about their classes"
         )
-    types = {name.casefold(): name for name in tables.types}
-
-    def spelled(atom: Atom, at: int) -> Constant | Variable:
-        term = atom.terms[at]
-        kind = kind_of(atom, at)
-        if isinstance(term, Variable) or kind not in ("type", "class", "kept class"):
-            return term
-        if kind == "type":
-            name = term.name if term.name in tables.types else types.get(term.name.casefold())
-            if name is None:
-                raise InputError(
-                    f"{atom.place}: the model has no type {term.name!r}; "
-                    f"use one of {', '.join(tables.types):.200}"
-                )
-            return Constant(name)
-        name = class_key(term.name)
-        if kind == "kept class" and name not in tables.columns:
-            raise InputError(
-                f"{atom.place}: the model does not keep the class {term.name!r}; "
-                "Class(E, C) holds for every class of an entity"
-            )
-        return Constant(name)
-
-    rules = [rule.rewrite(spelled) for rule in parse(text, _ARITIES, str(path))]
+    rules = parse(text, _ARITIES, str(path))
+    if not rules:
+        logging.getLogger(__name__).warning("%s holds no rule.", path)
     for rule in rules:
         if not any(atom.predicate in OPEN for atom in rule.atoms()):
             raise InputError(
                 f"{rule.place}: every predicate of this rule is observed, so it can change "
                 "nothing; conclude something about Ann_PSL(M, T, E)"
             )
-    return rules
+        _check_mentions(rule)
+    names = _Names(tables, kb)
+    return [rule.rewrite(partial(names.spelled, rule)) for rule in rules]
 
 
-def kind_of(atom: Atom, at: int) -> str | None:
-    """What an argument of an atom names; None in a comparison."""
-    return PREDICATES[atom.predicate][at] if atom.predicate in PREDICATES else None
+def kind_of(rule: Rule, atom: Atom, at: int) -> str | None:
+    """What an argument names. In an equality, that is what the other side names elsewhere."""
+    if atom.predicate in PREDICATES:
+        return PREDICATES[atom.predicate][at]
+    if atom.predicate == "%":
+        return None
+    return next((kind for _, term, kind in _arguments(rule) if term == atom.terms[1 - at]), None)
+
+
+def _arguments(rule: Rule) -> Iterator[tuple[Atom, Constant | Variable, str]]:
+    for atom in rule.atoms():
+        for term, kind in zip(atom.terms, PREDICATES.get(atom.predicate, ()), strict=False):
+            yield atom, term, kind
+
+
+def _check_mentions(rule: Rule) -> None:
+    """Refuse arguments in the wrong order, with which a rule would match nothing."""
+    mentions = {term for _, term, kind in _arguments(rule) if kind == "mention"}
+    for atom, term, kind in _arguments(rule):
+        if isinstance(term, Variable):
+            fault = "is a mention elsewhere" if term in mentions and kind != "mention" else None
+        else:
+            fault = "is no mention" if kind == "mention" and not _MENTION(term.name) else None
+        if fault:
+            raise InputError(
+                f"{atom.place}: {term.name} {fault}, so this rule matches nothing; the arguments "
+                f"are {atom.predicate}({', '.join(PREDICATES[atom.predicate])}), and "
+                "Text(M, 'words') finds a mention by its text"
+            )
+
+
+class _Names:
+    """The types and classes that rules can name."""
+
+    def __init__(self, tables: Tables, kb: KnowledgeBase | None) -> None:
+        self._tables, self._kb = tables, kb
+        self._types = {name.casefold(): name for name in tables.types}
+
+    def spelled(self, rule: Rule, atom: Atom, at: int) -> Constant | Variable:
+        term, kind = atom.terms[at], kind_of(rule, atom, at)
+        if kind not in ("type", "class", "kept class"):
+            return term
+        if isinstance(term, Constant):
+            if kind == "type":
+                return Constant(self._type(term.name, atom.place))
+            return Constant(self._class(term.name, kind, atom.place))
+        if len(term.name) > 2 and (
+            term.name in self._tables.types if kind == "type" else self._is_class(term.name)
+        ):
+            raise InputError(
+                f"{atom.place}: without quotes, {term.name} is a variable and matches every "
+                f"{kind}; write '{term.name}', or give the variable another name"
+            )
+        return term
+
+    def _is_class(self, name: str) -> bool:
+        return name in self._tables.columns or bool(self._kb and self._kb.has_classes([name])[0])
+
+    def _type(self, written: str, place: str) -> str:
+        name = written if written in self._tables.types else self._types.get(written.casefold())
+        if name is None:
+            raise InputError(
+                f"{place}: the model has no type {written!r}; "
+                f"use one of {', '.join(self._tables.types):.200}"
+            )
+        return name
+
+    def _class(self, written: str, kind: str, place: str) -> str:
+        name = class_key(written)
+        if kind == "kept class" and name not in self._tables.columns:
+            raise InputError(
+                f"{place}: the model does not keep the class {written!r}; "
+                "Class(E, C) holds for every class of an entity"
+            )
+        if self._kb and not self._is_class(name):
+            raise InputError(
+                f"{place}: the knowledge base has no class {written!r}; "
+                "`typelink kb lookup` shows how an entity's classes are spelled"
+            )
+        return name
