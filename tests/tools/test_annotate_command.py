@@ -123,6 +123,11 @@ def test_a_document_that_a_live_server_fails_is_named_or_rejected(
     assert [reason.partition(":")[0] for reason in reasons] == ["in/b.txt", "in/d.txt"]
 
 
+def test_a_reply_that_cannot_be_used_names_its_document(annotate, corpus, corenlp):
+    corenlp.fault = lambda body: (200, "<html>") if b"word1" in body else None
+    assert f"in/b.txt: {corenlp.url} gave a reply" in annotate(corpus, status=1).err
+
+
 def test_a_wrong_address_rejects_nothing(annotate, corpus, spotlight):
     run = annotate(corpus, f"--linker=spotlight:{spotlight.url}s", "--rejects=r.jsonl", status=1)
     assert "404" in run.err

@@ -20,7 +20,7 @@ from typelink.summary import Summary
 from typelink.tools import Annotator, NameLinker, SpacyTagger, Tagger
 from typelink.tools.annotator import BATCH_CHARACTERS, MAX_CHARACTERS, Placed
 from typelink.tools.choose import make_linker, make_tagger
-from typelink.tools.server import Server
+from typelink.tools.server import ReplyError, Server
 from typelink.web import StatusError
 
 SUFFIXES = (".txt", *revision.SUFFIXES)
@@ -146,7 +146,7 @@ class Annotation(Task[Part]):
             done = stage([(item.record, item.place) for item in items]) if items else []
         except (InputError, ServiceError) as error:
             if isinstance(error, ServiceError):
-                answered = isinstance(error, StatusError)
+                answered = isinstance(error, StatusError | ReplyError)
                 if not isinstance(tool, Server) or not (answered or self._keep_going):
                     raise
                 tool.probe()  # an outage ends the job, or it would reject every document

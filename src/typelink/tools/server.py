@@ -20,6 +20,10 @@ PROBE = "Berlin is a city."
 _UNSENDABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
+class ReplyError(ServiceError):
+    """The server answered, but not as its tool does."""
+
+
 class Server:
     """A tool behind an address. Threads can share it.
 
@@ -63,7 +67,7 @@ class Server:
         try:
             mentions: list[Record] = parse(msgspec.json.decode(reply.content))["mentions"]
         except (InputError, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            raise ServiceError(
+            raise ReplyError(
                 f"{display_url(self.client.url)} gave a reply that cannot be used ({error}), "
                 f"starting {reply.text!r:.80}; check the address"
             ) from None
