@@ -50,6 +50,11 @@ def test_bert_finds_what_the_pipeline_finds_with_every_type_scored(bert):
             assert max(ours["types"].values()) >= theirs["score"] - 1e-3
 
 
+def test_bert_reads_past_half_an_emoji(bert):
+    text = "\ud83d Angela Merkel spoke."
+    assert labelled(text, bert.tag([text])[0]) == [("Angela Merkel", "PER")]
+
+
 def test_bert_never_cuts_a_long_text(bert):
     names = [
         "Angela Merkel",

@@ -80,8 +80,9 @@ class HuggingFaceTagger:
         """For each text, its mentions with a score for every type."""
         if not texts:
             return []
+        whole = [text.encode(errors="replace").decode() for text in texts]  # half an emoji is "?"
         encodings = self._tokenizer(
-            list(texts), add_special_tokens=False, truncation=False, verbose=False
+            whole, add_special_tokens=False, truncation=False, verbose=False
         ).encodings
         scores = self._score([encoding.ids for encoding in encodings])
         return [list(self._mentions(*each)) for each in zip(texts, encodings, scores, strict=True)]
@@ -127,7 +128,10 @@ class HuggingFaceTagger:
 
 
 def _prefer_onednn(torch: Any, model: Any) -> None:
-    """On AMD processors with AVX-512, oneDNN multiplies twice as fast as torch's default, MKL."""
+    """On AMD processors with AVX-512, oneDNN multiplies twice as fast as torch's default, MKL.
+
+    The hooks are on this model alone, so torch's settings stay as the user has them.
+    """
     if not hasattr(torch.cpu, "get_capabilities"):  # an older torch cannot name the processor
         return
     processor = torch.cpu.get_capabilities().get("cpu_name", "")
