@@ -42,6 +42,9 @@ class Candidates(NamedTuple):
     """Class sets of `Entities`: the knowledge base's, else the record's own, else UNKNOWN."""
     link_own: Flags
     """False for a link borrowed, with a score of 0, from a mention in the same chain."""
+    similarities: Flags
+    """Whether a mention's link scores came as similarities: each at most 1, the best two close,
+    and well over 1 in all."""
     nil_p: Floats
     """The linker's score for NIL, or ABSENT."""
     best_type: Ints
@@ -199,8 +202,8 @@ def _unknown_label(
     known = ", ".join(labels.types[:12]) + (", …" if len(labels.types) > 12 else "")
     return InputError(
         f"{_place(entries, document_start, at)}: the model does not know the type {label!r} (it "
-        f"has {known}); map it with --labels FILE, leave it alone with --pass-through, or fit a "
-        "model to your labels with `typelink fit`"
+        f"has {known}); map it with --labels FILE, leave it alone with --pass-through (in Python, "
+        "labels= and pass_through=), or fit a model to your labels with `typelink fit`"
     )
 
 
@@ -222,6 +225,14 @@ def _scale(scores: Floats) -> int:
     return top
 
 
+@jit_inner
+def _are_similarities(scores: Floats) -> bool:
+    total = first = second = 0.0
+    for score in scores:
+        total, first, second = total + score, max(first, score), max(second, min(first, score))
+    return total > 1.2 and first <= 1 and second > 0.75 * first
+
+
 @jit
 def _arrange(
     width: int,
@@ -235,7 +246,8 @@ def _arrange(
     class_set: Ints,
     locks: Ints,
 ) -> tuple[
-    tuple[Floats, Ints, Floats, Ints, Ints, Flags, Floats, Ints, Ints, Flags, Flags, Flags], Ints
+    tuple[Floats, Ints, Floats, Ints, Ints, Flags, Flags, Floats, Ints, Ints, Flags, Flags, Flags],
+    Ints,
 ]:
     n, size = len(type_count), len(rows)
     type_p, nil_p = np.full((n, width), ABSENT), np.full(n, ABSENT)
@@ -244,7 +256,7 @@ def _arrange(
     link_own = np.empty(size, np.bool_)
     best_type, best_link, best_label = np.full(n, NONE), np.full(n, NONE), np.full(n, NONE)
     type_locked, link_locked = np.zeros(n, np.bool_), np.zeros(n, np.bool_)
-    passed = np.zeros(n, np.bool_)
+    passed, similarities = np.zeros(n, np.bool_), np.zeros(n, np.bool_)
     t = e = k = 0
     for m in range(n):
         top = _scale(type_score[t : t + type_count[m]])
@@ -260,6 +272,7 @@ def _arrange(
                 type_p[m, kind] = max(type_p[m, kind], 0.0) + type_score[at]
             elif kind >= 0 and at == t + top:
                 type_p[m, kind] = 1.0
+        similarities[m] = _are_similarities(link_score[e : e + own_count[m]])
         top = _scale(link_score[e : e + own_count[m]])
         for at in range(link_count[m]):
             if passed[m] or (link_locked[m] and at != top):
@@ -277,6 +290,6 @@ def _arrange(
         t += type_count[m]
         e += link_count[m]
     return (
-        type_p, link_start, link_p[:k], link_row[:k], link_set[:k], link_own[:k], nil_p,
-        best_type, best_link, type_locked, link_locked, passed,
+        type_p, link_start, link_p[:k], link_row[:k], link_set[:k], link_own[:k], similarities,
+        nil_p, best_type, best_link, type_locked, link_locked, passed,
     ), best_label  # fmt: skip

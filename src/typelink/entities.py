@@ -54,6 +54,7 @@ class Entities:
     def clear(self) -> None:
         self._rows = _Rows()
         self._rows[NIL]
+        self._rows[""] = 0  # how some linkers spell it
         self.links = self._rows.names
         """Each row's link, spelled as in the input."""
         self.keys = [NIL]

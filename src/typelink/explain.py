@@ -1,7 +1,7 @@
 """Why a pair was chosen: every pair's score, and the classes that agreed or clashed."""
 
-from collections.abc import Callable
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,17 +61,20 @@ class Explainer:
         return self._tables.ratios()[:, : len(self._tables.types)]
 
     def explain(
-        self, batch: Batch, decision: Decision, at: int, spell: Callable[[int, int, int], str]
+        self, batch: Batch, decision: Decision, at: int, labels: list[str], label: str | None
     ) -> Record:
-        """The `pairs` and `explanation` of one mention."""
+        """The `pairs` and `explanation` of a mention, given the types' labels and the chosen."""
         c = batch.candidates
         first, last = c.link_start[at : at + 2].tolist()
-        names = {k: batch.entities.links[c.link_row[k]] for k in range(first, last)}
+        rows = c.link_row[first:last].tolist()
+        names = dict(enumerate(map(batch.entities.links.__getitem__, rows), first))
+        if label is not None and not c.passed[at]:
+            labels[decision.type[at]] = label
         grid = [*decision.scores.linked[first:last].tolist(), decision.scores.unlinked[at].tolist()]
         pairs: list[dict[str, Any]] = [
-            {"type": spell(at, kind, link), "link": names.get(link), "score": score}
-            for link, row in zip([*names, NONE], grid, strict=True)
-            for kind, score in enumerate(row)
+            {"type": kind, "link": link, "score": score}
+            for link, row in zip([*names.values(), None], grid, strict=True)
+            for kind, score in zip(labels, row, strict=True)
             if score != ABSENT
         ]
         sides = {}
@@ -82,13 +85,14 @@ class Explainer:
             kind, link = int(kinds[at]), int(links[at])
             agreed, clashed = self.verdict(batch, kind, link)
             sides[name] = {
-                "type": batch.labels[at] if kind == c.best_type[at] else spell(at, kind, link),
+                "type": label if name == "chosen" else batch.labels[at],
                 "link": names.get(link),
                 "agreed": list(agreed),
                 "clashed": list(clashed),
             }
-        chosen = sides["chosen"]["type"], sides["chosen"]["link"]
-        pairs.sort(key=lambda pair: (-pair["score"], (pair["type"], pair["link"]) != chosen))
+        chosen = sides["chosen"]["link"]
+        pairs.sort(key=lambda pair: pair["link"] != chosen or pair["type"] != label)
+        pairs.sort(key=itemgetter("score"), reverse=True)  # stable, so the chosen pair leads a tie
         kind, link = int(decision.type[at]), int(decision.link[at])
         reason = _reason(batch, at, link, self.incoherent(batch, kind, link), **sides)
         return {"pairs": pairs, "explanation": {"reason": reason, **sides}}

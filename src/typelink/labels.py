@@ -100,6 +100,7 @@ class Labels(dict[str, int]):
         self.types, self._strict = types, strict
         self._own = None if labels is None else load_label_map(labels)
         own = [] if self._own is None else [self._own]
+        self._schemes: dict[frozenset[str], LabelMap] = {}
         self._maps = [*own, *LABEL_MAPS.values()]
         index = {name: number for number, name in enumerate(types)}
         # Later entries win: the built-in maps, the model's own labels, then the user's wishes.
@@ -128,23 +129,27 @@ class Labels(dict[str, int]):
     def knows(self, label: str) -> bool:
         return label in self or label.strip().casefold() in self._folded
 
-    def scheme(self, seen: Collection[str]) -> LabelMap:
+    def scheme(self, seen: frozenset[str]) -> LabelMap:
         """The user's map, or else the one that covers the most of a document's labels."""
         if self._own is not None:
             return self._own
-        upper = {label.upper() for label in seen}
-        foreign = upper - {*self.types}
+        if (found := self._schemes.get(seen)) is None:
+            upper = {label.upper() for label in seen}
+            foreign = upper - {*self.types}
+            found = max(
+                [LabelMap({name: [name] for name in self.types}), *self._maps],
+                key=lambda each: (len(foreign & each.labels()), len(upper & each.labels())),
+            )
+            if len(self._schemes) < 1000:
+                self._schemes[seen] = found
+        return found
 
-        def coverage(each: LabelMap) -> tuple[int, int]:
-            return len(foreign & each.labels()), len(upper & each.labels())
-
-        plain = LabelMap({name: [name] for name in self.types})
-        return max([plain, *self._maps], key=coverage)
-
-    def spell(self, number: int, scheme: LabelMap, classes: Collection[str]) -> str:
-        """The label for a type that the tagger did not offer, given the entity's classes."""
+    def spell(
+        self, number: int, scheme: LabelMap, classes: Collection[str], offered: str | None = None
+    ) -> str:
+        """The label for a type: by the entity's classes, else the tagger's, else the map's."""
         group = scheme.types.get(self.types[number]) or [self.types[number]]
         for label, wanted in scheme.by_class.items():
             if label in group and any(name in classes for name in wanted):
                 return label
-        return group[0]
+        return offered or group[0]

@@ -115,8 +115,9 @@ def lent_links(candidates: Sequence[dict[str, float]]) -> list[str]:
     for links in candidates:
         for link, score in zip(links, _scaled([*links.values()]), strict=True):
             totals[link] += score
-    totals.pop(NIL, None)
-    return sorted(totals, key=totals.__getitem__, reverse=True)[:BORROWED_LINKS]
+    return sorted(
+        [link for link in totals if link not in (NIL, "")], key=totals.__getitem__, reverse=True
+    )[:BORROWED_LINKS]
 
 
 def starts(lengths: Sequence[int]) -> Ints:

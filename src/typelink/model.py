@@ -75,7 +75,8 @@ def packaged(vocabulary: str) -> Model:
         raise InputError(
             "no packaged model knows this knowledge base's classes (there are models for DBpedia, "
             "YAGO 3 and Wikidata); make one with `typelink fit --candidates FILE --kb KB -o MODEL`,"
-            " which needs no gold data, and pass it with --model"
+            " which needs no gold data, and pass it with --model. If these are DBpedia's "
+            "classes, build the knowledge base again with --taxonomy"
         )
     with resources.as_file(resources.files("typelink") / f"models/{vocabulary}.json") as path:
         return Model.load(path)

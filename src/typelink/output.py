@@ -18,26 +18,35 @@ class Speller:
     def __init__(self, batch: Batch, labels: Labels) -> None:
         self._batch, self._labels = batch, labels
         self._schemes: dict[int, LabelMap] = {}
-        self._at = NONE
-        self._offered: dict[int, str] = {}
 
-    def __call__(self, at: int, kind: int, link: int) -> str:
-        batch, labels = self._batch, self._labels
-        if at != self._at:
-            offered = scored(batch.mentions[at].types)
-            ranked = sorted(offered, key=offered.__getitem__, reverse=True)
-            self._at, self._offered = at, {labels[label]: label for label in reversed(ranked)}
-        if kind in self._offered:
-            return self._offered[kind]
-        number = int(batch.document_start.searchsorted(at, side="right")) - 1
-        if (scheme := self._schemes.get(number)) is None:
-            seen = {label for m in batch.entries[number].mentions for label in scored(m.types)}
-            scheme = self._schemes[number] = labels.scheme(seen)
+    def offered(self, at: int) -> dict[int, str]:
+        """The tagger's best label for each type that it offered."""
+        types = scored(self._batch.mentions[at].types)
+        ranked = sorted(types, key=types.__getitem__, reverse=True)
+        return {self._labels[label]: label for label in reversed(ranked)}
+
+    def every(self, at: int) -> list[str]:
+        """A label for each type, whatever the entity."""
+        offered, count = self.offered(at), len(self._labels.types)
+        return [offered.get(t) or self._labels.spell(t, self._scheme(at), ()) for t in range(count)]
+
+    def changed(self, at: int, kind: int, link: int) -> str:
+        """The label for a type that replaces the tagger's own."""
+        batch, scheme = self._batch, self._scheme(at)
         classes: frozenset[str] = frozenset()
         if scheme.by_class and link != NONE:
             name = batch.entities.links[batch.candidates.link_row[link]]
             classes = batch.entities.classes_of(name, batch.inline.get(at, {}).get(name))
-        return labels.spell(kind, scheme, classes)
+        return self._labels.spell(kind, scheme, classes, self.offered(at).get(kind))
+
+    def _scheme(self, at: int) -> LabelMap:
+        number = int(self._batch.document_start.searchsorted(at, side="right")) - 1
+        if (scheme := self._schemes.get(number)) is None:
+            seen = frozenset().union(
+                *(scored(m.types) for m in self._batch.entries[number].mentions)
+            )
+            scheme = self._schemes[number] = self._labels.scheme(seen)
+        return scheme
 
 
 def revised_mentions(
@@ -68,12 +77,12 @@ def revised_mentions(
         at = next(at for at, each in enumerate(sources) if each.keys() & CORE_FIELDS)
         raise _taken(batch.place(at), next(key for key in CORE_FIELDS if key in sources[at]))
     for at in (decision.type != c.best_type).nonzero()[0].tolist():
-        mentions[at]["type"] = spell(at, decision.type[at], links[at])
+        mentions[at]["type"] = spell.changed(at, int(decision.type[at]), links[at])
         mentions[at]["changed"].append("type")
     for at in (decision.link != c.best_link).nonzero()[0].tolist():
         mentions[at]["changed"].append("link")
     for at in c.passed.nonzero()[0].tolist():
-        if (link := best(batch.mentions[at].links)) not in (None, NIL):
+        if (link := best(batch.mentions[at].links)) not in (None, NIL, ""):
             mentions[at] |= {"link": link, "link_status": "linked"}
     return mentions
 

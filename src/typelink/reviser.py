@@ -82,7 +82,7 @@ class Reviser:
         """The model's type labels."""
         self._labels = Labels(tables.types, labels, pass_through, strict=revising)
         self._entities = Entities(self.kb, tables)
-        self._method = _load_method(method, self.model, tables, settings)
+        self._method = _load_method(method, self.model, tables, self.kb, settings)
         self._explainer = Explainer(tables)
         self._lock = threading.Lock()
 
@@ -107,7 +107,10 @@ class Reviser:
             flagged = 0
             if self._explain or self._flag_below is not None:
                 for at, mention in enumerate(mentions):
-                    fields = self._remarks(batch, decision, at, spell)
+                    fields = self._flags(batch, decision, at)
+                    if self._explain:
+                        labels = spell.every(at), mention["type"]
+                        fields |= self._explainer.explain(batch, decision, at, *labels)
                     flagged += bool(fields.get("flags"))
                     if fields.keys() & mention.keys():
                         output.add_fields(mention, fields, batch.place(at))
@@ -116,24 +119,23 @@ class Reviser:
             self.summary += _summarise(batch, decision, flagged)
             return records
 
-    def _remarks(self, batch: Batch, decision: Decision, at: int, spell: output.Speller) -> Record:
-        fields = self._explainer.explain(batch, decision, at, spell) if self._explain else {}
-        if self._flag_below is not None:
-            flags = {
-                "doubtful": decision.confidence[at] < self._flag_below,
-                "incoherent": self._explainer.incoherent(
-                    batch, decision.type[at], decision.link[at]
-                ),
-            }
-            fields["flags"] = [flag for flag, raised in flags.items() if raised]
-        return fields
+    def _flags(self, batch: Batch, decision: Decision, at: int) -> Record:
+        if self._flag_below is None:
+            return {}
+        flags = {
+            "doubtful": decision.confidence[at] < self._flag_below,
+            "incoherent": self._explainer.incoherent(batch, decision.type[at], decision.link[at]),
+        }
+        return {"flags": [flag for flag, raised in flags.items() if raised]}
 
 
-def _load_method(name: str, model: Model, tables: Tables, changes: dict[str, Any]) -> Method:
+def _load_method(
+    name: str, model: Model, tables: Tables, kb: KnowledgeBase | None, changes: dict[str, Any]
+) -> Method:
     if name == "psl4ea":
         from typelink.methods.psl4ea import Psl4ea
 
-        return Psl4ea(tables, override(model.psl4ea, changes, name))
+        return Psl4ea(tables, override(model.psl4ea, changes, name), kb)
     if name == "jpark":
         from typelink.methods.jpark import Jpark
 

@@ -35,8 +35,12 @@ class Summary(Struct):
             )
             if not self.known_candidates:
                 lines.append("Pass a knowledge base that holds these entities with --kb.")
-            elif not self.informative_candidates:
-                lines.append("The model knows none of their classes: fit one, or pass --model.")
+            elif 3 * self.informative_candidates < self.known_candidates:
+                share = self.informative_candidates / self.known_candidates
+                lines.append(
+                    f"The model knows a class of only {share:.0%} of those: build the knowledge "
+                    "base with --taxonomy, or fit a model."
+                )
         if self.passed_through:
             lines.append(f"{_many(self.passed_through, 'mention')} passed through untouched.")
         if self.flagged:

@@ -114,3 +114,18 @@ def test_a_book_is_revised_whole():
     revised = Reviser().revise({"mentions": mentions})["mentions"]
     assert [m["start"] for m in revised] == [m["start"] for m in mentions]
     assert {m["type"] for m in revised} == {"PER"}
+
+
+def test_small_scores_are_only_compared_with_each_other(kb):
+    links = {link: score / 50 for link, score in LINCOLNS.items()}
+    assert (
+        alone("Lincoln", {"ORG": 0.009, "PER": 0.001}, links, kb=kb)[1] == "Lincoln_Motor_Company"
+    )
+    assert alone("Michigan", {"LOC": 0.99}, {"Michigan": 0.02}, kb=kb) == ("LOC", "Michigan")
+
+
+def test_the_order_of_similarities_counts():
+    links = {f"Vorn_{word}": 0.9 - 0.02 * n for n, word in enumerate(["Ash", "Elm", "Fir", "Oak"])}
+    (revised,) = revise({"mentions": [mention("Vorn", "ORG", links)]}, explain=True)["mentions"]
+    scores = {pair["link"]: pair["score"] for pair in revised["pairs"] if pair["type"] == "ORG"}
+    assert scores["Vorn_Ash"] > 2 * scores["Vorn_Elm"]

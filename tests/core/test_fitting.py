@@ -42,7 +42,7 @@ def world(tmp_path_factory):
 def test_any_labels_and_classes_with_or_without_gold(world, inputs):
     kb, gold, candidates = world
     given = {"gold": gold[:170], "candidates": candidates[:170]}
-    model = fit(kb, **{name: given[name] for name in inputs}, min_class_count=3)
+    model = fit(kb, **{name: given[name] for name in inputs})
     assert bool(model.held_out) == (len(inputs) == 2)
     assert evaluate(gold[170:], candidates[170:])["type+link"].f1 < 0.6
     for method in METHODS:

@@ -43,7 +43,7 @@ def model(kb):
     gold = {
         "mentions": [
             {"start": 0, "end": 1, "type": "PER", "link": "Abraham_Lincoln", "roles": "Employee"},
-            {"start": 1, "end": 2, "type": "ORG", "link": "Netflix", "roles": "Employer"},
+            {"start": 1, "end": 2, "type": "ORG", "link": "Netflix", "role": "Employer"},
             {"start": 2, "end": 3, "type": "LOC", "link": "Michigan"},
         ],
         "relations": [
@@ -91,3 +91,19 @@ def test_entities_choose_among_labels(kb, model, method):
     assert revised["frames"][0]["roles"] == ["Employer", "Employee"]
     assert revised["relations"][0]["label"] == "based_in"
     assert "label" not in document["relations"][0]
+
+
+def test_a_chain_links_a_name_with_no_candidates_only_if_the_types_agree(kb, method):
+    mentions = [
+        mention("Abraham Lincoln", {"PER": 0.99, "ORG": 0.01}, {"Abraham_Lincoln": 0.99}),
+        mention("Honest Abe", "PER", start=20),
+        mention("Zorg Ltd", SURE, start=40),
+    ]
+    revised = revise(
+        {"mentions": mentions, "coreference": [{"mentions": [0, 1]}]}, kb=kb, method=method
+    )
+    assert choice(revised, 1) == ("PER", "Abraham_Lincoln")
+    revised = revise(
+        {"mentions": mentions, "coreference": [{"mentions": [0, 2]}]}, kb=kb, method=method
+    )
+    assert choice(revised, 2) == ("ORG", None)

@@ -283,8 +283,9 @@ class TestOwnRules:
         with pytest.raises(SolverError, match="the document: the hard rules contradict"):
             revise(document(CLASH), "Ann_PSL(M, 'ORG', E) .  !Ann_PSL(M, T, 'ORG_1') .")
 
-    def test_a_document_does_not_depend_on_its_batch(self, world):
-        rules = str(EXAMPLES / "rules.psl")
+    def test_a_document_does_not_depend_on_its_batch(self, world, tmp_path):
+        example = (EXAMPLES / "rules.psl").read_text()
+        (rules := tmp_path / "my.psl").write_text(example.replace("SportsTeam", "Person"))
         reviser = Reviser(world.kb, world.model, "psl4ea", explain=True, rules=rules)
         records = [
             document(CLASH, {}, coreference=chain(0, 1)),

@@ -29,7 +29,7 @@ COMMANDS = {
 
 def script() -> int:
     """`main`, for a process that does nothing else."""
-    if sys.argv[1:2] in (["revise"], ["convert"], ["fit"]):  # idle BLAS threads only spin here
+    if sys.argv[1:2] != ["annotate"]:  # only taggers gain from BLAS threads; idle ones spin
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)  # records hold no cycles, and searching them costs a quarter of a run
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so `kill` leaves no partial file

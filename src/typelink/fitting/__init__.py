@@ -16,6 +16,7 @@ from typelink.kb import open_kb
 from typelink.kb.base import KnowledgeBase
 from typelink.model import FORMAT, PACKAGED, Model, packaged
 from typelink.settings import JparkSettings, Psl4eaSettings
+from typelink.tables import Tables
 
 __all__ = ["fit"]
 
@@ -47,9 +48,26 @@ def fit(
     base = open_kb(kb) if isinstance(kb, str | os.PathLike) else kb
     data = corpus.load(gold, candidates)
     types = counts.type_labels(data)
-    if not (data.gold and data.examples):
-        return _count(data, types, base, min_class_count)
+    if data.gold and data.examples:
+        model = _count_and_tune(data, types, base, min_class_count)
+    else:
+        model = _count(data, types, base, min_class_count)
+    tables = Tables(model.counts)
+    known = tables.counts[: len(types)].sum()
+    linked = known + tables.unknown[: len(types)].sum()
+    log.info(
+        "Fitted on %s linked mentions, with classes for %.0f%%. Types: %d. Classes: %d, with n = %d.",
+        f"{linked:,.0f}", 100 * known / linked, len(types), len(tables.classes),
+        model.counts.min_class_count,
+    )  # fmt: skip
+    if not data.gold and linked < 1000:
+        log.warning("That is few to learn from without gold data; aim for 2,000 mentions or more.")
+    return model
 
+
+def _count_and_tune(
+    data: Corpus, types: list[str], base: KnowledgeBase, min_class_count: int | None
+) -> Model:
     rest, held_out = tuning.split(data)
     draft = None
     with suppress(InputError):  # too little is left to learn from
@@ -62,8 +80,9 @@ def fit(
     trained = contextual.train(draft.contextual, rest.examples, base, FINE_TUNING)
     gains = {method: trial.gain(draft, method) for method in ("psl4ea", "jpark", "contextual")}
     with_training = trial.gain(replace(draft, contextual=trained), "contextual")
-    helps = with_training > gains["contextual"]
-    gains["contextual"] = max(with_training, gains["contextual"])
+    helps = trial.best([False, True], [gains["contextual"], with_training])
+    if helps:
+        gains["contextual"] = with_training
     log.info(
         "Held-out gain in %s F1, on %s mentions where the tools score %.3f: %s.",
         trial.measure,

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -34,6 +35,10 @@ def load(gold: Sequence[Input] | StrPath, candidates: Sequence[Input] | StrPath)
     """Read the inputs. Where several gold files hold an id, the n-th candidates take the n-th."""
     gold, candidates = _inputs(gold), _inputs(candidates)
     gold_files = [_read(each) for each in gold]
+    for entry in chain.from_iterable(gold_files):
+        for mention, given in zip(entry.mentions, entry.record["mentions"] or (), strict=True):
+            if isinstance(given.get("role"), str):  # the answer, as `type` is to `types`
+                mention.roles = given["role"]
     candidate_files = [_read(each) for each in candidates]
     sources = [
         Source(_name(each), role, len(entries), sum(len(entry.mentions) for entry in entries))

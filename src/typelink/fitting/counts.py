@@ -74,11 +74,11 @@ def type_labels(corpus: Corpus) -> list[str]:
 
 
 def default_minimum(observations: Observations) -> int:
-    """The paper's n, scaled: 1.1% of the linked mentions, between 5 and 200."""
-    linked = sum(
-        n for (layer, _, link), n in observations.items() if layer == "type" and link != NIL
-    )
-    return min(max(round(0.011 * linked), 5), 200)
+    """The paper's n, scaled: 1.1% of the linked mentions, between 5 and 200. With more than its
+    four types each class is rarer, so the share falls in proportion."""
+    typed = {key: n for key, n in observations.items() if key[0] == "type" and key[2] != NIL}
+    share = 0.011 * 4 / max(len({label for _, label, _ in typed}), 4)
+    return min(max(round(share * sum(typed.values())), 5), 200)
 
 
 def select_classes(

@@ -22,8 +22,6 @@ T = TypeVar("T")
 
 HELD_OUT = 0.2
 MOST_HELD_OUT_MENTIONS = 10_000
-WORTHWHILE = 0.001
-"""A hyperparameter leaves its default only for this much more F1."""
 
 GRIDS: dict[str, list[list[dict[str, float]]]] = {
     "psl4ea": [
@@ -80,6 +78,8 @@ class Trial:
             for n, each in enumerate(answers)
         ]
         self.mentions = sum(map(len, answers))
+        self.worthwhile = max(0.001, 5 / max(self.mentions, 1))
+        """A default gives way only for this much more F1, which is five mentions or more."""
         self.measure, self.baseline = "", 0.0
         self.baseline = self.gain(model, "tools")
 
@@ -91,6 +91,10 @@ class Trial:
         scores = evaluate(self._gold, revised, kb=self._kb, scope="mentions")
         self.measure = "type+link" if "type+link" in scores else "link"
         return (scores[self.measure].f1 if self.measure in scores else 0.0) - self.baseline
+
+    def best(self, candidates: Sequence[T], gains: list[float]) -> T:
+        """The first candidate, unless another is clearly better."""
+        return candidates[gains.index(max(gains)) if max(gains) > gains[0] + self.worthwhile else 0]
 
     def _coarse(self, mention: Record) -> Record:
         """A mention's answer, with its label spelled as the model spells it."""
@@ -118,19 +122,14 @@ def tune(
         with suppress(InputError):  # no class is that common
             kept = select_classes(observations, kb, minimum)
             candidates.append(replace(model, counts=count(observations, types, kb, *kept)))
-    model = _best(candidates, [sum(trial.gain(each, m) for m in GRIDS) for each in candidates])
+    model = trial.best(candidates, [sum(trial.gain(each, m) for m in GRIDS) for each in candidates])
     for method, grids in GRIDS.items():
         for grid in grids:
             own = getattr(model, method)
             candidates = [model, *(replace(model, **{method: replace(own, **g)}) for g in grid)]
-            model = _best(candidates, [trial.gain(each, method) for each in candidates])
+            model = trial.best(candidates, [trial.gain(each, method) for each in candidates])
     candidates = [
         model,
         *(replace(model, jpark=replace(model.jpark, nil_score=s)) for s in NIL_SCORES),
     ]
-    return _best(candidates, [trial.gain(each, "jpark", nil=True) for each in candidates])
-
-
-def _best(candidates: Sequence[T], gains: list[float]) -> T:
-    """The first candidate, unless another is clearly better."""
-    return candidates[gains.index(max(gains)) if max(gains) > gains[0] + WORTHWHILE else 0]
+    return trial.best(candidates, [trial.gain(each, "jpark", nil=True) for each in candidates])

@@ -7,9 +7,9 @@ costs users more than a missed one, and annotation conventions differ between co
 import numpy as np
 
 from typelink.batch import ABSENT, NONE, Candidates
-from typelink.compiled import jit
+from typelink.compiled import jit, jit_inner
 from typelink.entities import UNKNOWN
-from typelink.methods.contextual.columns import M
+from typelink.methods.contextual.columns import L, M
 from typelink.methods.contextual.features import Features
 from typelink.methods.contextual.network import Joint
 from typelink.methods.contextual.profiles import Profiles
@@ -26,8 +26,18 @@ HOPELESS, HOPELESS_ALONE = 0.05, 0.025
 merely likelier is not enough, since how often it is right differs most between corpora."""
 BORROWED = 0.35
 """The probability that a coreferent mention's link needs."""
-SURE_TYPE = 0.8
-"""The probability that a type needs where no tagger gave one."""
+SURE_TYPE, CHAIN_TYPE = 0.8, 0.5
+"""The probability that a type needs where no tagger gave one: from classes, or from a chain."""
+
+
+@jit_inner
+def _inherits(f: Features, m: int, k: int) -> bool:
+    """Whether a mention with no links has a sure chain, of its type, that agrees on this one."""
+    x = f.mention[m]
+    agreed = min(f.link[k, L.CHAIN], x[M.CHAIN_TYPES_AGREE])
+    return bool(
+        x[M.NO_LINKS] and not x[M.NO_TYPES] and x[M.CHAIN] > 0.75 and agreed > 0.5 * x[M.CHAIN]
+    )
 
 
 @jit
@@ -52,7 +62,7 @@ def choose(
         linked_kind, favoured = kind, top
         least = HOPELESS_ALONE if f.mention[m, M.ONE_LINK] else HOPELESS
         for k in range(first, last):
-            if b.link[k] < (least if c.link_own[k] else BORROWED):
+            if not (b.link[k] >= (least if c.link_own[k] else BORROWED) or _inherits(f, m, k)):
                 continue
             clash = own != NONE and p.log_ratio[f.profile[k, 0], own] < CLASH
             for t in range(width):
@@ -68,8 +78,9 @@ def choose(
         cap = min(top, 1.0)
         if own == NONE:
             either = b.rest[m, 0] if link == NONE else b.link[link]
+            sure = CHAIN_TYPE if f.mention[m, M.CHAIN] else SURE_TYPE
             grounds = f.mention[m, M.CHAIN] or (link != NONE and c.link_set[link] != UNKNOWN)
-            if top < SURE_TYPE * either or c.type_locked[m] or not grounds:
+            if top < sure * either or c.type_locked[m] or not grounds:
                 kind, top = NONE, either
         types[m], links[m], confidence[m] = kind, link, min(top, 1.0)
         for t in range(width):

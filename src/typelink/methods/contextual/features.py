@@ -35,6 +35,8 @@ from typelink.tables import Floats, Ints
 
 _MENTION, _LINK, _TYPE = len(M), len(L), len(T)
 RIVALS = 20
+ZERO, NO_PROBABILITY = 1e-300, 0.1
+"""Scores that sum to less than these are none at all, or only comparable with each other."""
 UNSCORED_DOUBT = 0.08
 """How often a tagger that gives no score is taken to err, before any other evidence."""
 SMALLEST = 1e-4
@@ -119,12 +121,13 @@ def _describe_links(
     for k in range(first, last):
         own += c.link_own[k]
         top, mass = max(top, c.link_p[k]), mass + c.link_p[k]
-    blank = mass == 0  # all zero: the tool has no scores, only an order
-    top = 1 / max(own, 1) if blank else top
+    blank = mass < ZERO  # all zero: the tool has no scores, only an order
+    scale = 0.5 / mass if ZERO <= mass < NO_PROBABILITY else 1.0
+    top, mass = 1 / max(own, 1) if blank else scale * top, scale * mass
     log_top = np.log(max(top, SMALLEST))
     for k in range(first, last):
         y = f.link[k]
-        score = top if blank and c.link_own[k] else c.link_p[k]
+        score = top if blank and c.link_own[k] else scale * c.link_p[k]
         log_score = np.log(max(score, SMALLEST))
         f.link_offset[k] = log_score
         y[L.LOG_SCORE], y[L.SCORE], y[L.BEST] = log_score / 4, score, k == c.best_link[m]
@@ -147,7 +150,7 @@ def _describe_links(
     )
     x[M.LINK_MASS], x[M.LINK_CERTAIN] = 1.0 if blank and own else mass, own == 1 and top == 1
     if c.nil_p[m] != ABSENT:
-        nil = 1.0 if blank else c.nil_p[m]
+        nil = 1.0 if blank else scale * c.nil_p[m]
         x[M.NIL_LISTED], x[M.NIL_SCORE], f.rest_offset[m, 0] = 1, nil, np.log(max(nil, SMALLEST))
 
 
@@ -172,17 +175,19 @@ def _describe_types(f: Features, c: Candidates, p: Profiles, m: int, cue: int) -
     for t in range(width):
         if c.type_p[m, t] != ABSENT:
             offered, mass, top = offered + 1, mass + c.type_p[m, t], max(top, c.type_p[m, t])
-    certain = mass == 0 or (offered == 1 and top == 1)
+    scale = 0.9 / mass if ZERO <= mass < NO_PROBABILITY else 1.0
+    top, mass = scale * top, scale * mass
+    certain = mass < ZERO or (offered == 1 and top == 1)
     for t in range(width):
         y = f.type[m * width + t]
         if offered == 0:
             score = p.prior[t]
-        elif mass == 0 and c.type_p[m, t] != ABSENT:
+        elif mass < ZERO and c.type_p[m, t] != ABSENT:
             score = 1 / offered
         elif c.type_p[m, t] == ABSENT:  # what the tagger left unassigned, spread over the rest
             score = max(UNSCORED_DOUBT if certain else 1 - mass, 0.0) / (width - offered)
         else:
-            score = c.type_p[m, t]
+            score = scale * c.type_p[m, t]
         log_score = np.log(max(score, SMALLEST))
         locked_out = c.type_locked[m] and offered > 0 and t != c.best_type[m]
         f.type_offset[m, t] = -np.inf if locked_out else log_score
@@ -239,6 +244,20 @@ def _describe_document(f: Features, c: Candidates, s: Survey, d: int, sums: Floa
                 )
             x[M.DOCUMENT_TYPE_DOUBT] = doubt / (last - first)
             x[M.DOCUMENT_NO_LINKS] = (last - first - linked) / (last - first + 2)
+
+
+@jit
+def by_rank(c: Candidates) -> Floats:
+    """The links' scores, with similarities turned into probabilities by their order. As they come,
+    they would look like a linker that has no idea."""
+    scores = c.link_p.copy()
+    for m in c.similarities.nonzero()[0]:
+        own = scores[c.link_start[m] : c.link_start[m + 1]]
+        total = own.sum()
+        for rank, k in enumerate(np.argsort(-own, kind="mergesort")):
+            own[k] /= (rank + 1) ** 2
+        own *= total / max(own.sum(), ZERO)
+    return scores
 
 
 @jit

@@ -53,6 +53,8 @@ class Contextual:
 
     def read(self, batch: Batch) -> Reading:
         c, entities = batch.candidates, batch.entities
+        if c.similarities.any():
+            c = c._replace(link_p=features.by_rank(c))
         texts = self._spell(batch.texts())
         titles = self._spell_titles(entities.keys).take(c.link_row, axis=0)
         position = np.array([mention.start for mention in batch.mentions], np.int64)

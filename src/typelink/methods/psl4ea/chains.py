@@ -42,7 +42,8 @@ def neighbours(chains: list[Chain]) -> dict[tuple[int, int], float]:
 def lend(batch: Batch) -> Candidates:
     """A copy of the candidates, in which a mention with no types or no links has its chain's.
 
-    Those get their mean score in the chain, times its confidence, and the best of them is the
+    Those get their mean score in the chain, times its confidence (and, for links, the chance that
+    the types agree), and the best of them is the
     fallback if it scores over a half. `link_own` comes to mean that a link may be chosen: a
     borrowed one may, unless one of the mention's own is strong, or as likely as its chain.
     """
@@ -62,8 +63,13 @@ def lend(batch: Batch) -> Candidates:
         pooled: dict[int, float] = defaultdict(float)
         for k in (k for m in members for k in links[m]):
             pooled[identity[k]] += share * own_p[k]
-        for k in (k for m in members if not linked[m] for k in links[m]):
-            link_p[k] = max(link_p[k], pooled[identity[k]])
+        lenders = [m for m in givers if linked[m]]
+        for m in (m for m in members if not linked[m]):
+            fit = 1.0  # how likely it is to have the lenders' type
+            if typed[m] and lenders:
+                fit = np.maximum(c.type_p[m], 0) @ np.maximum(c.type_p[lenders], 0).mean(axis=0)
+            for k in links[m]:
+                link_p[k] = max(link_p[k], fit * pooled[identity[k]])
 
     best_type, best_link, offered = c.best_type.copy(), c.best_link.copy(), c.link_own.copy()
     by_confidence = sorted(chains, key=lambda chain: chain[1])
