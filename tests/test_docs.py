@@ -29,7 +29,7 @@ def runs():
             yield pytest.param(blocks, id=f"{page.name}-heavy", marks=pytest.mark.heavy)
 
 
-@pytest.mark.parametrize("blocks", runs())
+@pytest.mark.parametrize("blocks", list(runs()))
 def test_examples_run(blocks, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

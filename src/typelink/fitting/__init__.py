@@ -56,7 +56,7 @@ def fit(
     known = tables.counts[: len(types)].sum()
     linked = known + tables.unknown[: len(types)].sum()
     log.info(
-        "Fitted on %s linked mentions, with classes for %.0f%%. Types: %d. Classes: %d, with n = %d.",
+        "Fitted on %s linked mentions, %.0f%% with classes. Types: %d. Classes: %d, with n = %d.",
         f"{linked:,.0f}", 100 * known / linked, len(types), len(tables.classes),
         model.counts.min_class_count,
     )  # fmt: skip
