@@ -4,27 +4,20 @@ Name sections to run only those: `python -m benchmarks.interfaces api commands f
 Ray is left out where it is not installed. `benchmarks.annotate` times the spaCy component.
 """
 
-import gc
 import json
 import shutil
 import sys
-import timeit
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 
 import typelink
 from benchmarks.cluster import local_cluster
-from benchmarks.common import TYPELINK, WORK, knowledge_base, markdown, track
+from benchmarks.common import TYPELINK, WORK, fastest, knowledge_base, markdown, track
 from benchmarks.revise import METHODS, OUTPUT, corpus, documents, json_loop, once, revise, stored
 from typelink import jsonl
 
 FOLDER = WORK / "revised"
-
-
-def seconds(work: Callable[[], object], runs: int = 3) -> float:
-    """The shortest of some runs."""
-    return min(timeit.repeat(work, setup=gc.enable, number=1, repeat=runs))
 
 
 def short_documents() -> list[dict]:
@@ -34,8 +27,7 @@ def short_documents() -> list[dict]:
 
 
 def call_row(name: str, items: list, one: Callable, many: Callable) -> list[str]:
-    alone = seconds(lambda: all(map(one, items)))
-    together = seconds(lambda: all(many(items)))
+    alone, together = fastest(lambda: all(map(one, items)), lambda: all(many(items)), repeats=3)
     each = [f"{total / len(items) / 20 * 1e6:.1f} µs" for total in (alone, together)]
     return [name, *each, f"{alone / together:.2f}"]
 
@@ -118,7 +110,7 @@ def ray() -> str:
 
         def timed(path: Path, step: Callable) -> float:
             shutil.rmtree(FOLDER, ignore_errors=True)
-            return seconds(lambda: write_jsonl(step(read_jsonl(path)), FOLDER), runs=1)
+            return fastest(lambda: write_jsonl(step(read_jsonl(path)), FOLDER), repeats=1)[0]
 
         timed(corpus(25), lambda records: records)  # Ray's own helpers start
         for size in (25, 40_000, 400_000):

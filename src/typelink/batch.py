@@ -1,6 +1,6 @@
 """Whole documents as arrays: what every method reads."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import numpy as np
 
 from typelink import layers
 from typelink.compiled import jit, jit_inner
-from typelink.entities import UNKNOWN, Entities
+from typelink.entities import UNKNOWN, Entities, to_array
 from typelink.errors import InputError
 from typelink.labels import Labels
 from typelink.layers import Chains, Factor, Factors, starts
@@ -118,14 +118,14 @@ def arrange(entries: Sequence[Entry], labels: Labels, entities: Entities) -> Bat
     names = list(chain.from_iterable(types))
     type_count = np.fromiter(map(len, types), np.int64, len(types))
     try:
-        type_id = np.fromiter(map(labels.__getitem__, names), np.int64, len(names))
+        type_id = to_array(map(labels.__getitem__, names), len(names), np.int64)
     except KeyError:
         raise _unknown_label(types, labels, entries, document_start) from None
     link_count = np.fromiter(map(len, links), np.int64, len(links)) if chains else own
-    link_score = _scores(links)
+    link_score = _scores(links, link_count)
     rows = entities.rows(links, len(link_score))
     arrays, best_label = _arrange(
-        len(labels.types), type_count, type_id, _scores(types),
+        len(labels.types), type_count, type_id, _scores(types, type_count),
         link_count, own, rows, link_score, entities.class_set, locks,
     )  # fmt: skip
     candidates = Candidates(*arrays)
@@ -143,8 +143,8 @@ def arrange(entries: Sequence[Entry], labels: Labels, entities: Entities) -> Bat
     )  # fmt: skip
 
 
-def _scores(candidates: Iterable[dict[str, float]]) -> Floats:
-    return np.fromiter(chain.from_iterable(map(dict.values, candidates)), np.float64)
+def _scores(candidates: list[dict[str, float]], counts: Ints) -> Floats:
+    return to_array(chain.from_iterable(map(dict.values, candidates)), counts.sum(), np.float64)
 
 
 def _borrow(

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from typelink.errors import InputError
 from typelink.files import StrPath, open_text
+from typelink.records import Candidates
 
 PASSED = -1
 """In place of a model's type: a label that is left as it is."""
@@ -101,6 +102,7 @@ class Labels(dict[str, int]):
         self._own = None if labels is None else load_label_map(labels)
         own = [] if self._own is None else [self._own]
         self._schemes: dict[frozenset[str], LabelMap] = {}
+        self._plain = set(types)
         self._maps = [*own, *LABEL_MAPS.values()]
         index = {name: number for number, name in enumerate(types)}
         # Later entries win: the built-in maps, the model's own labels, then the user's wishes.
@@ -129,13 +131,19 @@ class Labels(dict[str, int]):
     def knows(self, label: str) -> bool:
         return label in self or label.strip().casefold() in self._folded
 
+    def are_plain(self, candidates: Candidates) -> bool:
+        """Whether a tagger offered just the model's own types, so that no map applies."""
+        return (
+            self._own is None and isinstance(candidates, dict) and candidates.keys() == self._plain
+        )
+
     def scheme(self, seen: frozenset[str]) -> LabelMap:
         """The user's map, or else the one that covers the most of a document's labels."""
         if self._own is not None:
             return self._own
         if (found := self._schemes.get(seen)) is None:
             upper = {label.upper() for label in seen}
-            foreign = upper - {*self.types}
+            foreign = upper - self._plain
             found = max(
                 [LabelMap({name: [name] for name in self.types}), *self._maps],
                 key=lambda each: (len(foreign & each.labels()), len(upper & each.labels())),

@@ -1,5 +1,7 @@
 """A method's decision, written back into copies of the user's records."""
 
+import numpy as np
+
 from typelink.batch import NONE, Batch
 from typelink.errors import InputError
 from typelink.labels import LabelMap, Labels
@@ -32,7 +34,10 @@ class Speller:
 
     def changed(self, at: int, kind: int, link: int) -> str:
         """The label for a type that replaces the tagger's own."""
-        batch, scheme = self._batch, self._scheme(at)
+        batch = self._batch
+        if self._labels.are_plain(batch.mentions[at].types):
+            return self._labels.types[kind]
+        scheme = self._scheme(at)
         classes: frozenset[str] = frozenset()
         if scheme.by_class and link != NONE:
             name = batch.entities.links[batch.candidates.link_row[link]]
@@ -57,19 +62,19 @@ def revised_mentions(
     sources = [each for entry in batch.entries for each in entry.record["mentions"] or ()]
     if overwrite:
         sources = [{k: v for k, v in each.items() if k not in EXTRA_FIELDS} for each in sources]
-    names, rows = batch.entities.links, c.link_row.tolist()
-    links = decision.link.tolist()
+    names, links = batch.entities.links, decision.link.tolist()
+    rows = np.append(c.link_row, 0)[decision.link].tolist()  # NONE gives NIL's row
     mentions = [
-        {
-            **source,
-            "type": label,
-            "link": names[rows[link]] if link >= 0 else None,
-            "link_status": "linked" if link >= 0 else "nil" if view.links else "no-candidates",
-            "confidence": confidence,
-            "changed": [],
-        }
-        for source, view, label, link, confidence in zip(
-            sources, batch.mentions, batch.labels, links, decision.confidence.tolist(), strict=True
+        dict(
+            source,
+            type=label,
+            link=names[row] if row else None,
+            link_status="linked" if row else "nil" if view.links else "no-candidates",
+            confidence=confidence,
+            changed=[],
+        )
+        for source, view, label, row, confidence in zip(
+            sources, batch.mentions, batch.labels, rows, decision.confidence.tolist(), strict=True
         )
     ]
     added = sum(map(len, mentions)) - sum(map(len, sources))

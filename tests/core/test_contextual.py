@@ -75,11 +75,11 @@ def lesson():
 def test_the_compiled_network_equals_plain_matrix_products(lesson):
     method, made, _ = lesson
     f, weights = made.reading.features, method.rounds[0]
-    passes = network.forward(weights, f, made.reading.batch.candidates.link_start, False)
+    passes = network.forward(weights, f, made.reading.batch.candidates.link_start)
     inputs = f.link, f.type, f.mention[:, :0]
     for net, done, owner, own in zip(weights, passes, made.owners, inputs, strict=True):
         hidden = np.maximum(f.mention[owner] @ net.shared + own @ net.own, 0)
-        assert done.output == pytest.approx(
+        assert done.output[:, : len(net.output)] == pytest.approx(
             hidden @ net.output[:, :-1].T + net.output[:, -1], abs=1e-4
         )
 

@@ -167,7 +167,7 @@ def _blurred(lesson: Lesson, rng: np.random.Generator) -> Lesson:
 def gradient(weights: Weights, lesson: Lesson, evidence: Evidence, p: Profiles) -> Weights:
     """The gradient of the answers' negative log likelihood."""
     f, start = lesson.reading.features, lesson.reading.batch.candidates.link_start
-    passes = network.forward(weights, f, start, True)
+    passes = network.forward(weights, f, start)
     free = network.posterior(passes, f, evidence, p, start)
     right = network.posterior(_teach(passes, lesson), lesson.answered, evidence, p, start)
     link, kind, rest = (a - b for a, b in zip(free.beliefs, right.beliefs, strict=True))

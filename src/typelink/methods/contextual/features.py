@@ -7,6 +7,7 @@ import numpy as np
 from typelink.batch import ABSENT, NONE, Candidates
 from typelink.compiled import jit, jit_inner
 from typelink.methods.contextual.columns import L, M, T
+from typelink.methods.contextual.instructions import count_bits
 from typelink.methods.contextual.names import (
     BASE,
     BASE_WORDS,
@@ -58,14 +59,6 @@ class Features(NamedTuple):
 
 
 @jit_inner
-def _bits(value: int) -> int:
-    """The set bits of a 31-bit number."""
-    value -= value >> 1 & 0x55555555
-    value = (value & 0x33333333) + (value >> 2 & 0x33333333)
-    return ((value + (value >> 4)) & 0x0F0F0F0F) * 0x01010101 >> 24 & 0xFF
-
-
-@jit_inner
 def _share_of_words(names: Rows, n: int, words: int, others: Rows, other: int) -> float:
     found = 0
     for at in range(words):
@@ -81,8 +74,8 @@ def _resemblance(texts: Rows, m: int, titles: Rows, k: int) -> float:
     """Dice's coefficient over hashed letter trigrams."""
     shared = total = 0
     for at in range(TRIGRAMS, TRIGRAMS + 4):
-        shared += _bits(texts[m, at] & titles[k, at])
-        total += _bits(texts[m, at]) + _bits(titles[k, at])
+        shared += count_bits(texts[m, at] & titles[k, at])
+        total += count_bits(texts[m, at]) + count_bits(titles[k, at])
     return 2 * shared / max(total, 1)
 
 
@@ -155,13 +148,13 @@ def _describe_links(
 
 
 @jit_inner
-def _describe_rivals(f: Features, c: Candidates, titles: Rows, m: int) -> None:
+def _describe_rivals(f: Features, c: Candidates, stems: Ints, m: int) -> None:
+    """`stems` has a bit for each word stem of each title."""
     first, last = c.link_start[m], c.link_start[m + 1]
+    rivals = stems[first : min(last, first + RIVALS)]
     for k in range(first, last):
-        own = np.int64(titles[k, STEM_BITS]) << 31 | titles[k, STEM_BITS + 1]
-        inside = holding = 0.0
-        for rival in range(first, min(last, first + RIVALS)):
-            other = np.int64(titles[rival, STEM_BITS]) << 31 | titles[rival, STEM_BITS + 1]
+        own, inside, holding = stems[k], 0, 0
+        for other in rivals:
             inside += (own != other) & (own & other == own)
             holding += (own != other) & (own & other == other)
         if not f.link[k, L.NAMELESS]:
@@ -276,13 +269,15 @@ def describe(
         np.zeros((count, 2), np.float32),
         np.empty((links, 2), np.int64),
     )
+    stems = np.empty(links, np.int64)
     for k in range(links):
+        stems[k] = np.int64(titles[k, STEM_BITS]) << 31 | titles[k, STEM_BITS + 1]
         f.profile[k, 1] = sets + titles[k, CUE]
         guess = f.profile[k, 1] if p.worded[f.profile[k, 1]] else len(p.worded) - 1
         f.profile[k, 0] = guess if columns[k] == NONE else columns[k]
     for m in range(count):
         _describe_links(f, c, s, texts, titles, m)
-        _describe_rivals(f, c, titles, m)
+        _describe_rivals(f, c, stems, m)
         _describe_types(f, c, p, m, sets + texts[m, CUE])
         if c.link_locked[m] and c.best_link[m] != NONE:
             f.rest_offset[m] = -np.inf

@@ -83,7 +83,7 @@ class Contextual:
     def infer(self, weights: Weights, reading: Reading, evidence: Evidence) -> Joint:
         start, f = reading.batch.candidates.link_start, reading.features
         return network.posterior(
-            network.forward(weights, f, start, False), f, evidence, self.profiles, start
+            network.forward(weights, f, start), f, evidence, self.profiles, start
         )
 
     def _spell(self, written: list[str]) -> names.Rows:

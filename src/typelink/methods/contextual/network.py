@@ -16,12 +16,14 @@ from typelink.compiled import jit, jit_inner
 from typelink.methods.contextual.columns import L, M, T
 from typelink.methods.contextual.context import Beliefs
 from typelink.methods.contextual.features import Features
+from typelink.methods.contextual.instructions import product
 from typelink.methods.contextual.parameters import EVIDENCE, HIDDEN, OUTPUTS, Layer, Round
 from typelink.methods.contextual.profiles import Profiles, Singles
 from typelink.tables import Ints
 
-BLOCK, STRIDE = 256, 272
-"""Rows at a time, and their buffers' length, which for the cache's sake is no power of two."""
+WIDEST = max(OUTPUTS.values())
+"""Every network's outputs are padded to this many."""
+_REMOTE = np.float32(-16)
 INPUTS: dict[str, Sequence[IntEnum]] = {"link": list(L), "type": list(T), "rest": []}
 
 
@@ -89,92 +91,50 @@ def store(weights: Weights) -> Round:
     return Round(*layers)
 
 
-@jit_inner
-def _add_product(weights: Singles, inputs: Singles, outputs: Singles, count: int) -> None:
-    """outputs += weights.T @ inputs, for the first `count` columns of each.
-
-    BLAS is no faster at these sizes, and its last bits depend on what else is in the batch.
-    """
-    for o in range(0, weights.shape[1], 2):
-        y, z = outputs[o], outputs[o + 1]
-        for i in range(0, len(weights), 4):
-            a, b, c, d = inputs[i], inputs[i + 1], inputs[i + 2], inputs[i + 3]
-            p, q, r, s = weights[i, o], weights[i + 1, o], weights[i + 2, o], weights[i + 3, o]
-            t, u = weights[i, o + 1], weights[i + 1, o + 1]
-            v, w = weights[i + 2, o + 1], weights[i + 3, o + 1]
-            for n in range(count):
-                e, f, g, h = a[n], b[n], c[n], d[n]
-                y[n] = y[n] + p * e + q * f + r * g + s * h
-                z[n] = z[n] + t * e + u * f + v * g + w * h
-
-
-@jit
-def _padded(weights: Singles) -> Singles:
-    rows, columns = weights.shape
-    padded = np.zeros((rows + -rows % 4, columns + columns % 2), np.float32)
-    for i in range(rows):
-        for o in range(columns):
-            padded[i, o] = weights[i, o]
-    return padded
+_base, _hidden, _output = product(HIDDEN), product(HIDDEN, rectified=True), product(WIDEST)
 
 
 @jit_inner
-def _add_rows(weights: Singles, rows: Singles, scratch: Singles, outputs: Singles) -> None:
-    """Add the product for up to BLOCK rows, each of which becomes a column of `outputs`."""
-    for n in range(len(rows)):
-        for i in range(rows.shape[1]):
-            scratch[i, n] = rows[n, i]
-    _add_product(weights, scratch, outputs, len(rows) + -len(rows) % 32)
+def _run(
+    net: Network,
+    shared: Singles,
+    own: Singles,
+    start: Ints,
+    second: Singles,
+    base: Singles,
+    done: Pass,
+) -> None:
+    for m in range(len(shared)):
+        if start[m] < start[m + 1]:
+            _base(base[1], base[0], shared[m], net.shared)
+        for row in range(start[m], start[m + 1]):
+            _hidden(done.hidden[row], base[1], own[row], net.own)
+    weights, bias = second[:HIDDEN], second[HIDDEN]
+    for row in range(len(done.hidden)):
+        _output(done.output[row], bias, done.hidden[row], weights)
 
 
 @jit
-def _apply(net: Network, shared: Singles, own: Singles, start: Ints, keep: bool) -> Pass:
+def _apply(net: Network, shared: Singles, own: Singles, start: Ints) -> Pass:
     """Run a network on each row of `own`; `start` delimits each mention's rows."""
-    count, outputs = start[-1], len(net.output)
+    second = np.zeros((HIDDEN + 1, WIDEST), np.float32)
+    for o in range(len(net.output)):
+        for h in range(HIDDEN + 1):
+            second[h, o] = net.output[o, h]
     done = Pass(
-        np.empty((count * keep, HIDDEN), np.float32), np.empty((count, outputs), np.float32)
+        np.empty((start[-1], HIDDEN), np.float32), np.empty((start[-1], WIDEST), np.float32)
     )
-    first_shared, first_own = _padded(net.shared), _padded(net.own)
-    second = _padded(net.output[:, :HIDDEN].T)
-    scratch = np.zeros((max(len(first_shared), len(first_own)), STRIDE), np.float32)
-    base, hidden = np.empty((HIDDEN, STRIDE), np.float32), np.zeros((HIDDEN, STRIDE), np.float32)
-    output, owner = np.empty((second.shape[1], STRIDE), np.float32), np.empty(BLOCK, np.uint32)
-    for begin in range(0, len(shared), BLOCK):
-        end, m = min(begin + BLOCK, len(shared)), begin
-        base.fill(0)
-        _add_rows(first_shared, shared[begin:end], scratch, base)
-        for first in range(start[begin], start[end], BLOCK):
-            size = min(BLOCK, start[end] - first)
-            for n in range(size):
-                while start[m + 1] <= first + n:
-                    m += 1
-                owner[n] = m - begin
-            for h in range(HIDDEN):
-                for n in range(size):
-                    hidden[h, n] = base[h, owner[n]]
-            if len(first_own):
-                _add_rows(first_own, own[first : first + size], scratch, hidden)
-            for h in range(HIDDEN):
-                for n in range(size):
-                    hidden[h, n] = max(hidden[h, n], np.float32(0))
-            output.fill(0)
-            _add_product(second, hidden, output, size + -size % 32)
-            for n in range(size):
-                for o in range(outputs):
-                    done.output[first + n, o] = output[o, n] + net.output[o, HIDDEN]
-                for h in range(HIDDEN * keep):
-                    done.hidden[first + n, h] = hidden[h, n]
+    _run(net, shared, own, start, second, np.zeros((2, HIDDEN), np.float32), done)
     return done
 
 
 @jit
-def forward(weights: Weights, f: Features, link_start: Ints, keep: bool) -> tuple[Pass, Pass, Pass]:
-    """Run the three networks; `keep` keeps their activations."""
+def forward(weights: Weights, f: Features, link_start: Ints) -> tuple[Pass, Pass, Pass]:
     each = np.arange(len(f.mention) + 1)
     return (
-        _apply(weights.link, f.mention, f.link, link_start, keep),
-        _apply(weights.type, f.mention, f.type, each * f.type_offset.shape[1], keep),
-        _apply(weights.rest, f.mention, f.mention, each, keep),
+        _apply(weights.link, f.mention, f.link, link_start),
+        _apply(weights.type, f.mention, f.type, each * f.type_offset.shape[1]),
+        _apply(weights.rest, f.mention, f.mention, each),
     )
 
 
@@ -182,8 +142,11 @@ def forward(weights: Weights, f: Features, link_start: Ints, keep: bool) -> tupl
 def plain(f: Features) -> tuple[Pass, Pass, Pass]:
     """The outputs that give Bayes' rule: the tools' scores as they stand, times the classes'
     ratio, with a small chance that no candidate is right."""
-    link = np.zeros((len(f.link), 3 + EVIDENCE), np.float32)
-    kind, rest = np.zeros((len(f.type), 2), np.float32), np.zeros((len(f.mention), 3), np.float32)
+    link = np.zeros((len(f.link), WIDEST), np.float32)
+    kind, rest = (
+        np.zeros((len(f.type), WIDEST), np.float32),
+        np.zeros((len(f.mention), WIDEST), np.float32),
+    )
     for k in range(len(link)):
         link[k, 1] = 1
     for m in range(len(rest)):
@@ -237,7 +200,8 @@ def posterior(
             total += nil[m, t] + missing[m, t]
         for k in range(link_start[m], link_start[m + 1]):
             for t in range(width):
-                linked[k, t] = np.exp(linked[k, t] - top) if linked[k, t] > top - 16 else 0
+                behind = linked[k, t] - top
+                linked[k, t] = np.exp(max(behind, _REMOTE)) * (behind > _REMOTE)
                 total += linked[k, t]
         scale = np.float32(1) / total
         for t in range(width):

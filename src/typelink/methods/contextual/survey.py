@@ -100,7 +100,7 @@ def survey(
     count, links = len(texts), len(c.link_p)
     documents = len(document_start) - 1
     sizes = np.zeros(documents, np.int64)
-    extras = 0
+    extras, largest = 0, 1
     for d in range(documents):
         first, last = document_start[d], document_start[d + 1]
         words = 0
@@ -109,7 +109,8 @@ def survey(
         extras += words
         keys = 17 * (last - first) + 2 * (c.link_start[last] - c.link_start[first]) + words
         sizes[d] = 1 << int(np.log2(keys + 1) + 1.2)
-    table = np.full((sizes.max() if documents else 1, 3), NONE)
+        largest = max(largest, sizes[d])
+    table = np.full((largest, 3), NONE)
     group_start, group = np.zeros(documents + 1, np.int64), np.full(count, NONE)
     member_start, member = np.zeros(count + 2, np.int64), np.empty(count, np.int64)
     longer, kinds = np.full(count, NONE), np.full(count, NONE)
@@ -120,12 +121,10 @@ def survey(
     for d in range(documents):
         first, last, mask = document_start[d], document_start[d + 1], sizes[d] - 1
         order = np.arange(first, last)
-        if (
-            (position[first + 1 : last] < position[first : last - 1]).any()
-            if last > first
-            else False
-        ):
-            order = order[np.argsort(position[first:last], kind="mergesort")]
+        for m in range(first + 1, last):
+            if position[m] < position[m - 1]:
+                order = order[np.argsort(position[first:last], kind="mergesort")]
+                break
         in_order[first:last] = order
         order = order[~c.passed[order]]
         for at in range(1, len(order)):
@@ -172,7 +171,8 @@ def survey(
                 extra_start[k + 1] = extra
         group_start[d + 1] = groups
         most = max(most, slots)
-    member_start = np.cumsum(member_start)
+    for g in range(groups):
+        member_start[g + 2] += member_start[g + 1]
     for m in in_order:
         if group[m] != NONE:
             member[member_start[group[m] + 1]] = m
