@@ -36,6 +36,7 @@ print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss
 """
 OPEN = """
 import sys, time
+import typelink.kb.store  # with NumPy, which is no part of opening
 from typelink.kb import open_kb
 start = time.perf_counter()
 kb = open_kb(sys.argv[1])

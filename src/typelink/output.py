@@ -64,7 +64,7 @@ def revised_mentions(
         sources = [{k: v for k, v in each.items() if k not in EXTRA_FIELDS} for each in sources]
     names, links = batch.entities.links, decision.link.tolist()
     rows = np.append(c.link_row, 0)[decision.link].tolist()  # NONE gives NIL's row
-    mentions = [
+    mentions: list[Record] = [
         dict(
             source,
             type=label,

@@ -21,6 +21,7 @@ from typelink.tables import Tables
 __all__ = ["fit"]
 
 FINE_TUNING = Schedule(epochs=6, rate=0.004, pull=0.5)
+ENOUGH_HELD_OUT = 1000
 
 log = logging.getLogger(__name__)
 
@@ -80,8 +81,9 @@ def _count_and_tune(
     trained = contextual.train(draft.contextual, rest.examples, base, FINE_TUNING)
     gains = {method: trial.gain(draft, method) for method in ("psl4ea", "jpark", "contextual")}
     with_training = trial.gain(replace(draft, contextual=trained), "contextual")
-    helps = trial.best([False, True], [gains["contextual"], with_training])
-    if helps:
+    # With enough data, training needs only to do no harm.
+    needed = -trial.worthwhile if trial.mentions >= ENOUGH_HELD_OUT else trial.worthwhile
+    if helps := with_training > gains["contextual"] + needed:
         gains["contextual"] = with_training
     log.info(
         "Held-out gain in %s F1, on %s mentions where the tools score %.3f: %s.",

@@ -32,8 +32,13 @@ _ACCURACY = 1e-6
 _NEARLY = -0.05
 _MAX_ROUNDS = 12
 """After this many rounds, the solver is given every rule."""
-_STEPS = 0.99, 0.9, 0.7
-"""Clarabel's step fractions. Its default, the first, stalls on about one real program in 200."""
+_ATTEMPTS: tuple[dict[str, float], ...] = (
+    {},
+    {"equilibrate_enable": False, "max_step_fraction": 0.9},
+    {"equilibrate_enable": True, "static_regularization_constant": 1e-11},
+    {"equilibrate_enable": False, "max_step_fraction": 0.7},
+)
+"""Changes to Clarabel's settings, made in turn, for the few real programs on which it stalls."""
 
 
 class Status(Enum):
@@ -207,12 +212,13 @@ def _solve(
     diagonal = np.arange(len(square) + 1)
     costs_squared = sparse.csc_array((2 * square / unit, diagonal[:-1], diagonal))
     cones = [clarabel.NonnegativeConeT(len(limits))]
-    for step in _STEPS:
-        settings.max_step_fraction = step
+    for changes in _ATTEMPTS:
+        for name, value in changes.items():
+            setattr(settings, name, value)
         solution = clarabel.DefaultSolver(
             costs_squared, linear / unit, constraints, limits, cones, settings
         ).solve()
         status = _STATUSES.get(str(solution.status), Status.INACCURATE)
-        if status is not Status.INACCURATE:
+        if status in (Status.OPTIMAL, Status.INFEASIBLE):
             break
     return np.asarray(solution.x)[:size], status

@@ -173,7 +173,8 @@ def survey(
         most = max(most, slots)
     for g in range(groups):
         member_start[g + 2] += member_start[g + 1]
-    for m in in_order:
+    for at in range(count):
+        m = in_order[at]
         if group[m] != NONE:
             member[member_start[group[m] + 1]] = m
             member_start[group[m] + 1] += 1
