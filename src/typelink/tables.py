@@ -130,7 +130,8 @@ class Tables:
 
     def ratios(self) -> Floats:
         """P(label | class set) / P(label), class sets by labels, smoothed: a set with few mentions
-        takes after its classes, broadest first."""
+        takes after its classes. Broadest first, each class corrects what the others predict for its
+        mentions, so one that says nothing of labels changes nothing."""
         ratios = np.ones((len(self.sets), len(self.labels)))
         for layer in {layer for layer, _ in self.labels}:
             rows = np.array([each == layer for each, _ in self.labels])
@@ -139,9 +140,13 @@ class Tables:
             prior = (by_set.sum(axis=0) + 1) / (by_set.sum() + rows.sum())
             pseudo = PSEUDO_MENTIONS * max(1.0, rows.sum() / 8)
             shares = np.tile(prior, (len(by_set), 1))
+            weights = by_set.sum(axis=1)
             for column in np.argsort(-by_class.sum(axis=1), kind="stable"):
-                inside, seen = self.sets[:, column], by_class[column]
-                shares[inside] = (seen + pseudo * shares[inside]) / (seen.sum() + pseudo)
+                inside, seen = self.sets[:, column].nonzero()[0], by_class[column]
+                if total := seen.sum():
+                    expected = weights[inside] @ shares[inside] / total
+                    scaled = shares[inside] * (seen / expected + pseudo)
+                    shares[inside] = scaled / scaled.sum(axis=1, keepdims=True)
             shares = (by_set + pseudo * shares) / (by_set.sum(axis=1, keepdims=True) + pseudo)
             ratios[:, rows] = FLOOR + (1 - FLOOR) * shares / prior
         return ratios

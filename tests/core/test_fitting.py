@@ -116,3 +116,15 @@ def test_a_newer_or_damaged_model_is_refused_by_name(tmp_path, damage, cause):
     (path := tmp_path / "odd.json").write_text(json.dumps(model))
     with pytest.raises(InputError, match=f"odd.json.*{cause}"):
         Model.load(path)
+
+
+def test_a_rare_class_that_says_nothing_does_not_hide_a_common_one(tmp_path):
+    kinds = {"PER": "Human", "LOC": "Site"}
+    rows = [(f"{t}{n}", kind, f"Tag{n % 4}") for t, kind in kinds.items() for n in range(40)]
+    rows.append(("New", "Human", "Tag0\tTag1"))
+    (tmp_path / "types.tsv").write_text("".join("\t".join(row) + "\n" for row in rows))
+    kb = build_kb(tmp_path / "tags.kb", types=tmp_path / "types.tsv")
+    gold = [{"start": n, "end": n, "type": e[:3], "link": e} for n, (e, *_) in enumerate(rows[:-1])]
+    model = fit(kb, gold=[{"mentions": gold}])
+    document = {"mentions": [mention("New", {"LOC": 0.7, "PER": 0.3}, {"New": 0.95})]}
+    assert choice(revise(document, kb=kb, model=model)) == ("PER", "New")

@@ -1,5 +1,6 @@
 """Fitting the contextual method: its class tables, and its networks where there is gold data."""
 
+import heapq
 import random
 from collections.abc import Sequence
 from typing import cast
@@ -18,7 +19,7 @@ from typelink.methods.contextual.parameters import Parameters, Round
 from typelink.records import NIL, best, scored
 from typelink.tables import Tables
 
-MOST_CLASSES = 96
+MOST_CLASSES, MOST_SETS = 96, 2000
 SPARSE = 0.15
 """Sparse documents for each answered mention."""
 
@@ -38,6 +39,16 @@ def tabulate(
     rarest = max(counts.default_minimum(observations) // 7, 2)
     classes, minimum = counts.select_classes(observations, kb, min(rarest, minimum or rarest))
     stored = counts.count(observations, types, kb, classes[: MOST_CLASSES + len(types)], minimum)
+    # A large taxonomy gives class sets by the ten thousand; the rare ones take after a subset.
+    common = heapq.nlargest(MOST_SETS, stored.class_sets, key=lambda each: each.entities)
+    stored.class_sets = [
+        each
+        for each in stored.class_sets
+        if each.mentions
+        or not each.classes
+        or each.entities > common[-1].entities
+        or len(common) < MOST_SETS
+    ]
     tables = Tables(stored)
     entries = corpus.gold or [example.entry for example in corpus.examples]
     documents = ([m.link or best(m.links) or NIL for m in entry.mentions] for entry in entries)
