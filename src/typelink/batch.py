@@ -43,8 +43,7 @@ class Candidates(NamedTuple):
     link_own: Flags
     """False for a link borrowed, with a score of 0, from a mention in the same chain."""
     similarities: Flags
-    """Whether a mention's link scores came as similarities: each at most 1, the best two close,
-    and well over 1 in all."""
+    """Whether a mention's link scores came as similarities, not as probabilities or counts."""
     nil_p: Floats
     """The linker's score for NIL, or ABSENT."""
     best_type: Ints
@@ -230,7 +229,8 @@ def _are_similarities(scores: Floats) -> bool:
     total = first = second = 0.0
     for score in scores:
         total, first, second = total + score, max(first, score), max(second, min(first, score))
-    return total > 1.2 and first <= 1 and second > 0.75 * first
+    flat = len(scores) > 2 and total > 0.6 * first * len(scores)  # as BM25's are, and counts seldom
+    return total > 1.2 and second > 0.75 * first and (first <= 1 or flat)
 
 
 @jit

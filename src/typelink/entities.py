@@ -91,7 +91,9 @@ class Entities:
         """The class set of a list of classes that a record gives."""
         key = tuple(classes)
         if (found := self._inline.get(key)) is None:
-            found = self._inline[key] = self._set_of(self.tables.row_of(self._close(classes)))
+            row = self.tables.row_of(self._close(classes))
+            # Without a taxonomy, classes that are all unfamiliar may just be too narrow.
+            found = self._inline[key] = self._set_of(row) if self._kb or row.any() else UNKNOWN
             self._settle()
         return found
 

@@ -124,8 +124,24 @@ def test_small_scores_are_only_compared_with_each_other(kb):
     assert alone("Michigan", {"LOC": 0.99}, {"Michigan": 0.02}, kb=kb) == ("LOC", "Michigan")
 
 
-def test_the_order_of_similarities_counts():
-    links = {f"Vorn_{word}": 0.9 - 0.02 * n for n, word in enumerate(["Ash", "Elm", "Fir", "Oak"])}
+@pytest.mark.parametrize("scale", [1, 14], ids=["cosine", "BM25"])
+def test_the_order_of_similarities_counts(scale):
+    links = {
+        f"Vorn_{word}": scale * (0.9 - 0.02 * n)
+        for n, word in enumerate(["Ash", "Elm", "Fir", "Oak"])
+    }
     (revised,) = revise({"mentions": [mention("Vorn", "ORG", links)]}, explain=True)["mentions"]
     scores = {pair["link"]: pair["score"] for pair in revised["pairs"] if pair["type"] == "ORG"}
     assert scores["Vorn_Ash"] > 2 * scores["Vorn_Elm"]
+
+
+def test_inline_classes_that_the_model_lacks_are_no_evidence():
+    def confidence(classes):
+        record = {"mentions": [mention("Zorg", {"ORG": 0.6, "MISC": 0.4}, "Zorg", classes=classes)]}
+        return revise(record)["mentions"][0]["confidence"]
+
+    assert (
+        confidence({"Zorg": ["CurlingRink"]})
+        == confidence(None)
+        != confidence({"Zorg": ["Company"]})
+    )
