@@ -1,6 +1,7 @@
 """Label maps: how a tagger's type labels relate to a model's."""
 
 from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -76,6 +77,8 @@ def load_label_map(name: StrPath) -> LabelMap:
     """A built-in map by name, or a user's JSON file."""
     if isinstance(name, str) and name.lower() in LABEL_MAPS:
         return LABEL_MAPS[name.lower()]
+    if not Path(name).exists():
+        raise InputError(f"there is no label map {name}; give a file, or {', '.join(LABEL_MAPS)}")
     with open_text(name) as stream:
         try:
             return msgspec.json.decode(stream.read(), type=LabelMap)

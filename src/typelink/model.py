@@ -1,5 +1,6 @@
 """The model file: readable JSON with a format version."""
 
+import codecs
 from functools import cache
 from importlib import resources
 
@@ -7,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from typelink.errors import InputError
-from typelink.files import StrPath, open_output, open_text
+from typelink.files import StrPath, open_bytes, open_output
 from typelink.methods.contextual.parameters import Parameters
 from typelink.settings import JparkSettings, Psl4eaSettings
 from typelink.tables import ClassCounts
@@ -51,8 +52,8 @@ class Model(_Header):
     @staticmethod
     def load(path: StrPath) -> "Model":
         """Read a model file."""
-        with open_text(path) as stream:
-            text = stream.read(MAX_BYTES)
+        with open_bytes(path) as stream:
+            text = stream.read(MAX_BYTES).removeprefix(codecs.BOM_UTF8)
         try:
             version = msgspec.json.decode(text, type=_Header).typelink_model
             if version > FORMAT:
@@ -61,7 +62,7 @@ class Model(_Header):
                     f"{FORMAT}; upgrade typelink"
                 )
             return msgspec.json.decode(text, type=Model)
-        except (msgspec.DecodeError, RecursionError) as error:
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise InputError(
                 f"{path}: not a typelink model, or a damaged one ({error}); "
                 "make one with `typelink fit`"

@@ -127,6 +127,8 @@ def test_foreign_classes_are_an_error(tmp_path):
     ("options", "cause"),
     [
         ({"method": "best"}, "use one of"),
+        ({"labels": "spacy"}, "give a file, or conll, ontonotes"),
+        ({"model": EXAMPLES.parent / "docs/report.png"}, "not a typelink model"),
         ({"alpha": 0.1}, "belongs to jpark"),
         ({"method": "jpark", "alpha": 2}, "cannot be 2"),
         ({"method": "psl4ea", "prior": 0}, "cannot be 0"),
