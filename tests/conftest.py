@@ -8,9 +8,15 @@ from hypothesis import settings
 from typelink.cli import main
 
 ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return EXAMPLES
 
 
 @pytest.fixture(scope="session")

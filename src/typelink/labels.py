@@ -103,21 +103,19 @@ class Labels(dict[str, int]):
     ) -> None:
         self.types, self._strict = types, strict
         self._own = None if labels is None else load_label_map(labels)
-        own = [] if self._own is None else [self._own]
         self._schemes: dict[frozenset[str], LabelMap] = {}
         self._plain = set(types)
-        self._maps = [*own, *LABEL_MAPS.values()]
         index = {name: number for number, name in enumerate(types)}
         # Later entries win: the built-in maps, the model's own labels, then the user's wishes.
         for label_map in LABEL_MAPS.values():
             self._add(label_map, index)
         self.update(index)
-        for label_map in own:
-            if label_map not in LABEL_MAPS.values() and (lacks := label_map.types.keys() - index):
+        if (own := self._own) is not None:
+            if own not in LABEL_MAPS.values() and (lacks := own.types.keys() - index):
                 raise InputError(
                     f"{labels}: the model has no type {min(lacks)!r}; use {', '.join(types)}"
                 )
-            self._add(label_map, index)
+            self._add(own, index)
         self.update(dict.fromkeys([passed] if isinstance(passed, str) else passed, PASSED))
         self._folded = {label.strip().casefold(): number for label, number in self.items()}
 
@@ -148,7 +146,7 @@ class Labels(dict[str, int]):
             upper = {label.upper() for label in seen}
             foreign = upper - self._plain
             found = max(
-                [LabelMap({name: [name] for name in self.types}), *self._maps],
+                [LabelMap({name: [name] for name in self.types}), *LABEL_MAPS.values()],
                 key=lambda each: (len(foreign & each.labels()), len(upper & each.labels())),
             )
             if len(self._schemes) < 1000:

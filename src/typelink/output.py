@@ -80,7 +80,7 @@ def revised_mentions(
     added = sum(map(len, mentions)) - sum(map(len, sources))
     if added != len(CORE_FIELDS) * len(sources) and not overwrite:
         at = next(at for at, each in enumerate(sources) if each.keys() & CORE_FIELDS)
-        raise _taken(batch.place(at), next(key for key in CORE_FIELDS if key in sources[at]))
+        raise taken_error(batch.place(at), next(key for key in CORE_FIELDS if key in sources[at]))
     for at in (decision.type != c.best_type).nonzero()[0].tolist():
         mentions[at]["type"] = spell.changed(at, int(decision.type[at]), links[at])
         mentions[at]["changed"].append("type")
@@ -90,13 +90,6 @@ def revised_mentions(
         if (link := best(batch.mentions[at].links)) not in (None, NIL, ""):
             mentions[at] |= {"link": link, "link_status": "linked"}
     return mentions
-
-
-def add_fields(target: Record, fields: Record, place: str, overwrite: bool = False) -> None:
-    """Add fields to a copy, refusing to replace the user's own."""
-    if not overwrite and (taken := fields.keys() & target.keys()):
-        raise _taken(place, min(taken))
-    target |= fields
 
 
 def revised_records(
@@ -117,13 +110,15 @@ def revised_records(
             record[factor.field] = [dict(each) for each in record[factor.field]]
         own = scores[runs[index] : runs[index + 1]] if index + 1 < len(runs) else factor.scores
         labels = [label and label[1] for label in factor.labelings[own.index(max(own))]]
-        choice = {_CHOICE_FIELD[factor.field]: labels if factor.field == "frames" else labels[0]}
-        place = f"{entry.place}: {factor.field}[{factor.position}]"
-        add_fields(record[factor.field][factor.position], choice, place, overwrite)
+        target, field = record[factor.field][factor.position], _CHOICE_FIELD[factor.field]
+        if field in target and not overwrite:
+            raise taken_error(f"{entry.place}: {factor.field}[{factor.position}]", field)
+        target[field] = labels if factor.field == "frames" else labels[0]
     return records
 
 
-def _taken(place: str, field: str) -> InputError:
+def taken_error(place: str, field: str) -> InputError:
+    """The refusal to replace one of the user's own fields."""
     return InputError(
         f"{place} already has a {field!r}, which revising would replace; pass --overwrite to "
         "allow that, or give the tools' answers as 'types' and 'links'"

@@ -1,6 +1,5 @@
 """The one object that revises documents."""
 
-import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -61,7 +60,7 @@ class Reviser:
             raise InputError(f"there is no method {method!r}; use one of {', '.join(METHODS)}")
         if flag_below is not None and not 0 <= flag_below <= 1:
             raise InputError(f"flag_below is {flag_below}; give a confidence from 0 to 1")
-        self.kb = open_kb(kb) if isinstance(kb, str | os.PathLike) else kb
+        self.kb = None if kb is None else open_kb(kb)
         revising = method != "tools"  # the baseline reads no classes, so any model will do
         if model is None:
             model = packaged(self.kb.vocabulary if self.kb and revising else "dbpedia")
@@ -112,8 +111,8 @@ class Reviser:
                         labels = spell.every(at), mention["type"]
                         fields |= self._explainer.explain(batch, decision, at, *labels)
                     flagged += bool(fields.get("flags"))
-                    if fields.keys() & mention.keys():
-                        output.add_fields(mention, fields, batch.place(at))
+                    if taken := fields.keys() & mention.keys():
+                        raise output.taken_error(batch.place(at), min(taken))
                     mention |= fields
             records = output.revised_records(batch, decision, mentions, self._overwrite)
             self.summary += _summarise(batch, decision, flagged)

@@ -1,9 +1,8 @@
 import pytest
 
-from tests.conftest import ROOT
+from tests.conftest import EXAMPLES
 from typelink import build_kb, jsonl
 
-EXAMPLES = ROOT / "examples"
 METHODS = ["contextual", "jpark", "psl4ea"]
 
 

@@ -7,17 +7,15 @@ import os
 import random
 import signal
 from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
 
 import typelink
 from benchmarks.cluster import local_cluster
+from tests.conftest import EXAMPLES
 from typelink.cli import main
 
 pytestmark = [pytest.mark.heavy, pytest.mark.skipif(not find_spec("ray"), reason="needs Ray")]
-
-EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture(scope="module")

@@ -11,11 +11,10 @@ import numpy as np
 import pytest
 
 from benchmarks.oracle import ann_psl
+from tests.conftest import EXAMPLES
 from typelink import Reviser, fit, open_kb, psl
 from typelink.errors import InputError, SolverError
 from typelink.tables import Tables
-
-EXAMPLES = Path(__file__).parents[2] / "examples"
 
 PERSON = {"types": {"PER": 0.95, "ORG": 0.05}, "links": {"PER_1": 0.95, "ORG_1": 0.05}}
 COMPANY = {"types": {"ORG": 0.95, "PER": 0.05}, "links": {"ORG_1": 0.95, "PER_1": 0.05}}

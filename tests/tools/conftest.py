@@ -4,7 +4,6 @@ import json
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
@@ -12,9 +11,8 @@ from xml.sax.saxutils import escape
 import pyoxigraph
 import pytest
 
+from tests.conftest import EXAMPLES
 from typelink import build_kb
-
-EXAMPLES = Path(__file__).parents[2] / "examples"
 
 PERSON = "DBpedia:Agent, Http://xmlns.com/foaf/0.1/Person, Schema:Person, DBpedia:Person"
 COMPANY = "DBpedia:Agent, Schema:Organization, DBpedia:Organisation, DBpedia:Company"

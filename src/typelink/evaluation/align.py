@@ -1,7 +1,6 @@
 """Putting gold data and predictions on one numbering, and noticing when they do not belong."""
 
 import logging
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -15,6 +14,7 @@ from typelink.evaluation.labelsets import Relabeling, one_set, relabeling
 from typelink.evaluation.numbering import ENOUGH, number_mentions, possible_matches, some
 from typelink.evaluation.table import FIRST, Bools, Codes, Column, Floats, Ints, Table
 from typelink.files import StrPath
+from typelink.kb import open_kb
 from typelink.kb.base import KnowledgeBase
 from typelink.kb.identifiers import entity_key
 
@@ -57,11 +57,8 @@ class Aligner:
     ) -> None:
         if scope not in get_args(Scope):
             raise InputError(f"unknown scope {scope!r}; choose from {', '.join(get_args(Scope))}")
-        if isinstance(kb, str | os.PathLike):
-            from typelink.kb import open_kb
-
-            kb = open_kb(kb)
-        self._kb, self._scope, self._labels = kb, scope, labels
+        self._kb = None if kb is None else open_kb(kb)
+        self._scope, self._labels = scope, labels
         self.types, self._links = Codes(), Codes()
 
     def signature(self, labels: str, **more: object) -> str:

@@ -1,7 +1,6 @@
 """Fitting a model to gold data, to the tools' output, or to both."""
 
 import logging
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -46,7 +45,7 @@ def fit(
         raise InputError("there is nothing to fit on; give --gold, --candidates or both")
     if min_class_count is not None and min_class_count < 1:
         raise InputError(f"--min-class-count is {min_class_count}; give 1 or more")
-    base = open_kb(kb) if isinstance(kb, str | os.PathLike) else kb
+    base = open_kb(kb)
     data = corpus.load(gold, candidates)
     types = counts.type_labels(data)
     if data.gold and data.examples:

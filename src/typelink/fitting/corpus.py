@@ -22,7 +22,6 @@ class Example(NamedTuple):
 
     entry: Entry
     answers: list[Mention | None]
-    source: int
 
 
 class Corpus(NamedTuple):
@@ -63,7 +62,7 @@ def load(gold: Sequence[Input] | StrPath, candidates: Sequence[Input] | StrPath)
                 f"{name}: no mention has 'types' or 'links'; pass gold data with --gold"
             )
         preferred = indexes[number : number + 1] + indexes
-        joined = [Example(entry, _answers(entry, preferred), number) for entry in entries]
+        joined = [Example(entry, _answers(entry, preferred)) for entry in entries]
         if gold and not any(any(example.answers) for example in joined):
             raise InputError(
                 f"{name}: no mention has the document id and the offsets of a gold mention; "

@@ -88,7 +88,7 @@ def vary(example: Example, rng: random.Random) -> Example:
             mention.links = mark(mention.links)
         if (answer := answers[at]) and answer.link:
             answers[at] = replace(answer, link=mark(answer.link))
-    return Example(entry._replace(document=document, mentions=mentions), answers, example.source)
+    return Example(entry._replace(document=document, mentions=mentions), answers)
 
 
 def sparse(example: Example, rng: random.Random) -> Example:
@@ -117,7 +117,7 @@ def sparse(example: Example, rng: random.Random) -> Example:
             mention.links = _draw_scores(linked + [NIL] * with_nil, rng)
         mentions.append(mention)
     entry = example.entry._replace(document=Document(mentions), mentions=mentions)
-    return Example(entry, [None] * len(mentions), example.source)
+    return Example(entry, [None] * len(mentions))
 
 
 def _draw_scores(names: list[str], rng: random.Random) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """Knowledge bases: entities' classes, from a stored file or a SPARQL endpoint."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -16,8 +17,13 @@ __all__ = ["KnowledgeBase", "SparqlKB", "StoredKB", "build_kb", "open_kb"]
 _HOMES = {"KnowledgeBase": "base", "SparqlKB": "sparql", "StoredKB": "store", "build_kb": "build"}
 
 
-def open_kb(source: "StrPath") -> "KnowledgeBase":
-    """Open a file made by `build_kb`, or the SPARQL endpoint at an `http(s)://` address."""
+def open_kb(source: "KnowledgeBase | StrPath") -> "KnowledgeBase":
+    """Open a file made by `build_kb`, or the SPARQL endpoint at an `http(s)://` address.
+
+    A knowledge base that is already open comes back as it is.
+    """
+    if not isinstance(source, str | os.PathLike):
+        return source
     from typelink.web import is_url
 
     if is_url(source):
