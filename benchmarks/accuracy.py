@@ -15,9 +15,10 @@ from msgspec.structs import replace
 
 from benchmarks.common import DATA, KB_SOURCES, ROOT, WORK, knowledge_base, markdown, track
 from scripts import build_models
-from typelink import Corpus, Model, Reviser, build_kb, compare, evaluate, fit, jsonl, open_kb
-from typelink.files import open_text
-from typelink.model import packaged
+from typelink import Corpus, Model, Reviser, build_kb, compare, evaluate, fit, open_kb
+from typelink.io import jsonl
+from typelink.io.files import open_text
+from typelink.model.file import packaged
 from typelink.records import best
 
 PAGE = ROOT / "docs" / "accuracy.md"

@@ -11,14 +11,15 @@ import time
 import numpy as np
 
 from benchmarks.common import ROOT, markdown
-from typelink import jsonl, psl
-from typelink.batch import arrange
-from typelink.entities import Entities
+from typelink import psl
+from typelink.batch.arrange import arrange
+from typelink.batch.entities import Entities
+from typelink.io import jsonl
 from typelink.labels import Labels
 from typelink.methods.psl4ea import Psl4ea
-from typelink.model import packaged
-from typelink.settings import Psl4eaSettings
-from typelink.tables import Tables
+from typelink.model.counts import Tables
+from typelink.model.file import packaged
+from typelink.model.settings import Psl4eaSettings
 
 GAP = 1e-4
 MAX_SECONDS = 20

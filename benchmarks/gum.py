@@ -14,8 +14,9 @@ import numpy as np
 
 from benchmarks.annotate import BERT, MEASURES, gain_rows, named_kb, scores
 from benchmarks.common import DATA, KB_SOURCES, TYPELINK, WORK, markdown
-from typelink import jsonl, open_kb
-from typelink.files import open_text
+from typelink import open_kb
+from typelink.io import jsonl
+from typelink.io.files import open_text
 from typelink.records import Record
 from typelink.tools import NameLinker
 from typelink.tools.pooling import distribution

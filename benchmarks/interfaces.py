@@ -15,7 +15,7 @@ import typelink
 from benchmarks.cluster import local_cluster
 from benchmarks.common import TYPELINK, WORK, fastest, knowledge_base, markdown, track
 from benchmarks.revise import METHODS, OUTPUT, corpus, documents, json_loop, once, revise, stored
-from typelink import jsonl
+from typelink.io import jsonl
 
 FOLDER = WORK / "revised"
 

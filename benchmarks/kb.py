@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmarks.common import DATA, TYPELINK, WORK, knowledge_base, markdown
 from benchmarks.revise import OUTPUT, corpus, once
-from typelink.files import open_output, open_text
+from typelink.io.files import open_output, open_text
 from typelink.kb import StoredKB, terms
 from typelink.kb.identifiers import class_iris, entity_iri
 

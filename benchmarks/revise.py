@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.common import ROOT, TYPELINK, WORK, knowledge_base, markdown, track
-from typelink import jsonl, open_kb
+from typelink import open_kb
+from typelink.io import jsonl
 
 METHODS = ["contextual", "jpark", "psl4ea"]
 OUTPUT = WORK / "revised.jsonl"

@@ -14,9 +14,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from benchmarks.common import TYPELINK, WORK, fastest, knowledge_base, markdown, track
-from typelink import Reviser, jsonl
+from typelink import Reviser
 from typelink.evaluation import Corpus, compare
 from typelink.evaluation.comparison import TRIALS
+from typelink.io import jsonl
 from typelink.kb.identifiers import entity_key
 from typelink.records import Record
 

@@ -12,13 +12,14 @@ import numpy as np
 from benchmarks.common import knowledge_base, markdown, track
 from benchmarks.engine import java
 from benchmarks.oracle import ann_psl
-from typelink import fit, jsonl, open_kb, psl, records
-from typelink.batch import ABSENT, arrange
-from typelink.entities import Entities
+from typelink import fit, open_kb, psl, records
+from typelink.batch.arrange import ABSENT, arrange
+from typelink.batch.entities import Entities
+from typelink.io import jsonl
 from typelink.labels import Labels
 from typelink.methods.psl4ea import Psl4ea
 from typelink.methods.psl4ea.solver import Solver
-from typelink.tables import Tables
+from typelink.model.counts import Tables
 
 CLARABEL_MENTIONS, JAVA_MENTIONS = 40, 2
 

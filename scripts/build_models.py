@@ -13,15 +13,17 @@ from msgspec.structs import replace
 
 from benchmarks.common import DATA, ROOT, knowledge_base, track
 from typelink import open_kb
-from typelink.files import open_text
-from typelink.fitting import contextual, corpus, counts, training, tuning
+from typelink.fitting import corpus, counts, tuning
+from typelink.fitting.contextual import parameters as contextual
+from typelink.fitting.contextual import training
 from typelink.fitting.corpus import Corpus, Example
+from typelink.io.files import open_text
 from typelink.kb.base import KnowledgeBase
 from typelink.methods.contextual import network
-from typelink.methods.contextual.parameters import Parameters
-from typelink.model import FORMAT, PACKAGED, Model
+from typelink.model.file import FORMAT, PACKAGED, Model
+from typelink.model.parameters import Parameters
+from typelink.model.settings import JparkSettings, Psl4eaSettings
 from typelink.records import Mention
-from typelink.settings import JparkSettings, Psl4eaSettings
 
 TYPES = ["LOC", "MISC", "ORG", "PER"]
 ROUNDS = 2
@@ -120,4 +122,4 @@ def build(kb: KnowledgeBase) -> Model:
 if __name__ == "__main__":
     for vocabulary in sys.argv[1:] or PACKAGED:
         model = build(open_kb(knowledge_base(vocabulary)))
-        model.save(ROOT / "src" / "typelink" / "models" / f"{vocabulary}.json")
+        model.save(ROOT / "src" / "typelink" / "model" / "packaged" / f"{vocabulary}.json")

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from typelink.evaluation import Corpus, compare, evaluate
     from typelink.fitting import fit
     from typelink.kb import build_kb, open_kb
-    from typelink.model import Model
+    from typelink.model.file import Model
     from typelink.reviser import Reviser
     from typelink.tools import Annotator
 
@@ -37,7 +37,7 @@ __all__ = [
 _HOMES = {
     "Annotator": "tools",
     "Corpus": "evaluation",
-    "Model": "model",
+    "Model": "model.file",
     "Reviser": "reviser",
     "build_kb": "kb",
     "compare": "evaluation",

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from typelink.errors import InputError
-from typelink.files import StrPath, open_text
+from typelink.io.files import StrPath, open_text
 from typelink.records import Candidates
 
 PASSED = -1

@@ -19,11 +19,50 @@ MAX_CANDIDATES = 10_000
 MAX_MENTIONS = 1_000_000
 
 Record = dict[str, Any]
-Score = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
+Score = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 Index = Annotated[int, Meta(ge=0, le=2**53)]
 Scores = Annotated[dict[str, Score], Meta(max_length=MAX_CANDIDATES)]
-Candidates = Scores | str | None
-"""Scored candidates, one unscored answer, or nothing."""
+_NIL_MARKER = re.compile(
+    r"(?:AIDA:|YAGO:)?--(?:NME|OOKBE|NIL|NONE)--|(?:AIDA:)?<(?i:nil|none|unk)>|\[NIL\]"
+    r"|NIL(?:[_:-]?[0-9]+)?|"
+).fullmatch
+
+
+class Candidate(Struct, gc=False):
+    """A candidate as an object. Tools name its fields in many ways; the first one given counts."""
+
+    link: str | None = None
+    id: str | int | None = None
+    uri: str | None = None
+    entity: str | None = None
+    title: str | None = None
+    label: str | None = None
+    type: Any = None
+    name: str | None = None
+    score: Score | None = None
+    confidence: Score | None = None
+    probability: Score | None = None
+    logit: Score | None = None
+    similarity: Score | None = None
+    distance: Score | None = None
+
+    def __post_init__(self) -> None:
+        if self.pair()[0] is None:
+            raise ValueError('A candidate needs an "id" or a "label"')
+
+    def pair(self) -> tuple[Any, float | None]:
+        names = self.link, self.id, self.uri, self.entity, self.title, self.label
+        kind = self.type if isinstance(self.type, str) else None
+        scores = self.score, self.confidence, self.probability, self.logit, self.similarity
+        return (
+            next((str(each) for each in (*names, kind, self.name) if each is not None), None),
+            next((each for each in (*scores, self.distance) if each is not None), None),
+        )
+
+
+Listed = Annotated[list[str | tuple[str, Score] | Candidate], Meta(max_length=MAX_CANDIDATES)]
+Candidates = Scores | Listed | str | None
+"""Scored candidates; a list of names, pairs or objects; one unscored answer; or nothing."""
 
 
 class Mention(Struct, gc=False):
@@ -32,6 +71,7 @@ class Mention(Struct, gc=False):
     text: str | None = None
     types: Candidates = None
     links: Candidates = None
+    link_names: dict[str, str | None] | None = None
     locked: list[Literal["type", "link"]] | None = None
     classes: dict[str, list[str] | None] | None = None
     roles: Candidates = None
@@ -78,20 +118,42 @@ class Entry(NamedTuple):
     place: str
 
 
+class Ranking(dict[str, float]):
+    """Candidates that came with an order and no scores."""
+
+
 def best(candidates: Candidates) -> str | None:
     """A tool's own choice: its highest score, ties to the first listed."""
     if not candidates:
         return None
     if isinstance(candidates, str):
         return candidates
-    return max(candidates, key=candidates.__getitem__)
+    scores = scored(candidates)
+    return max(scores, key=scores.__getitem__)
 
 
 def scored(candidates: Candidates) -> dict[str, float]:
-    """Candidates with scores; one unscored answer gets 1."""
+    """Candidates with scores; unscored answers get 1, 1/2, 1/3 and so on, as a `Ranking`."""
     if isinstance(candidates, dict):
         return candidates
-    return {candidates: 1.0} if candidates else {}
+    if isinstance(candidates, str) or not candidates:
+        return Ranking({candidates: 1.0} if isinstance(candidates, str) and candidates else {})
+    pairs = [
+        (each, None) if isinstance(each, str) else each if isinstance(each, tuple) else each.pair()
+        for each in candidates
+    ]
+    if any(score is None for _, score in pairs):
+        names = dict.fromkeys(name for name, _ in pairs)
+        return Ranking({name: 1 / rank for rank, name in enumerate(names, 1)})
+    scores: dict[str, Any] = {}
+    for name, score in pairs:
+        scores.setdefault(name, score)
+    return scores
+
+
+def is_nil(link: str | None) -> bool:
+    """Whether a link is one of the ways in which tools and corpora write "no entity"."""
+    return link is None or _NIL_MARKER(link) is not None
 
 
 def check(record: Any, place: str) -> Entry:
@@ -157,8 +219,6 @@ def _convert_or_explain(record: Any, place: str) -> Document:
         for field in ("types", "links", "roles") if isinstance(mention, dict) else ():
             if isinstance(scores := mention.get(field), dict):  # data frames pad with null
                 mention[field] = {name: p for name, p in scores.items() if p is not None}
-            elif scores == []:
-                mention[field] = None
     try:
         return msgspec.convert(plain, Document, strict=False)
     except msgspec.ValidationError as error:
@@ -180,7 +240,7 @@ def _field_fault(record: Any, complaint: str) -> str:
             except msgspec.ValidationError:
                 return (
                     f"{path.removesuffix('[...]')}: the score of {candidate!r} is {score!r:.60}; "
-                    "scores must be finite numbers, 0 or more (turn logits into probabilities)"
+                    "scores must be finite numbers"
                 )
     if "length <=" in cause:
         limit = cause.rpartition(" ")[2]

@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from typelink import output
-from typelink.batch import Batch, arrange
-from typelink.entities import UNKNOWN, Entities
+from typelink.batch.arrange import Batch, arrange
+from typelink.batch.entities import UNKNOWN, Entities
 from typelink.errors import InputError
-from typelink.explain import Explainer
-from typelink.files import StrPath
+from typelink.io.files import StrPath
 from typelink.kb import open_kb
 from typelink.kb.base import KnowledgeBase
 from typelink.labels import Labels
 from typelink.methods.base import Decision, Method, Tools, choose
-from typelink.model import Model, packaged
+from typelink.model.counts import Tables
+from typelink.model.file import Model, packaged
+from typelink.model.settings import DEFAULT_METHOD, METHODS, NoSettings, override
 from typelink.records import Entry, Record, batches, check, check_all
-from typelink.settings import DEFAULT_METHOD, METHODS, NoSettings, override
-from typelink.summary import Summary
-from typelink.tables import Tables
+from typelink.results import output
+from typelink.results.explain import Explainer
+from typelink.results.summary import Summary
 
 
 class Reviser:

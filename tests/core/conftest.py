@@ -1,7 +1,8 @@
 import pytest
 
 from tests.conftest import EXAMPLES
-from typelink import build_kb, jsonl
+from typelink import build_kb
+from typelink.io import jsonl
 
 METHODS = ["contextual", "jpark", "psl4ea"]
 

@@ -3,13 +3,14 @@ import pytest
 
 from tests.core.conftest import EXAMPLES, choice, mention
 from typelink import Reviser, revise
-from typelink.entities import Entities
-from typelink.fitting import corpus, training
+from typelink.batch.entities import Entities
+from typelink.fitting import corpus
+from typelink.fitting.contextual import training
 from typelink.labels import Labels
 from typelink.methods.contextual import names, network
 from typelink.methods.contextual.method import Contextual
-from typelink.model import packaged
-from typelink.tables import Tables
+from typelink.model.counts import Tables
+from typelink.model.file import packaged
 
 LINCOLNS = {"Abraham_Lincoln": 0.5, "Lincoln_Motor_Company": 0.3, "Lincoln,_England": 0.2}
 

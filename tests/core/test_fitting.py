@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.core.conftest import EXAMPLES, METHODS, choice, mention, read
-from typelink import InputError, Model, build_kb, evaluate, fit, jsonl, revise
+from typelink import InputError, Model, build_kb, evaluate, fit, revise
+from typelink.io import jsonl
 
 LABELS = 120
 

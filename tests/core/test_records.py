@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.core.conftest import EXAMPLES, mention, read
-from typelink import InputError, Reviser, jsonl, records, revise
+from typelink import InputError, Reviser, records, revise
+from typelink.io import jsonl
 
 PAPERS = (EXAMPLES / "papers.jsonl").read_bytes()
 DOCUMENTS = [json.loads(line) for line in PAPERS.splitlines()]
@@ -50,7 +51,6 @@ def test_compressed_files_round_trip_and_a_cut_one_is_refused(tmp_path, suffix):
         ('{"mentions": [', "not valid JSON"),
         ('{"mentions": [{"start": 0, "end": 1, "types": {"PER": NaN}}]}', "NaN"),
         ('{"mentions": [{"start": 0, "end": 1, "types": {"PER": 1e999}}]}', "infinite"),
-        ('{"mentions": [{"start": 0, "end": 1, "links": {"X": -0.5}}]}', "'X' is -0.5"),
         ('{"text": "ab", "mentions": [{"start": 0, "end": 1, "text": "b"}]}', "hold 'a'"),
         ('{"text": "ab", "mentions": [{"start": 0, "end": 3}]}', "past the text"),
         ('{"mentions": [{"start": 2, "end": 1}]}', "start 2 is after end 1"),

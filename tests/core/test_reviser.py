@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.core.conftest import EXAMPLES, METHODS, choice, mention, read
-from typelink import InputError, Reviser, build_kb, entities, revise
+from typelink import InputError, Reviser, build_kb, revise
+from typelink.batch import entities
 
 every_method = pytest.mark.parametrize("method", METHODS)
 

@@ -5,8 +5,9 @@ import shutil
 import pytest
 
 from tests.evaluation.corpora import document
-from typelink import Reviser, jsonl
+from typelink import Reviser
 from typelink.evaluation.report import write_report
+from typelink.io import jsonl
 
 pytestmark = pytest.mark.heavy
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from benchmarks.scoring import MEND_NELEVAL, NELEVAL_MEASURES, write_neleval
 from tests.evaluation.corpora import counts, document
-from typelink import jsonl
 from typelink.evaluation import Corpus, compare, evaluate
+from typelink.io import jsonl
 from typelink.records import best
 
 exec(MEND_NELEVAL)

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from typelink.errors import InputError
-from typelink.formats import corenlp, spotlight
-from typelink.formats.offsets import Utf16
+from typelink.formats.tools import corenlp, spotlight
+from typelink.io.offsets import Utf16
 
 
 def units(text):

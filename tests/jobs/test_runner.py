@@ -12,7 +12,7 @@ import pytest
 
 from typelink import jobs
 from typelink.errors import InputError, TypelinkError
-from typelink.files import open_bytes
+from typelink.io.files import open_bytes
 from typelink.jobs import Output
 
 

@@ -7,13 +7,13 @@ from email.utils import formatdate
 import pytest
 
 from typelink.errors import InputError, ServiceError
-from typelink.web import Client, StatusError
+from typelink.io.web import Client, StatusError
 
 
 @pytest.fixture
 def waits(monkeypatch):
     waits = []
-    monkeypatch.setattr("typelink.web.time.sleep", waits.append)
+    monkeypatch.setattr("typelink.io.web.time.sleep", waits.append)
     return waits
 
 

@@ -14,7 +14,7 @@ from benchmarks.oracle import ann_psl
 from tests.conftest import EXAMPLES
 from typelink import Reviser, fit, open_kb, psl
 from typelink.errors import InputError, SolverError
-from typelink.tables import Tables
+from typelink.model.counts import Tables
 
 PERSON = {"types": {"PER": 0.95, "ORG": 0.05}, "links": {"PER_1": 0.95, "ORG_1": 0.05}}
 COMPANY = {"types": {"ORG": 0.95, "PER": 0.05}, "links": {"ORG_1": 0.95, "PER_1": 0.05}}

@@ -4,7 +4,8 @@ import pytest
 
 from benchmarks.annotate import GOLD, TAGGERS, anchors_kb, articles, gain_rows, scores
 from benchmarks.common import markdown
-from typelink import evaluate, jsonl
+from typelink import evaluate
+from typelink.io import jsonl
 
 pytestmark = pytest.mark.heavy
 

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
 
-from typelink import jsonl
 from typelink.cli.evaluate import add_output, add_scope, protect_inputs, write_result
 from typelink.cli.options import add_reviser_flags, positive, reviser_arguments
 from typelink.cli.report import asks_for_revision, peek_revised, revise
 from typelink.errors import InputError
 from typelink.evaluation import Corpus, compare
+from typelink.evaluation.columns import Source, entries
 from typelink.evaluation.comparison import POOLED, TRIALS
 from typelink.evaluation.measures import Average
-from typelink.evaluation.table import Source, entries
-from typelink.evaluation.tables import comparison_table
-from typelink.files import display_name, plain_name
-from typelink.settings import METHODS
+from typelink.evaluation.render import comparison_table
+from typelink.io import jsonl
+from typelink.io.files import display_name, plain_name
+from typelink.model.settings import METHODS
 
 FILES = "GOLD BASELINE [REVISED ...]"
 

@@ -113,7 +113,7 @@ def _find(names: list[str], format: str, options: argparse.Namespace) -> list[jo
 
 
 def _write_back(options: argparse.Namespace, reader: Reader, sources: list[jobs.Source]) -> None:
-    from typelink.formats.naf_writer import SUFFIX
+    from typelink.formats.exports.naf import SUFFIX
 
     if not options.original and options.format != "naf":
         raise InputError("--to naf writes into the NAF that was read; name it with --original")

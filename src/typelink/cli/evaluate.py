@@ -9,8 +9,8 @@ from typing import Any, get_args
 from typelink.errors import InputError
 from typelink.evaluation import evaluate
 from typelink.evaluation.align import Scope
-from typelink.evaluation.tables import evaluation_table
-from typelink.files import open_output
+from typelink.evaluation.render import evaluation_table
+from typelink.io.files import open_output
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

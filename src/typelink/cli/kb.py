@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from typelink.errors import InputError
-from typelink.files import open_output
+from typelink.io.files import open_output
 from typelink.kb import SparqlKB, StoredKB, build_kb, open_kb
 
 _SOURCES = {

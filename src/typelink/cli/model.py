@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from typelink.model import PACKAGED, Model, packaged
-from typelink.tables import Tables
+from typelink.model.counts import Tables
+from typelink.model.file import PACKAGED, Model, packaged
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec.inspect
 
 from typelink import jobs
-from typelink.settings import DEFAULT_METHOD, METHODS
+from typelink.model.settings import DEFAULT_METHOD, METHODS
 
 log = logging.getLogger(__name__)
 

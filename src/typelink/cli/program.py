@@ -4,12 +4,12 @@ import json
 from argparse import ArgumentParser, Namespace
 from itertools import islice
 
-from typelink import jsonl
 from typelink.cli.options import add_setting_flags
 from typelink.errors import InputError
-from typelink.files import display_name, open_output
+from typelink.io import jsonl
+from typelink.io.files import display_name, open_output
+from typelink.model.settings import Psl4eaSettings, override
 from typelink.records import Entry
-from typelink.settings import Psl4eaSettings, override
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -25,13 +25,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    from typelink.batch import arrange
-    from typelink.entities import Entities
+    from typelink.batch.arrange import arrange
+    from typelink.batch.entities import Entities
     from typelink.labels import Labels
     from typelink.methods.psl4ea import Psl4ea
+    from typelink.model.counts import Tables
     from typelink.psl import java_config
     from typelink.reviser import Reviser
-    from typelink.tables import Tables
 
     reviser = Reviser(options.kb, options.model, "tools")  # opens and checks both
     tables = Tables(reviser.model.counts)

@@ -10,16 +10,16 @@ from typing import Any
 
 from msgspec import UNSET
 
-from typelink import jsonl
 from typelink.cli.evaluate import add_scope, protect_inputs
 from typelink.cli.options import add_reviser_flags, reviser_arguments
 from typelink.errors import InputError
+from typelink.evaluation.columns import read_table
 from typelink.evaluation.labelsets import EXACT
 from typelink.evaluation.numbering import number_mentions
-from typelink.evaluation.table import read_table
-from typelink.files import display_name, plain_name
+from typelink.io import jsonl
+from typelink.io.files import display_name, plain_name
+from typelink.model.settings import DEFAULT_METHOD
 from typelink.records import Entry, batches, check
-from typelink.settings import DEFAULT_METHOD
 
 log = logging.getLogger(__name__)
 

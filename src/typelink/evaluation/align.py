@@ -10,10 +10,10 @@ import numpy as np
 
 from typelink import __version__
 from typelink.errors import InputError
+from typelink.evaluation.columns import FIRST, Bools, Codes, Column, Floats, Ints, Table
 from typelink.evaluation.labelsets import Relabeling, one_set, relabeling
 from typelink.evaluation.numbering import ENOUGH, number_mentions, possible_matches, some
-from typelink.evaluation.table import FIRST, Bools, Codes, Column, Floats, Ints, Table
-from typelink.files import StrPath
+from typelink.io.files import StrPath
 from typelink.kb import open_kb
 from typelink.kb.base import KnowledgeBase
 from typelink.kb.identifiers import entity_key

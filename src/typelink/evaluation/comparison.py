@@ -11,6 +11,7 @@ from msgspec import Struct
 from typelink.errors import InputError
 from typelink.evaluation.align import Aligned, Aligner, Scope, Side
 from typelink.evaluation.calibration import Calibration, calibration, summarise
+from typelink.evaluation.columns import ABSENT, NONE, Column, Source, read_table
 from typelink.evaluation.measures import (
     MEASURES,
     Average,
@@ -24,8 +25,7 @@ from typelink.evaluation.measures import (
 from typelink.evaluation.numbering import number_mentions
 from typelink.evaluation.scoring import Score, averaged
 from typelink.evaluation.significance import differences
-from typelink.evaluation.table import ABSENT, NONE, Column, Source, read_table
-from typelink.files import StrPath
+from typelink.io.files import StrPath
 from typelink.kb.base import KnowledgeBase
 
 POOLED = "pooled"

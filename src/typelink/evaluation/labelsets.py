@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Set
 from typing import NamedTuple
 
-from typelink.files import StrPath
+from typelink.io.files import StrPath
 from typelink.labels import LABEL_MAPS, load_label_map
 
 EXACT = "exact"

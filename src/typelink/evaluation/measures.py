@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from typelink.evaluation.align import Aligned, Side
-from typelink.evaluation.table import ABSENT, FIRST, NONE, Bools, Floats, Ints
+from typelink.evaluation.columns import ABSENT, FIRST, NONE, Bools, Floats, Ints
 
 Average = Literal["micro", "document", "type"]
 

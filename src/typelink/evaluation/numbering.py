@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from typelink.errors import InputError
-from typelink.evaluation.table import Ints, Table
+from typelink.evaluation.columns import Ints, Table
 
 ENOUGH = 10
 """Fewer mentions or names than this may all be wrong by chance."""

@@ -14,7 +14,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from typelink.errors import InputError
-from typelink.evaluation.table import (
+from typelink.evaluation.columns import (
     Choice,
     Source,
     choices,
@@ -23,8 +23,8 @@ from typelink.evaluation.table import (
     source_name,
     surface,
 )
-from typelink.files import StrPath, display_name, open_bytes, open_output
-from typelink.formats.spreadsheet import encode_rows
+from typelink.io.files import StrPath, display_name, open_bytes, open_output
+from typelink.io.spreadsheet import encode_rows
 from typelink.records import NIL, Entry
 
 MAX_SHEET_BYTES = 64 << 20

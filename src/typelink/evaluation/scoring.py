@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from typelink.evaluation.align import Aligned, Aligner, Scope
 from typelink.evaluation.calibration import Calibration, calibration
+from typelink.evaluation.columns import FIRST, Source, read_table
 from typelink.evaluation.measures import (
     MEASURES,
     Average,
@@ -19,8 +20,7 @@ from typelink.evaluation.measures import (
     score,
     statistics,
 )
-from typelink.evaluation.table import FIRST, Source, read_table
-from typelink.files import StrPath
+from typelink.io.files import StrPath
 from typelink.kb.base import KnowledgeBase
 
 

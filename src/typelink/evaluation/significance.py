@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from typelink.evaluation.columns import Floats
 from typelink.evaluation.measures import Average, score
-from typelink.evaluation.table import Floats
 
 _BLOCK = 1 << 19  # random numbers drawn at a time
 _TIE = 1e-12

@@ -7,15 +7,16 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from typelink.errors import InputError
-from typelink.files import StrPath
-from typelink.fitting import contextual, corpus, counts, tuning, unlabelled
+from typelink.fitting import corpus, counts, tuning, unlabelled
+from typelink.fitting.contextual import parameters as contextual
+from typelink.fitting.contextual.training import Schedule
 from typelink.fitting.corpus import Corpus, Input
-from typelink.fitting.training import Schedule
+from typelink.io.files import StrPath
 from typelink.kb import open_kb
 from typelink.kb.base import KnowledgeBase
-from typelink.model import FORMAT, PACKAGED, Model, packaged
-from typelink.settings import JparkSettings, Psl4eaSettings
-from typelink.tables import Tables
+from typelink.model.counts import Tables
+from typelink.model.file import FORMAT, PACKAGED, Model, packaged
+from typelink.model.settings import JparkSettings, Psl4eaSettings
 
 __all__ = ["fit"]
 

@@ -8,10 +8,10 @@ from typing import NamedTuple, cast
 
 from msgspec import UNSET
 
-from typelink import jsonl
 from typelink.errors import InputError
-from typelink.files import StrPath
-from typelink.model import Source
+from typelink.io import jsonl
+from typelink.io.files import StrPath
+from typelink.model.file import Source
 from typelink.records import Entry, Mention, Record, check_all
 
 Input = StrPath | Iterable[Record]

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from msgspec import UNSET
 
+from typelink.arrays import Flags
+from typelink.batch.layers import factors_of
 from typelink.errors import InputError
 from typelink.fitting.corpus import Corpus
 from typelink.kb.base import KnowledgeBase
 from typelink.labels import PASSED, Labels
-from typelink.layers import factors_of
+from typelink.model.counts import ClassCounts, ClassSet, Counts, Layer
 from typelink.records import NIL, Entry, Mention, best, scored
-from typelink.tables import ClassCounts, ClassSet, Counts, Flags, Layer
 
 Observations = Mapping[tuple[Layer, str, str], float]
 """Mentions by layer, label and link (or NIL)."""

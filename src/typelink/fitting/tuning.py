@@ -14,7 +14,7 @@ from typelink.fitting.corpus import Corpus, Example
 from typelink.fitting.counts import Observations, count, select_classes
 from typelink.kb.base import KnowledgeBase
 from typelink.labels import PASSED, Labels
-from typelink.model import Model
+from typelink.model.file import Model
 from typelink.records import Record, check
 from typelink.reviser import Reviser
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from typelink.batch import Batch, arrange
-from typelink.entities import Entities
+from typelink.batch.arrange import Batch, arrange
+from typelink.batch.entities import Entities
 from typelink.fitting import counts
 from typelink.fitting.corpus import Example
 from typelink.fitting.counts import Observations
@@ -14,9 +14,9 @@ from typelink.kb.base import KnowledgeBase
 from typelink.labels import Labels
 from typelink.methods.base import Decision
 from typelink.methods.jpark import Jpark
+from typelink.model.counts import Layer, Tables
+from typelink.model.settings import JparkSettings
 from typelink.records import NIL, batches, best
-from typelink.settings import JparkSettings
-from typelink.tables import Layer, Tables
 
 ROUNDS = 5
 NEGLIGIBLE = 0.01

@@ -11,32 +11,32 @@ from itertools import chain, islice
 from typing import Any
 
 from typelink.errors import InputError
-from typelink.files import StrPath, display_name, open_output, plain_name
 from typelink.formats.draft import checked_name
 from typelink.formats.merge import POLICIES, Pair, merge, paired
 from typelink.formats.source import Options, Piece, Texts, at
+from typelink.io.files import StrPath, display_name, open_output, plain_name
 from typelink.records import NIL, Entry, Record, best, check, check_all
 
 READERS = {
     "records": "plain",
-    "spotlight": "spotlight",
-    "corenlp": "corenlp",
-    "naf": "naf",
-    "nif": "nif",
-    "neleval": "neleval",
-    "rel": "rel",
-    "refined": "refined",
-    "entity-fishing": "entity_fishing",
-    "aida": "aida",
-    "meantime": "meantime",
-    "tac": "tac",
+    "spotlight": "tools.spotlight",
+    "corenlp": "tools.corenlp",
+    "naf": "tools.naf",
+    "nif": "gold.nif",
+    "neleval": "gold.neleval",
+    "rel": "tools.rel",
+    "refined": "tools.refined",
+    "entity-fishing": "tools.entity_fishing",
+    "aida": "gold.aida",
+    "meantime": "gold.meantime",
+    "tac": "gold.tac",
 }
 WRITERS = {
     "records": "plain",
-    "neleval": "neleval",
-    "nif": "nif_writer",
-    "csv": "table",
-    "rdf": "graph",
+    "neleval": "gold.neleval",
+    "nif": "exports.nif",
+    "csv": "exports.csv",
+    "rdf": "exports.graph",
 }
 
 

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from typelink import jsonl
-from typelink.files import StrPath
 from typelink.formats.source import Options, Piece, json_id
+from typelink.io import jsonl
+from typelink.io.files import StrPath
 from typelink.records import Entry, Record
 
 SUFFIXES = (".jsonl", ".json", ".ndjson")

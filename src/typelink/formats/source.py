@@ -13,9 +13,9 @@ from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 
-from typelink import jsonl
 from typelink.errors import InputError
-from typelink.files import StrPath, display_name, open_bytes, open_text, plain_name
+from typelink.io import jsonl
+from typelink.io.files import StrPath, display_name, open_bytes, open_text, plain_name
 
 MAX_FILE_BYTES = 512 << 20
 BASE = "http://example.org/documents/"

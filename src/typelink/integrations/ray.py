@@ -15,9 +15,9 @@ from typing import Any
 
 import msgspec
 
-from typelink import jsonl
 from typelink.errors import InputError, import_extra
-from typelink.files import StrPath
+from typelink.io import jsonl
+from typelink.io.files import StrPath
 from typelink.jobs import Reject
 from typelink.jobs.revision import SUFFIXES, revise_lines
 from typelink.reviser import Reviser

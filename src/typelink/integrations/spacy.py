@@ -17,9 +17,9 @@ from spacy.tokens import Doc, Span
 from spacy.util import minibatch
 
 from typelink.errors import InputError
-from typelink.files import StrPath, plain_name, replacing
+from typelink.io.files import StrPath, plain_name, replacing
+from typelink.model.settings import DEFAULT_METHOD
 from typelink.records import NIL, Candidates, Record, best, check, scored
-from typelink.settings import DEFAULT_METHOD
 
 if TYPE_CHECKING:
     from typelink.reviser import Reviser

@@ -7,21 +7,21 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from typelink import jsonl
 from typelink.errors import InputError, ServiceError
-from typelink.files import display_name, open_text, plain_name
+from typelink.io import jsonl
+from typelink.io.files import display_name, open_text, plain_name
+from typelink.io.web import StatusError
 from typelink.jobs import revision
 from typelink.jobs.sources import Source
 from typelink.jobs.task import Reject, Result, Task
 from typelink.kb.store import StoredKB
 from typelink.records import Record, check
+from typelink.results.summary import Summary
 from typelink.reviser import Reviser
-from typelink.summary import Summary
 from typelink.tools import Annotator, NameLinker, SpacyTagger, Tagger
 from typelink.tools.annotator import BATCH_CHARACTERS, MAX_CHARACTERS, Placed
 from typelink.tools.choose import make_linker, make_tagger
 from typelink.tools.server import ReplyError, Server
-from typelink.web import StatusError
 
 SUFFIXES = (".txt", *revision.SUFFIXES)
 """The files that a folder is searched for."""

@@ -69,7 +69,7 @@ class WriteBack(Task[Source]):
     """Writes the choices that `reader` finds in `sources` into NAF files, the job's inputs."""
 
     def __init__(self, reader: Reader, sources: Sequence[Source]) -> None:
-        from typelink.formats.naf_writer import Revisions
+        from typelink.formats.exports.naf import Revisions
 
         self.revisions = Revisions(
             entry

@@ -13,7 +13,7 @@ import msgspec
 import xxhash
 
 from typelink import __version__
-from typelink.files import StrPath
+from typelink.io.files import StrPath
 from typelink.jobs.sources import Source
 
 _FOLDER = ".typelink"

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from typelink import jsonl
 from typelink.errors import InputError
+from typelink.io import jsonl
 from typelink.jobs.sources import Source
 from typelink.jobs.task import Reject, Result, Task
 from typelink.records import Entry, Record
+from typelink.results.summary import Summary
 from typelink.reviser import Reviser
-from typelink.summary import Summary
 
 SUFFIXES = (".jsonl", ".json", ".ndjson")
 """The files that a folder of records is searched for."""

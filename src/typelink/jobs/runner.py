@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from typelink.errors import TypelinkError
-from typelink.files import StrPath
+from typelink.io.files import StrPath
 from typelink.jobs import sinks
 from typelink.jobs.progress import Progress
 from typelink.jobs.sources import Source

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from typelink.errors import InputError
-from typelink.files import StrPath, open_output
+from typelink.io.files import StrPath, open_output
 from typelink.jobs.journal import Journal
 from typelink.jobs.sources import Source
 from typelink.jobs.task import Output, Result, Task

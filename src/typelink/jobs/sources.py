@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from typelink.errors import InputError
-from typelink.files import StrPath, plain_name
+from typelink.io.files import StrPath, plain_name
 
 
 class Source(NamedTuple):

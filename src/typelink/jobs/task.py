@@ -6,7 +6,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
-from typelink.files import StrPath
+from typelink.io.files import StrPath
 from typelink.jobs.sources import Source
 
 Part = TypeVar("Part")

@@ -5,7 +5,7 @@ import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from typelink.files import StrPath
+    from typelink.io.files import StrPath
     from typelink.kb.base import KnowledgeBase
     from typelink.kb.build import build_kb
     from typelink.kb.sparql import SparqlKB
@@ -24,7 +24,7 @@ def open_kb(source: "KnowledgeBase | StrPath") -> "KnowledgeBase":
     """
     if not isinstance(source, str | os.PathLike):
         return source
-    from typelink.web import is_url
+    from typelink.io.web import is_url
 
     if is_url(source):
         from typelink.kb.sparql import SparqlKB

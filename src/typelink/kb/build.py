@@ -12,7 +12,7 @@ import marisa_trie
 import numpy as np
 
 from typelink.errors import InputError, TypelinkError
-from typelink.files import StrPath, display_name, replacing
+from typelink.io.files import StrPath, display_name, replacing
 from typelink.kb import aliases, container
 from typelink.kb.facts import SEPARATOR, TABLES, Classes, Facts
 from typelink.kb.identifiers import QID_PATTERN, class_vocabulary

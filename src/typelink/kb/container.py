@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest as checksum
 
 from typelink.errors import InputError
-from typelink.files import StrPath
+from typelink.io.files import StrPath
 
 VERSION = 1
 

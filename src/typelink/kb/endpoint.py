@@ -10,8 +10,8 @@ import msgspec
 from xxhash import xxh3_128_hexdigest
 
 from typelink.errors import InputError, ServiceError
-from typelink.files import StrPath
-from typelink.web import Client, StatusError, display_url
+from typelink.io.files import StrPath
+from typelink.io.web import Client, StatusError, display_url
 
 CACHE_VERSION = 1
 

@@ -9,7 +9,8 @@ from urllib.parse import quote
 import numpy as np
 
 from typelink.errors import InputError
-from typelink.files import StrPath
+from typelink.io.files import StrPath
+from typelink.io.web import USER_AGENT, Client, display_url
 from typelink.kb import terms
 from typelink.kb.base import Found
 from typelink.kb.endpoint import Endpoint
@@ -28,7 +29,6 @@ from typelink.kb.identifiers import (
     yago3_key,
 )
 from typelink.kb.taxonomy import LANDMARKS, VOCABULARIES, reachable
-from typelink.web import USER_AGENT, Client, display_url
 
 _MAX_REDIRECTS = 10
 

@@ -14,7 +14,7 @@ import marisa_trie
 import numpy as np
 from numpy.typing import NDArray
 
-from typelink.files import StrPath
+from typelink.io.files import StrPath
 from typelink.kb.base import Census, Found
 from typelink.kb.container import Container, Summary
 from typelink.kb.identifiers import (

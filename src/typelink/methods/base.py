@@ -4,9 +4,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from typelink.batch import ABSENT, NONE, Batch, Candidates
-from typelink.compiled import jit
-from typelink.tables import Floats, Ints
+from typelink.arrays import Floats, Ints, jit
+from typelink.batch.arrange import ABSENT, NONE, Batch, Candidates
 
 
 class Scores(NamedTuple):

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from typelink.compiled import jit
-from typelink.layers import Factors
-from typelink.tables import Floats, Ints, Tables
+from typelink.arrays import Floats, Ints, jit
+from typelink.batch.layers import Factors
+from typelink.model.counts import Tables
 
 
 class Messages(NamedTuple):

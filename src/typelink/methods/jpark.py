@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from typelink.batch import ABSENT, NONE, Batch, Candidates
-from typelink.compiled import jit
-from typelink.layers import Chains
+from typelink.arrays import Floats, Ints, jit
+from typelink.batch.arrange import ABSENT, NONE, Batch, Candidates
+from typelink.batch.layers import Chains
 from typelink.methods import coupling
 from typelink.methods.base import Decision, Scores, choose
-from typelink.settings import JparkSettings
-from typelink.tables import Floats, Ints, Tables
+from typelink.model.counts import Tables
+from typelink.model.settings import JparkSettings
 
 CHAIN_WEIGHT = 0.8
 """What a sure chain's other members count for, beside a mention's own posterior of 1 in all."""

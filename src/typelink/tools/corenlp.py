@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from typelink.formats.corenlp import from_reply
+from typelink.formats.tools.corenlp import from_reply
 from typelink.records import Record
 from typelink.tools.pieces import cut, gather
 from typelink.tools.server import PROBE, Server, sendable

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import msgspec
 
 from typelink.errors import InputError, ServiceError
+from typelink.io.web import Client, display_url
 from typelink.records import Record
-from typelink.web import Client, display_url
 
 A = TypeVar("A")
 B = TypeVar("B")

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from typelink.formats.offsets import Utf16
-from typelink.formats.spotlight import from_reply
+from typelink.formats.tools.spotlight import from_reply
+from typelink.io.offsets import Utf16
 from typelink.records import Record
 from typelink.tools.pieces import cut
 from typelink.tools.server import PROBE, Server, sendable

@@ -14,10 +14,7 @@ import numpy as np
 
 from typelink import __version__
 from typelink.evaluation.align import Aligned, Aligner, Scope
-from typelink.evaluation.comparison import Judge
-from typelink.evaluation.measures import judge
-from typelink.evaluation.report.details import BLOCK, details, pack, remarks
-from typelink.evaluation.table import (
+from typelink.evaluation.columns import (
     ABSENT,
     FIRST,
     Codes,
@@ -31,7 +28,10 @@ from typelink.evaluation.table import (
     source_name,
     surface,
 )
-from typelink.files import StrPath, open_output
+from typelink.evaluation.comparison import Judge
+from typelink.evaluation.measures import judge
+from typelink.evaluation.report.details import BLOCK, details, pack, remarks
+from typelink.io.files import StrPath, open_output
 from typelink.kb.base import KnowledgeBase
 from typelink.records import Entry
 

@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from typelink.errors import InputError
-from typelink.files import StrPath, display_name, open_bytes, plain_name
+from typelink.io.files import StrPath, display_name, open_bytes, plain_name
 from typelink.kb.facts import Facts
 from typelink.kb.readers import rdf, tables, wikidata
 from typelink.kb.readers.streams import Stream, streams

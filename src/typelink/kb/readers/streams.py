@@ -16,7 +16,7 @@ from typing import IO, Any, NamedTuple
 from tqdm import tqdm
 
 from typelink.errors import InputError
-from typelink.files import StrPath, display_name, open_bytes
+from typelink.io.files import StrPath, display_name, open_bytes
 
 MAX_LINE = 1 << 20
 

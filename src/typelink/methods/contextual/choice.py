@@ -6,14 +6,13 @@ costs users more than a missed one, and annotation conventions differ between co
 
 import numpy as np
 
-from typelink.batch import ABSENT, NONE, Candidates
-from typelink.compiled import jit, jit_inner
-from typelink.entities import UNKNOWN
+from typelink.arrays import Floats, Ints, jit, jit_inner
+from typelink.batch.arrange import ABSENT, NONE, Candidates
+from typelink.batch.entities import UNKNOWN
 from typelink.methods.contextual.columns import L, M
 from typelink.methods.contextual.features import Features
 from typelink.methods.contextual.network import Joint
 from typelink.methods.contextual.profiles import Profiles
-from typelink.tables import Floats, Ints
 
 ONLY_TYPE_ODDS = 8.0
 """A tagger's only answer gives way to a type that is this many times likelier,"""

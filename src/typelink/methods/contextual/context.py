@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from typelink.batch import NONE, Candidates
-from typelink.compiled import jit, jit_inner
-from typelink.layers import Chains
+from typelink.arrays import jit, jit_inner
+from typelink.batch.arrange import NONE, Candidates
+from typelink.batch.layers import Chains
 from typelink.methods.contextual.columns import L, M, T
 from typelink.methods.contextual.features import Features
-from typelink.methods.contextual.parameters import EVIDENCE
 from typelink.methods.contextual.profiles import Profiles, Singles
 from typelink.methods.contextual.survey import Survey
+from typelink.model.parameters import EVIDENCE
 
 NEGLIGIBLE = 5e-3
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from typelink.batch import ABSENT, NONE, Candidates
-from typelink.compiled import jit, jit_inner
+from typelink.arrays import Floats, Ints, jit, jit_inner
+from typelink.batch.arrange import ABSENT, NONE, Candidates
 from typelink.methods.contextual.columns import L, M, T
 from typelink.methods.contextual.instructions import count_bits
 from typelink.methods.contextual.names import (
@@ -32,7 +32,6 @@ from typelink.methods.contextual.names import (
 )  # fmt: skip
 from typelink.methods.contextual.profiles import Profiles, Singles
 from typelink.methods.contextual.survey import Survey
-from typelink.tables import Floats, Ints
 
 _MENTION, _LINK, _TYPE = len(M), len(L), len(T)
 RIVALS = 20

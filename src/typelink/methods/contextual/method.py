@@ -4,17 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from typelink.batch import NONE, Batch
-from typelink.entities import UNKNOWN, put_rows
+from typelink.arrays import Floats
+from typelink.batch.arrange import NONE, Batch
+from typelink.batch.entities import UNKNOWN, put_rows
 from typelink.methods import coupling
 from typelink.methods.base import Decision, Scores
 from typelink.methods.contextual import choice, context, features, names, network, profiles
 from typelink.methods.contextual.context import Beliefs
 from typelink.methods.contextual.features import Features
 from typelink.methods.contextual.network import Evidence, Joint, Weights
-from typelink.methods.contextual.parameters import Parameters
 from typelink.methods.contextual.survey import Survey, survey
-from typelink.tables import Floats, Tables
+from typelink.model.counts import Tables
+from typelink.model.parameters import Parameters
 
 
 class Reading(NamedTuple):

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from typelink.compiled import jit, jit_inner
-from typelink.methods.contextual.parameters import CUE_KINDS
-from typelink.tables import Ints
+from typelink.arrays import Ints, jit, jit_inner
+from typelink.model.parameters import CUE_KINDS
 
 Rows = NDArray[np.int32]
 

@@ -12,14 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from typelink.compiled import jit, jit_inner
+from typelink.arrays import Ints, jit, jit_inner
 from typelink.methods.contextual.columns import L, M, T
 from typelink.methods.contextual.context import Beliefs
 from typelink.methods.contextual.features import Features
 from typelink.methods.contextual.instructions import product
-from typelink.methods.contextual.parameters import EVIDENCE, HIDDEN, OUTPUTS, Layer, Round
 from typelink.methods.contextual.profiles import Profiles, Singles
-from typelink.tables import Ints
+from typelink.model.parameters import EVIDENCE, HIDDEN, OUTPUTS, Layer, Round
 
 WIDEST = max(OUTPUTS.values())
 """Every network's outputs are padded to this many."""

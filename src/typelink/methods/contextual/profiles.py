@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from typelink.methods.contextual.parameters import Parameters
-from typelink.tables import Flags, Floats, Ints, Tables
+from typelink.arrays import Flags, Floats, Ints
+from typelink.model.counts import Tables
+from typelink.model.parameters import Parameters
 
 Singles = NDArray[np.float32]
 Columns = NDArray[np.uint32]

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from typelink.batch import NONE, Candidates
-from typelink.compiled import jit, jit_inner
+from typelink.arrays import Floats, Ints, jit, jit_inner
+from typelink.batch.arrange import NONE, Candidates
 from typelink.methods.contextual.names import (
     INITIALS,
     LETTERS,
@@ -16,7 +16,6 @@ from typelink.methods.contextual.names import (
     WORDS,
     Rows,
 )  # fmt: skip
-from typelink.tables import Floats, Ints
 
 BY_LAST, BY_FIRST, BY_INITIALS = range(3)
 _TEXT, _ENTITY, _STEM = range(3, 6)

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from typelink.batch import ABSENT, Batch
+from typelink.batch.arrange import ABSENT, Batch
 from typelink.errors import InputError, SolverError
 from typelink.kb.base import KnowledgeBase
 from typelink.methods.base import Decision, Scores, choose
 from typelink.methods.psl4ea.chains import lend
 from typelink.methods.psl4ea.solver import MAX_PAIRS, MAX_RATIO, TOO_MANY_PAIRS, Solver
-from typelink.settings import Psl4eaSettings
-from typelink.tables import Tables
+from typelink.model.counts import Tables
+from typelink.model.settings import Psl4eaSettings
 
 if TYPE_CHECKING:
     from typelink.methods.psl4ea.joint import Joint

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from typelink.batch import ABSENT, NONE, Batch, Candidates
+from typelink.batch.arrange import ABSENT, NONE, Batch, Candidates
 
 Chain = tuple[list[int], float]
 """Mentions, as ascending indices into the batch, and a confidence."""

@@ -5,16 +5,16 @@ from functools import cached_property
 from itertools import count, pairwise, product, takewhile
 from typing import NamedTuple
 
-from typelink import layers
-from typelink.batch import ABSENT, NONE, Batch
-from typelink.entities import UNKNOWN
+from typelink.arrays import Floats
+from typelink.batch import layers
+from typelink.batch.arrange import ABSENT, NONE, Batch
+from typelink.batch.entities import UNKNOWN
 from typelink.errors import InputError
 from typelink.kb.identifiers import entity_key
 from typelink.methods.psl4ea.chains import STRONG, Chain, neighbours
 from typelink.methods.psl4ea.rules import OPEN, kind_of
 from typelink.psl import MAX_GROUND_RULES, Atom, Constant, Program, Rule, Variable
 from typelink.records import NIL
-from typelink.tables import Floats
 
 Arguments = tuple[str, ...]
 Known = Iterator[tuple[Arguments, float]]

@@ -10,15 +10,16 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from typelink import psl
-from typelink.batch import ABSENT, NONE, Batch, Candidates
+from typelink.arrays import Floats
+from typelink.batch.arrange import ABSENT, NONE, Batch, Candidates
 from typelink.errors import InputError, SolverError
 from typelink.kb.base import KnowledgeBase
 from typelink.methods.base import Scores
 from typelink.methods.psl4ea.chains import chains_in
 from typelink.methods.psl4ea.facts import Facts, Part
 from typelink.methods.psl4ea.rules import model_rules, read_rules
-from typelink.settings import Psl4eaSettings
-from typelink.tables import Floats, Tables
+from typelink.model.counts import Tables
+from typelink.model.settings import Psl4eaSettings
 
 PSEUDO_MENTIONS = 2.0
 """A role or relation implies its classes as if this many more mentions had none of them."""

@@ -7,12 +7,12 @@ from dataclasses import replace
 from functools import partial
 
 from typelink.errors import InputError
-from typelink.files import StrPath, open_text
+from typelink.io.files import StrPath, open_text
 from typelink.kb.base import KnowledgeBase
 from typelink.kb.identifiers import class_key
+from typelink.model.counts import Tables
+from typelink.model.settings import Psl4eaSettings
 from typelink.psl import Atom, Constant, Rule, Variable, parse
-from typelink.settings import Psl4eaSettings
-from typelink.tables import Tables
 
 MAX_RULES_CHARACTERS = 4 << 20
 

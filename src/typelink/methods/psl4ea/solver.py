@@ -17,8 +17,7 @@ A mention's variables lie in one vector: z link by link, then x and y for each c
 
 import numpy as np
 
-from typelink.compiled import jit
-from typelink.tables import Flags, Floats, Ints
+from typelink.arrays import Flags, Floats, Ints, jit
 
 MAX_PAIRS = 2_500
 """How many pairs of one mention may be strong enough to act. The default prior admits 700."""

@@ -1,0 +1,1 @@
+"""From checked records to the arrays that every method reads."""

@@ -1,0 +1,141 @@
+"""What a run has learned about the links that it met, so that each is looked up once."""
+
+import struct
+from collections.abc import Iterable
+from itertools import chain
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from typelink.arrays import Flags, Ints
+from typelink.kb.base import Found, KnowledgeBase
+from typelink.kb.identifiers import class_key, entity_key
+from typelink.model.counts import Tables
+from typelink.records import NIL
+
+T = TypeVar("T", bound=np.generic)
+
+MAX_LINKS = 250_000
+UNKNOWN = 0
+"""The class set of an entity that neither the knowledge base nor the record describes."""
+
+
+def to_array(numbers: Iterable[float], count: int, kind: type[T]) -> NDArray[T]:
+    """As `np.fromiter`, in a quarter less time."""
+    code = "d" if kind is np.float64 else "q"
+    return np.frombuffer(bytearray(struct.pack(f"{count}{code}", *numbers)), kind)
+
+
+def put_rows(array: NDArray[T], start: int, rows: NDArray[T]) -> NDArray[T]:
+    """Write rows from `start` on, into the array or, if it is full, into one twice as long."""
+    end = start + len(rows)
+    if end > len(array):
+        longer = np.zeros((2 * end, *array.shape[1:]), array.dtype)
+        longer[:start] = array[:start]
+        array = longer
+    array[start:end] = rows
+    return array
+
+
+class _Rows(dict[str, int]):
+    """Numbers strings as it meets them."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+
+    def __missing__(self, name: str) -> int:
+        row = self[name] = len(self.names)
+        self.names.append(name)
+        return row
+
+
+class Entities:
+    """Links as rows, each with a class set. Row 0 is NIL."""
+
+    def __init__(self, kb: KnowledgeBase | None, tables: Tables) -> None:
+        self._kb = kb
+        self.tables = tables
+        self.clear()
+
+    def clear(self) -> None:
+        self._rows = _Rows()
+        self._rows[NIL]
+        self._rows[""] = 0  # how some linkers spell it
+        self.links = self._rows.names
+        """Each row's link, spelled as in the input."""
+        self.keys = [NIL]
+        """Each row's entity, by its one name."""
+        self._identities = {NIL: 0}
+        self.identity: Ints = np.zeros(1, np.int64)
+        """Equal for rows that spell the same entity."""
+        self.class_set: Ints = np.zeros(1, np.int64)
+        self._sets: dict[bytes, int] = {}
+        self._inline: dict[tuple[str, ...], int] = {}
+        self.member: Flags = np.zeros((1, len(self.tables.classes)), bool)
+        """Class sets by kept classes, closed over the model's taxonomy."""
+        self.nearest: Ints = np.zeros(1, np.int64)
+        """For each class set, the column of the model's tables that stands for it."""
+        self._pending: list[Flags] = []
+
+    def rows(self, links: Iterable[Iterable[str]], count: int) -> Ints:
+        """Number one batch's links, looking up the new ones. Earlier rows may become invalid."""
+        if len(self.links) + len(self._inline) > MAX_LINKS or len(self.keys) < len(self.links):
+            self.clear()  # full, or a look-up failed half-way
+        numbers = map(self._rows.__getitem__, chain.from_iterable(links))
+        rows = to_array(numbers, count, np.int64)
+        if new := self.links[len(self.keys) :]:
+            self._add(self._find(new))
+        return rows
+
+    def inline_set(self, classes: list[str]) -> int:
+        """The class set of a list of classes that a record gives."""
+        key = tuple(classes)
+        if (found := self._inline.get(key)) is None:
+            row = self.tables.row_of(self._close(classes))
+            # Without a taxonomy, classes that are all unfamiliar may just be too narrow.
+            found = self._inline[key] = self._set_of(row) if self._kb or row.any() else UNKNOWN
+            self._settle()
+        return found
+
+    def classes_of(self, link: str, inline: list[str] | None) -> frozenset[str]:
+        """All of an entity's classes, kept by the model or not."""
+        known = self._kb.classes_of([link])[0] if self._kb else None
+        return known or self._close(inline or [])
+
+    def _close(self, classes: list[str]) -> frozenset[str]:
+        names = frozenset(map(class_key, classes))
+        return self._kb.close(names) | names if self._kb else names
+
+    def _find(self, links: list[str]) -> Found:
+        if self._kb:
+            return self._kb.find(links, self.tables.classes)
+        member = np.zeros((len(links), len(self.tables.classes)), bool)
+        return Found(list(map(entity_key, links)), np.zeros(len(links), bool), member)
+
+    def _add(self, found: Found) -> None:
+        sets = np.full(len(found.keys), UNKNOWN)
+        member = found.member[found.known]
+        packed = np.packbits(member, axis=1)
+        codes = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel()
+        _, first, which = np.unique(codes, return_index=True, return_inverse=True)
+        sets[found.known] = np.array([self._set_of(member[row]) for row in first], np.int64)[which]
+        self._settle()
+        numbers = range(len(self.keys), len(self.links))
+        identity = np.fromiter(map(self._identities.setdefault, found.keys, numbers), np.int64)
+        self.identity = put_rows(self.identity, len(self.keys), identity)
+        self.class_set = put_rows(self.class_set, len(self.keys), sets)
+        self.keys += found.keys
+
+    def _set_of(self, row: Flags) -> int:
+        if (found := self._sets.get(key := row.tobytes())) is None:
+            found = self._sets[key] = len(self._sets) + 1
+            self._pending.append(self.tables.close(row))
+        return found
+
+    def _settle(self) -> None:
+        if self._pending:
+            nearest = [self.tables.nearest(row) for row in self._pending]
+            self.member = np.concatenate([self.member, self._pending])
+            self.nearest = np.concatenate([self.nearest, nearest])
+            self._pending = []

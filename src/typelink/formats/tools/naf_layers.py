@@ -1,0 +1,103 @@
+"""The text of a NAF file, and the way from its spans of terms and words to offsets."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+from typelink.errors import InputError
+from typelink.formats.draft import Span
+from typelink.formats.markup import Element, parse_xml
+from typelink.formats.source import number
+from typelink.io.offsets import Utf16
+
+_PREPOSITIONS = {"P", "IN", "TO", "ADP"}
+
+
+class Naf:
+    """One parsed file. Offsets are in code points, whatever its producer counted."""
+
+    def __init__(self, data: bytes) -> None:
+        self.root = parse_xml(data, ("NAF",), "NAF")
+        public = self.root.find("nafHeader/public")
+        self.id = None if public is None else public.get("publicId") or None
+        self._words = {word.get("id"): word for word in self.root.iterfind("text/wf")}
+        self._terms = {term.get("id"): term for term in self.root.iterfind("terms/term")}
+        self.text, self._point = self._reading(self.root.findtext("raw"))
+
+    def entities(self) -> Iterator[tuple[Element, list[Span]]]:
+        """Each entity with its mentions."""
+        for entity in self.root.iterfind("entities/entity"):
+            spans = (span for span in entity.iter("span") if span.find("target") is not None)
+            yield entity, [self.offsets(span.findall("target")) for span in spans]
+
+    def offsets(self, targets: list[Element]) -> Span:
+        """From the first word of some terms or words to the last."""
+        words = [word for target in targets for word in self._words_of(target)]
+        spans = [self._word_span(word, self._point) for word in words]
+        for word, (start, _) in zip(words, spans, strict=True):
+            form = (word.text or "")[:2]  # tokenisers respell quotes, brackets and word endings
+            if self.text and form.isalnum() and not self.text.startswith(form, start):
+                raise InputError(
+                    f"line {word.sourceline}: the word {word.text!r:.40} is placed at {start}, but "
+                    f"<raw> has {self.text[start : start + 20]!r} there; restore the original text"
+                )
+        return min(spans)[0], max(end for _, end in spans)
+
+    def name(self, targets: list[Element]) -> str:
+        """The lemmas of some terms."""
+        terms = (self._terms.get(target.get("id")) for target in targets)
+        return "_".join(term.get("lemma", "") for term in terms if term is not None).lower()
+
+    def phrase(self, targets: list[Element]) -> tuple[Span, Span | None]:
+        """A phrase and its head, past a leading preposition: "in Amarah" is about Amarah."""
+        first = self._terms.get(targets[0].get("id"))
+        if len(targets) > 1 and first is not None and first.get("pos") in _PREPOSITIONS:
+            targets = targets[1:]
+        inside = {target.get("id") for target in targets}
+        heads = [target for target in targets if target.get("head") in ("yes", "true")] or [
+            target for target in targets if self._parents.get(target.get("id")) not in inside
+        ]
+        return self.offsets(targets), self.offsets(heads) if len(heads) == 1 else None
+
+    @cached_property
+    def _parents(self) -> dict[str | None, str]:
+        return {dep.get("to"): dep.get("from", "") for dep in self.root.iterfind("deps/dep")}
+
+    def _words_of(self, target: Element) -> list[Element]:
+        term = self._terms.get(target.get("id"))
+        targets = [target] if term is None else term.findall("span/target")
+        words = [self._words.get(each.get("id")) for each in targets]
+        if not words or None in words:
+            raise InputError(
+                f"line {target.sourceline}: {target.get('id')!r} leads to no word; "
+                "keep the text and terms layers whole"
+            )
+        return [word for word in words if word is not None]
+
+    @staticmethod
+    def _word_span(word: Element, point: Callable[[int], int]) -> Span:
+        start = number(word.get("offset"), f"line {word.sourceline}: the word's offset")
+        length = word.get("length") or str(len(word.text or ""))
+        return point(start), point(start + number(length, f"line {word.sourceline}: the length"))
+
+    def _reading(self, raw: str | None) -> tuple[str | None, Callable[[int], int]]:
+        """The text and the unit of offsets that most words agree with.
+
+        Java producers count UTF-16 units, and XML parsers drop the CR that they counted too.
+        """
+        if not raw:
+            return None, int
+        words = [
+            (word.text, int(offset))
+            for word in self._words.values()
+            if word.text and (offset := word.get("offset", "")).isdecimal() and len(offset) < 12
+        ]
+        texts = [raw, raw.replace("\n", "\r\n")] if "\n" in raw and "\r" not in raw else [raw]
+        readings: list[tuple[str, Callable[[int], int]]] = [(text, int) for text in texts]
+        if max(raw) > "\uffff":
+            readings += [(text, Utf16(text).to_points) for text in texts]
+        return max(
+            readings,
+            key=lambda reading: sum(
+                reading[0].startswith(form, reading[1](at)) for form, at in words
+            ),
+        )

@@ -1,0 +1,1 @@
+"""From a decision to revised records, reasons and a summary."""
