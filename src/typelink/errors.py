@@ -9,7 +9,16 @@ class TypelinkError(Exception):
 
 
 class InputError(TypelinkError):
-    """A file, record or setting cannot be used as it is."""
+    """A file, record or setting cannot be used as it is.
+
+    Attributes:
+        place: The file or record at fault, such as "a.jsonl, line 3". It starts the message.
+        cause: The rest of the message.
+    """
+
+    def __init__(self, cause: str, place: str | None = None) -> None:
+        super().__init__(cause if place is None else f"{place}: {cause}")
+        self.cause, self.place = cause, place
 
 
 class ServiceError(TypelinkError):

@@ -6,7 +6,7 @@ A `Document` is a checked, typed view of the fields that typelink reads.
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
@@ -118,6 +118,10 @@ class Entry(NamedTuple):
     place: str
 
 
+Check = Callable[[Any, str], Entry]
+"""`check`, or one like it for another unit of offsets."""
+
+
 class Ranking(dict[str, float]):
     """Candidates that came with an order and no scores."""
 
@@ -156,12 +160,20 @@ def is_nil(link: str | None) -> bool:
     return link is None or _NIL_MARKER(link) is not None
 
 
-def check(record: Any, place: str) -> Entry:
-    """Validate one record. `place`, such as "a.jsonl, line 3", starts any message."""
+def check(record: Any, place: str, adapt: Callable[[Document], None] | None = None) -> Entry:
+    """Validate one record. `place`, such as "a.jsonl, line 3", starts any message.
+
+    `adapt` may change the document's offsets to code points before they are checked.
+    """
     try:
         document = msgspec.convert(record, Document, strict=False)
     except msgspec.ValidationError:
         document = _convert_or_explain(record, place)
+    if adapt is not None:
+        try:
+            adapt(document)
+        except InputError as error:
+            raise InputError(error.cause, place) from None
     mentions = document.mentions or []
     text = document.text
     for index, mention in enumerate(mentions):
@@ -172,13 +184,13 @@ def check(record: Any, place: str) -> Entry:
                 or (mention.text is not None and text[mention.start : mention.end] != mention.text)
             )
         ):
-            raise InputError(f"{place}: mentions[{index}]: {_span_fault(mention, text)}")
+            raise InputError(f"mentions[{index}]: {_span_fault(mention, text)}", place)
     if document.coreference or document.relations or document.frames:
         _check_references(document, len(mentions), place)
     return Entry(record, document, mentions, place)
 
 
-def check_all(records: Iterable[Any]) -> Iterator[Entry]:
+def check_all(records: Iterable[Any], check: Check = check) -> Iterator[Entry]:
     """Validate records that come from a program rather than a file."""
     for number, record in enumerate(records, 1):
         yield check(record, f"document {number}")
@@ -252,6 +264,13 @@ def _span_fault(mention: Mention, text: str | None) -> str:
     start, end = mention.start, mention.end
     if text is None or start > end:
         return f"start {start} is after end {end}"
+    units = text.encode("utf-16-le", "surrogatepass")
+    held = units[2 * start : 2 * end].decode("utf-16-le", "surrogatepass")
+    if 2 * end <= len(units) and mention.text in (held, None):
+        return (
+            f"offsets {start}-{end} fit only as UTF-16 units, as Java and JavaScript count; "
+            'pass --offsets utf-16 (in Python, offsets="utf-16"), or count code points'
+        )
     found = (
         f"run past the text's {len(text)} characters"
         if end > len(text)

@@ -7,14 +7,17 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from typelink import __version__
 from typelink.errors import TypelinkError
+from typelink.io import guard
+from typelink.io.terminal import printable
 
 COMMANDS = {
     "revise": "choose a coherent type and link for each mention",
     "annotate": "run a tagger and a linker on text, and revise their output",
+    "serve": "revise over HTTP, for programs in any language",
     "convert": "read other tools' output and gold corpora, and export records",
     "kb": "build and inspect knowledge bases",
     "fit": "fit a model to your own tools, labels or knowledge base",
@@ -24,7 +27,12 @@ COMMANDS = {
     "report": "write an HTML page that shows what changed",
     "review": "estimate the gain from your verdicts on a sample of changes",
     "program": "write a document's PSL program for Java PSL",
+    "compile": "compile ahead, as for a container image",
 }
+
+OUTPUTS = ("output", "rejects", "save_candidates")
+"""The arguments that name a file to write. Any other may name an input, unless it has a `type`
+or `choices`."""
 
 
 def script() -> int:
@@ -58,15 +66,22 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     log = logging.getLogger("typelink")
     handler = logging.StreamHandler()
+    handler.setFormatter(_Printable())
     log.addHandler(handler)
     log.setLevel(logging.INFO)
+    outputs = [None, *(getattr(options, name, None) for name in OUTPUTS)]
     try:
-        module.run(options)
+        guard.protect_inputs(_possible_inputs(parser, options), outputs)
+        with guard.watching(outputs):
+            module.run(options)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (TypelinkError, OSError) as error:
         log.error("typelink: error: %s", error)
+        return 1
+    except MemoryError:
+        log.error("typelink: error: out of memory; split the largest input, or use fewer workers")
         return 1
     except KeyboardInterrupt:
         log.error("typelink: interrupted")
@@ -74,3 +89,23 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         log.removeHandler(handler)
     return 0
+
+
+def _possible_inputs(
+    parser: argparse.ArgumentParser, options: argparse.Namespace
+) -> Iterator[object]:
+    for action in parser._actions:
+        value = getattr(options, action.dest, None)
+        if isinstance(action, argparse._SubParsersAction):
+            for command in action.choices.values():
+                yield from _possible_inputs(command, options)
+        elif action.dest not in OUTPUTS and not (action.type or action.choices):
+            for each in value if isinstance(value, list) else [value]:
+                yield from each if isinstance(each, list) else [each]
+
+
+class _Printable(logging.Formatter):
+    """Messages quote users' text and the names of their files."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record), keep="\n\t")

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec.inspect
 
 from typelink import jobs
+from typelink.io.offsets import CODE_POINTS, OFFSETS
 from typelink.model.settings import DEFAULT_METHOD, METHODS
 
 log = logging.getLogger(__name__)
@@ -56,6 +57,18 @@ def add_reviser_flags(parser: argparse.ArgumentParser) -> None:
         *add_setting_flags(parser),
     ]
     parser.set_defaults(reviser_flags=[action.dest for action in actions])
+
+
+def add_offsets_flag(parser: argparse.ArgumentParser) -> None:
+    """Add `--offsets`, whose value is for `Reviser` or `io.offsets.checker`."""
+    parser.add_argument(
+        "--offsets",
+        type=str.lower,
+        choices=OFFSETS,
+        default=CODE_POINTS,
+        help="what `start` and `end` count, in and out; Java and JavaScript count utf-16 "
+        "(default: %(default)s)",
+    )
 
 
 def add_setting_flags(parser: argparse.ArgumentParser, *methods: str) -> list[argparse.Action]:

@@ -8,9 +8,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from typelink.io.terminal import printable
 from typelink.records import NIL, Record
 
-_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+_SPACES = re.compile(r"\s+")
 
 
 def render(records: list[Record], width: int, color: bool) -> bytes:
@@ -55,4 +56,4 @@ def _pair(choice: Record, changed: list[str], style: str) -> Text:
 
 def _text(words: str, style: str = "") -> Text:
     """Users' text, with no effect as markup or on the terminal."""
-    return Text(_CONTROLS.sub(" ", words), style)
+    return Text(printable(_SPACES.sub(" ", words)), style)

@@ -15,6 +15,7 @@ from typing import BinaryIO, TextIO
 from xopen import xopen
 
 from typelink.errors import InputError
+from typelink.io.guard import check_read
 
 StrPath = str | os.PathLike[str]
 
@@ -60,6 +61,7 @@ class _Checked(io.RawIOBase):
 @contextmanager
 def open_bytes(path: StrPath) -> Iterator[io.BufferedReader]:
     """Read a file, decompressed as its extension says; `-` is standard input."""
+    check_read(path)
     try:
         stream = sys.stdin.buffer if path == "-" else xopen(path, "rb", threads=0)
     except OSError as error:
@@ -82,6 +84,13 @@ def open_text(path: StrPath, *, newline: str | None = None) -> Iterator[TextIO]:
                 f"{display_name(path)}: byte {error.object[error.start]:#04x} is not UTF-8; "
                 "save the file as UTF-8"
             ) from error
+
+
+def read_text(path: StrPath, limit: int = -1) -> str:
+    """A document's text, up to `limit` characters, as offsets count it in every command: with
+    its line ends as they are, and without a byte-order mark."""
+    with open_text(path, newline="") as stream:
+        return stream.read(limit)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import msgspec
 
 from typelink.errors import InputError
 from typelink.io.files import StrPath, display_name, open_bytes, open_output
-from typelink.records import Entry, Record, check
+from typelink.records import Check, Entry, Record, check
 
 MAX_LINE_BYTES = 512 << 20
 CHUNK_BYTES = 1 << 19
@@ -33,11 +33,11 @@ class Chunk(NamedTuple):
                 yield line, f"{self.source}, {self.unit} {number}"
 
 
-def read(path: StrPath) -> Iterator[Entry]:
+def read(path: StrPath, check: Check = check) -> Iterator[Entry]:
     """Stream a file's records, checked."""
     for chunk in read_chunks(path):
         for line, place in chunk.placed():
-            yield parse(line, place)
+            yield parse(line, place, check)
 
 
 def read_chunks(path: StrPath, size: int = CHUNK_BYTES) -> Iterator[Chunk]:
@@ -61,7 +61,7 @@ def split(stream: BinaryIO, source: str, size: int = CHUNK_BYTES) -> Iterator[Ch
         number += len(lines)
 
 
-def parse(line: bytes, place: str) -> Entry:
+def parse(line: bytes, place: str, check: Check = check) -> Entry:
     """Decode and check one record."""
     return check(decode(line, place), place)
 
@@ -71,7 +71,7 @@ def decode(data: bytes, place: str) -> Any:
     try:
         return _decode(data)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"{place}: {_json_fault(data, error)}") from None
+        raise InputError(_json_fault(data, error), place) from None
 
 
 def encode(records: Iterable[Record]) -> bytes:

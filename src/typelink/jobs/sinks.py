@@ -1,11 +1,10 @@
 """Where results go: one file for all the inputs, or a folder with a file for each."""
 # Paths are strings here: on a million small files, pathlib costs as much as the work.
-# ruff: noqa: PTH103, PTH107, PTH110, PTH116, PTH118, PTH123
+# ruff: noqa: PTH103, PTH107, PTH110, PTH118, PTH123
 
 import os
 import re
 import shutil
-import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
@@ -14,6 +13,7 @@ from typing import Any, BinaryIO
 
 from typelink.errors import InputError
 from typelink.io.files import StrPath, open_output
+from typelink.io.guard import protect_inputs
 from typelink.jobs.journal import Journal
 from typelink.jobs.sources import Source
 from typelink.jobs.task import Output, Result, Task
@@ -168,7 +168,9 @@ def choose(
         sink = Sink(outputs, rejects)
     inputs = chain(task.needs, *((source.path, source.partner) for source in sources))
     extra = [] if rejects is None else [(rejects, "the rejects")]
-    _refuse_clashes(inputs, chain(sink.targets(sources), extra))
+    targets = [*sink.targets(sources), *extra]
+    protect_inputs(inputs, (path for path, _ in targets))
+    _refuse_shared(targets)
     return sink
 
 
@@ -180,31 +182,16 @@ def _is_folder(path: StrPath | None, several: bool) -> bool:
     return several and not Path(path).suffix and not Path(path).exists()
 
 
-def _refuse_clashes(
-    inputs: Iterable[StrPath | None], targets: Iterable[tuple[StrPath | None, str]]
-) -> None:
-    read = {_identity(0 if path == "-" else path) for path in inputs if path is not None} - {None}
+def _refuse_shared(targets: Iterable[tuple[StrPath | None, str]]) -> None:
     purposes: dict[str, str] = {}
     for path, purpose in targets:
-        standard = path is None or path == "-"
-        name = "standard output" if standard else os.fspath(path or "")
-        if _identity(1 if standard else name) in read:
-            raise InputError(f"{name} is an input, and {purpose} would replace it; write elsewhere")
+        name = "standard output" if path is None or path == "-" else os.fspath(path)
         place = os.path.realpath(name)
         if place in purposes and not Path(name).is_char_device():
             raise InputError(
                 f"{name} would hold both {purposes[place]} and {purpose}; rename one of them"
             )
         purposes[place] = purpose
-
-
-def _identity(file: StrPath | int) -> tuple[int, int] | None:
-    """The same for every name of one regular file."""
-    try:
-        status = os.stat(file)
-    except OSError:
-        return None
-    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
 @contextmanager
