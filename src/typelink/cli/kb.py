@@ -18,6 +18,8 @@ _SOURCES = {
     "same-as": "rows of one entity's names, such as QID<TAB>title, or a dump of such links",
     "names": "for the offline linker: rows of name<TAB>entity<TAB>weight, or a dump's labels, "
     "redirects and disambiguations",
+    "labels": "what classes and entities are called: rows of identifier<TAB>name..., or RDF; the "
+    "labels in the other options' RDF are read too",
 }
 
 
@@ -74,6 +76,7 @@ def _build(options: argparse.Namespace) -> None:
         redirects=options.redirects,
         same_as=options.same_as,
         names=options.names,
+        labels=options.labels,
         languages=options.languages,
         progress=True,
     ).summary

@@ -39,6 +39,13 @@ class KnowledgeBase(Protocol):
     def classes_of(self, links: Sequence[str]) -> list[frozenset[str]]:
         """Every class of each link, closed over the taxonomy; none for an unknown entity."""
 
+    def class_names(self) -> dict[str, tuple[str, ...]]:
+        """Every class's key, with its stored names, the preferred one first; no names where none
+        is stored, and no classes where they cannot be listed."""
+
+    def entity_names(self, links: Sequence[str]) -> list[str | None]:
+        """Each entity's stored name. None if it has none, or none but the title in its key."""
+
     def close(self, classes: Iterable[str]) -> frozenset[str]:
         """These classes and their ancestors, without the universal root."""
 

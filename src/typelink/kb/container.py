@@ -15,14 +15,14 @@ from xxhash import xxh3_64_intdigest as checksum
 from typelink.errors import InputError
 from typelink.io.files import StrPath
 
-VERSION = 1
+VERSION = 2
 
 _MAGIC = b"\x89typelink kb\r\n\x1a\n"
 _PREAMBLE = struct.Struct("<16sIIQ")  # magic, version, the header's size and its checksum
 _ALIGNMENT = 64
 
 
-class Summary(msgspec.Struct, frozen=True):
+class Contents(msgspec.Struct, frozen=True):
     """What a stored knowledge base holds."""
 
     vocabulary: str
@@ -35,6 +35,10 @@ class Summary(msgspec.Struct, frozen=True):
     names: int
     sources: dict[str, list[str]]
     """The names of the files that it was built from, by role."""
+    labels: int = 0
+    """How many entities have a stored name that is not just their title."""
+    class_labels: int = 0
+    """How many classes have a stored name."""
 
 
 class _Section(msgspec.Struct, frozen=True):
@@ -45,7 +49,7 @@ class _Section(msgspec.Struct, frozen=True):
 
 
 class _Header(msgspec.Struct, frozen=True):
-    summary: Summary
+    summary: Contents
     size: int
     sections: dict[str, _Section]
 
@@ -54,7 +58,7 @@ def _aligned(size: int) -> int:
     return size + -size % _ALIGNMENT
 
 
-def write(path: Path, summary: Summary, arrays: Mapping[str, NDArray[Any]]) -> None:
+def write(path: Path, summary: Contents, arrays: Mapping[str, NDArray[Any]]) -> None:
     """Store one-dimensional arrays."""
     sections, size = {}, 0
     arrays = {n: np.ascontiguousarray(a, a.dtype.newbyteorder("<")) for n, a in arrays.items()}

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterable
 from contextlib import ExitStack
+from enum import IntEnum
 from itertools import compress
 from operator import itemgetter
 from pathlib import Path
@@ -19,11 +20,24 @@ TABLES = {
     "redirects": {"source": "VARCHAR", "target": "VARCHAR"},
     "same_as": {"source": "VARCHAR", "target": "VARCHAR"},
     "names": {"name": "VARCHAR", "entity": "VARCHAR", "weight": "DOUBLE"},
+    "labels": {"entity": "VARCHAR", "label": "VARCHAR", "rank": "UTINYINT"},
     "disambiguation_pages": {"page": "VARCHAR"},
 }
 """The spool files' columns."""
 
 SEPARATOR = "\x1f"  # counts as white space, which no key holds
+
+
+class Rank(IntEnum):
+    """How good a name a label is. Of equals, the first that was read is preferred."""
+
+    PREFERRED = 0
+    ENGLISH = 1
+    UNTAGGED = 2
+    REQUESTED_LANGUAGE = 3
+    ANY_LANGUAGE = 4
+    ALIAS = 5
+
 
 _BATCH = 4096
 
@@ -38,6 +52,8 @@ class Classes(NamedTuple):
     """How many classes each row of the `types` spool gives its entity."""
     given: Ints
     """Those classes, row after row."""
+    spellings: dict[str, int]
+    """Each spelling that was met, with its class's place in `keys`, or -1."""
 
 
 class _ClassNumbers(dict[str, int]):
@@ -126,7 +142,15 @@ class Facts(ExitStack):
         if weight and entity and name.strip("_ "):
             self._write["names"](f"{name_key(name)}{SEPARATOR}{entity}{SEPARATOR}{weight}\n")
 
+    def add_label(self, subject: str, label: str, rank: Rank) -> None:
+        """Name an entity or a class. The build works out which of the two the key is."""
+        self.count += 1
+        if subject and (label := " ".join(label.split())):
+            self._write["labels"](f"{subject}{SEPARATOR}{label}{SEPARATOR}{rank:d}\n")
+
     def classes(self) -> Classes:
         """What has been added and flushed."""
         edges, counts, given = map(np.asarray, (self._edges, self._counts, self._given))
-        return Classes(list(self._numbers.by_key), edges.reshape(-1, 2), counts, given)
+        return Classes(
+            list(self._numbers.by_key), edges.reshape(-1, 2), counts, given, self._numbers
+        )

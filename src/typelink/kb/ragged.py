@@ -38,6 +38,27 @@ class Ragged(NamedTuple):
         return result
 
 
+class Texts(NamedTuple):
+    """Text i is the UTF-8 in `data[starts[i] : starts[i + 1]]`."""
+
+    starts: Ints
+    data: Ints
+
+    def take(self, rows: Ints) -> list[str]:
+        """These texts, in this order."""
+        data = self.data.data
+        spans = zip(self.starts[:-1][rows].tolist(), self.starts[1:][rows].tolist(), strict=True)
+        return [str(data[start:end], "utf-8") for start, end in spans]
+
+
+def places_in(ordered: Ints, values: Ints) -> Ints:
+    """Where each value stands in a sorted array, or -1."""
+    if not len(ordered):
+        return np.full(len(values), -1)
+    places = np.searchsorted(ordered, values.astype(ordered.dtype)).clip(max=len(ordered) - 1)
+    return np.where(ordered[places] == values, places, -1)
+
+
 def distinct_rows(table: Ints) -> tuple[Ints, Ints]:
     """A table's distinct rows, and which of them each row is."""
     order = np.lexsort(table.T[::-1])

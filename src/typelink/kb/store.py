@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from typelink.io.files import StrPath
 from typelink.kb.base import Census, Found
-from typelink.kb.container import Container, Summary
+from typelink.kb.container import Container, Contents
 from typelink.kb.identifiers import (
     class_key,
     entity_key,
@@ -26,7 +26,7 @@ from typelink.kb.identifiers import (
     title_key,
     yago3_key,
 )
-from typelink.kb.ragged import Ints, Ragged, distinct_rows
+from typelink.kb.ragged import Ints, Ragged, Texts, distinct_rows, places_in
 from typelink.kb.taxonomy import reachable
 
 _CHUNK = 1 << 17
@@ -96,7 +96,7 @@ class StoredKB:
         return f"StoredKB({os.fspath(self.path)!r})"
 
     @property
-    def summary(self) -> Summary:
+    def summary(self) -> Contents:
         """Counts and sources."""
         return self._file.summary
 
@@ -120,6 +120,23 @@ class StoredKB:
         starts, values = self._sets
         closed = {s: self._closure(values[starts[s] : starts[s + 1]].tolist()) for s in set(sets)}
         return [closed[s] for s in sets]
+
+    def class_names(self) -> dict[str, tuple[str, ...]]:
+        names: dict[int, tuple[str, ...]] = {}
+        if self.summary.class_labels:
+            owners = self._file["class_label_owners"]
+            texts = self._texts("class_label").take(np.arange(len(owners)))
+            for owner, text in zip(owners.tolist(), texts, strict=True):
+                names[owner] = (*names.get(owner, ()), text)
+        return {key: names.get(number, ()) for key, number in self._classes.items()}
+
+    def entity_names(self, links: Sequence[str]) -> list[str | None]:
+        if not self.summary.labels:
+            return [None] * len(links)
+        ids = self._ids(self._resolve(links)[0])
+        rows = places_in(self._file["label_owners"], ids)
+        texts = iter(self._texts("label").take(rows[rows >= 0]))
+        return [next(texts) if row >= 0 else None for row in rows.tolist()]
 
     def close(self, classes: Iterable[str]) -> frozenset[str]:
         keys = {key for key in map(class_key, classes) if not is_trivial(key)}
@@ -163,6 +180,9 @@ class StoredKB:
             )
         total = max(1.0, weights.total())
         return {entity: weight / total for entity, weight in weights.most_common()}
+
+    def _texts(self, section: str) -> Texts:
+        return Texts(self._file[f"{section}_starts"], self._file[f"{section}_text"])
 
     def _trie(self, section: str) -> Any:
         return marisa_trie.Trie().map(self._file[section].data)

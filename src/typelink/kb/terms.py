@@ -15,9 +15,9 @@ DISAMBIGUATES = f"{_DBO}wikiPageDisambiguates"
 SAME_AS = f"{_OWL}sameAs"
 ABOUT = f"{_SCHEMA}about"
 """From a Wikipedia article to its entity."""
-PAGE = (f"{_SCHEMA}sameAs", f"{_SCHEMA}mainEntityOfPage", f"{YAGO}hasWikipediaUrl")
+PAGE = (f"{_SCHEMA}sameAs", f"{_SCHEMA}mainEntityOfPage", f"{_SCHEMA}url", f"{YAGO}hasWikipediaUrl")
 """From an entity to its Wikipedia article."""
-LABEL = (f"{_RDFS}label", f"{_SKOS}prefLabel")
+LABEL = (f"{_SKOS}prefLabel", f"{_RDFS}label")
 ALIAS = (f"{_SKOS}altLabel", f"{_SCHEMA}alternateName")
 
 METACLASSES = frozenset({f"{_RDFS}Class", f"{_OWL}Class", f"{_OWL}Ontology"})

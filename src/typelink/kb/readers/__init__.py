@@ -10,15 +10,16 @@ from pathlib import Path
 from typelink.errors import InputError
 from typelink.io.files import StrPath, display_name, open_bytes, plain_name
 from typelink.kb.facts import Facts
-from typelink.kb.readers import rdf, tables, wikidata
+from typelink.kb.readers import delimited, rdf, wikidata
 from typelink.kb.readers.streams import Stream, streams
 
 _TAKEN_FROM_DUMPS = {
-    "types": {"types", "taxonomy", "redirects", "same_as"},
-    "taxonomy": {"taxonomy"},
+    "types": {"types", "taxonomy", "redirects", "same_as", "labels"},
+    "taxonomy": {"taxonomy", "labels"},
     "redirects": {"redirects", "same_as"},
     "same_as": {"same_as"},
-    "names": {"names", "redirects"},
+    "names": {"names", "redirects", "labels"},
+    "labels": {"labels"},
 }
 _JSON = re.compile(rb'\s*(\[\s*$|\[?\s*\{\s*")').match
 _FOREIGN = re.compile(rb"\s*<(!doctype html|html)|version https://git-lfs", re.IGNORECASE).match
@@ -75,7 +76,7 @@ def _read(stream: Stream, roles: list[str], facts: Facts) -> int:
         elif _JSON(head):
             wikidata.read(stream, wanted, facts)
         else:
-            tables.read(stream, roles[0], facts)
+            delimited.read(stream, roles[0], facts)
             return 1
     except UnicodeDecodeError as error:
         raise InputError(f"{stream.name} is not UTF-8 text; save it as UTF-8") from error

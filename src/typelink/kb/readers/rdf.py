@@ -10,7 +10,7 @@ from pyoxigraph import Literal, NamedNode, RdfFormat, parse
 
 from typelink.errors import InputError
 from typelink.kb import terms
-from typelink.kb.facts import Facts
+from typelink.kb.facts import Facts, Rank
 from typelink.kb.identifiers import (
     DBPEDIA,
     NAMESPACES,
@@ -46,6 +46,7 @@ _WIKIMEDIA = re.compile(r"https://[^/]*\.(wik[a-z]+|mediawiki)\.org/|http://wiki
 _ESCAPE = re.compile(r"\\u(?![dD][89a-fA-F])([0-9a-fA-F]{4})").sub
 _QUALIFIED = re.compile(r"(.+?)(?: \([^()]*\)|, .+)").fullmatch
 
+_LANGUAGE_RANKS = {"en": Rank.PREFERRED, "mul": Rank.UNTAGGED}
 _ALIAS_WEIGHT = 0.5
 _SHORT_FORM_WEIGHT = 0.25
 
@@ -159,7 +160,7 @@ class _Collector:
     """Turns triples into facts."""
 
     def __init__(self, wanted: set[str], facts: Facts) -> None:
-        self._facts, self._typing = facts, "types" in wanted
+        self._facts, self._typing, self._naming = facts, "types" in wanted, "names" in wanted
         handlers: dict[str, dict[str, Callable[[str, Any], None]]] = {
             "types": {terms.INSTANCE_OF: self._instance},
             "taxonomy": dict.fromkeys(terms.SUBCLASS, self._subclass),
@@ -168,9 +169,12 @@ class _Collector:
                 terms.SAME_AS: self._same,
                 **dict.fromkeys((terms.ABOUT, *terms.PAGE), self._article),
             },
-            "names": {
+            "labels": {
                 **dict.fromkeys(terms.LABEL, self._label),
-                **dict.fromkeys(terms.ALIAS, partial(self._label, weight=_ALIAS_WEIGHT)),
+                terms.LABEL[0]: partial(self._label, best=Rank.PREFERRED),
+                **dict.fromkeys(terms.ALIAS, partial(self._label, best=Rank.ALIAS)),
+            },
+            "names": {
                 terms.REDIRECT: self._named_redirect,
                 terms.DISAMBIGUATES: self._disambiguation,
             },
@@ -240,12 +244,24 @@ class _Collector:
         ):
             self._same(subject, other)
 
-    def _label(self, subject: str, label: Any, weight: float = 1.0) -> None:
-        if type(label) not in _LITERAL:
+    def _label(self, subject: str, label: Any, best: Rank = Rank.ENGLISH) -> None:
+        if type(label) not in _LITERAL or _WIKIMEDIA(subject):
             return
-        if (label.language or "mul").partition("-")[0] in (*self._facts.languages, "mul"):
-            self._facts.add_name(label.value, key := self._key(subject), weight)
-            if short := _QUALIFIED(label.value):  # "Lincoln (band)" and "Lincoln, England"
+        text, language = label.value, (label.language or "mul").partition("-")[0]
+        if language != "mul" and language not in self._facts.languages:
+            if best != Rank.ALIAS and not subject.startswith((DBPEDIA, WIKIDATA, YAGO)):
+                self._facts.add_label(self._key(subject), text, Rank.ANY_LANGUAGE)
+            return
+        key = self._key(subject)
+        if subject.startswith(DBPEDIA) and text.replace(" ", "_") == key:
+            self._facts.count += 1  # as nearly all of DBpedia's labels are
+        else:
+            rank = _LANGUAGE_RANKS.get(language, Rank.REQUESTED_LANGUAGE)
+            self._facts.add_label(key, text, max(best, rank))
+        if self._naming:
+            weight = _ALIAS_WEIGHT if best == Rank.ALIAS else 1.0
+            self._facts.add_name(text, key, weight)
+            if short := _QUALIFIED(text):  # "Lincoln (band)" and "Lincoln, England"
                 self._facts.add_name(short[1], key, weight * _SHORT_FORM_WEIGHT)
 
     def _named_redirect(self, subject: str, target: Any) -> None:

@@ -4,9 +4,10 @@ from functools import partial
 from typing import Any
 
 import msgspec
+from msgspec.structs import astuple
 
 from typelink.errors import InputError
-from typelink.kb.facts import Facts
+from typelink.kb.facts import Facts, Rank
 from typelink.kb.identifiers import is_qid, title_key
 from typelink.kb.readers.streams import Stream
 
@@ -52,15 +53,20 @@ class _Entity(msgspec.Struct):
     sitelinks: dict[str, _Sitelink] | _Empty = ()
 
 
-class _NamedEntity(_Entity):
-    labels: dict[str, _Text] | _Empty = ()
-    aliases: dict[str, list[_Text]] | _Empty = ()
+def _named_entity(languages: list[str]) -> type[_Entity]:
+    """An entity with labels and aliases in these languages. Hundreds of others go unparsed."""
+    names = {f"language{place}": language for place, language in enumerate(languages)}
+    labels: Any = msgspec.defstruct("Labels", [(n, _Text, None) for n in names], rename=names)
+    aliases: Any = msgspec.defstruct("Aliases", [(n, list[_Text], ()) for n in names], rename=names)
+    fields = [("labels", labels | _Empty, ()), ("aliases", aliases | _Empty, ())]
+    return msgspec.defstruct("NamedEntity", fields, bases=(_Entity,))  # type: ignore[return-value]
 
 
 def read(stream: Stream, wanted: set[str], facts: Facts) -> None:
     """Take the truthy P31 and P279 statements, the sitelinks and the names."""
-    decode = msgspec.json.Decoder(_NamedEntity if "names" in wanted else _Entity).decode
-    sites = {f"{language.replace('-', '_')}wiki": language for language in facts.languages}
+    languages = ["en", "mul", *sorted(facts.languages - {"en", "mul"})]
+    decode = msgspec.json.Decoder(_named_entity(languages)).decode
+    sites = {_site(language): language for language in sorted(facts.languages)}
     open_array = False
     for number, line in enumerate(iter(partial(stream.data.readline, MAX_LINE), b""), 1):
         if len(line) == MAX_LINE:
@@ -79,6 +85,8 @@ def read(stream: Stream, wanted: set[str], facts: Facts) -> None:
                 ) from error
             if is_qid(entity.id):
                 _take(entity, sites, wanted, facts)
+                if "labels" in wanted:
+                    _take_names(entity, languages, wanted, facts)
     if open_array:
         raise InputError(f"{stream.name}: the dump is cut short (no closing ]); fetch it again")
 
@@ -90,17 +98,29 @@ def _take(entity: Any, sites: dict[str, str], wanted: set[str], facts: Facts) ->
         if "taxonomy" in wanted and (parents := _truthy(claims.P279)):
             facts.add_parents(entity.id, parents)
     for site, language in sites.items():
-        if site not in entity.sitelinks:
-            continue
-        if not wanted.isdisjoint(("same_as", "names")):
+        if site in entity.sitelinks and not wanted.isdisjoint(("same_as", "names")):
             facts.add_link("same_as", entity.id, title_key(entity.sitelinks[site].title, language))
-        if "names" in wanted:
+
+
+def _take_names(entity: Any, languages: list[str], wanted: set[str], facts: Facts) -> None:
+    labels = dict(zip(languages, astuple(entity.labels), strict=True)) if entity.labels else {}
+    aliases = dict(zip(languages, astuple(entity.aliases), strict=True)) if entity.aliases else {}
+    if label := next(filter(None, labels.values()), None):
+        facts.add_label(entity.id, label.value, Rank.ENGLISH)
+    for language in languages:
+        if entity.claims and entity.claims.P279:  # only classes keep their aliases
+            for alias in aliases.get(language, ()):
+                facts.add_label(entity.id, alias.value, Rank.ALIAS)
+        if "names" in wanted and _site(language) in entity.sitelinks:
             fame = len(entity.sitelinks)
-            labels = entity.labels or {}
             if label := labels.get(language) or labels.get("mul"):
                 facts.add_name(label.value, entity.id, fame)
-            for alias in (entity.aliases or {}).get(language, ()):
+            for alias in aliases.get(language, ()):
                 facts.add_name(alias.value, entity.id, fame / 2)
+
+
+def _site(language: str) -> str:
+    return f"{language.replace('-', '_')}wiki"
 
 
 def _truthy(statements: tuple[_Statement, ...]) -> list[str]:

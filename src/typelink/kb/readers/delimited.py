@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from typelink.kb.facts import Facts
+from typelink.kb.facts import Facts, Rank
 from typelink.kb.identifiers import class_key, entity_key
 from typelink.kb.readers.streams import Stream
 from typelink.kb.taxonomy import DBPEDIA_LANDMARKS
@@ -25,6 +25,7 @@ _HEADINGS = {  # what a header may call the first and the second column, likelie
     "redirects": (f"source from old alias redirect {_ENTITY}", f"{_TARGET} {_ENTITY}"),
     "same_as": (f"source from wikidata {_ENTITY}", f"{_TARGET} wikipedia article {_ENTITY}"),
     "names": ("name alias mention surfaceform anchor label text", f"{_ENTITY} target"),
+    "labels": (f"{_ENTITY} {_CLASS}", "label name"),
 }
 _LAYOUTS = {
     "types": "entity<TAB>class...",
@@ -32,6 +33,7 @@ _LAYOUTS = {
     "redirects": "old name<TAB>entity",
     "same_as": "name<TAB>other name",
     "names": "name<TAB>entity<TAB>weight",
+    "labels": "entity or class<TAB>name...",
 }
 _NUMBER = re.compile(r"[0-9]*[.,]?[0-9]+(e[+-]?[0-9]+)?", re.IGNORECASE).fullmatch
 _DECIMAL_COMMA = re.compile(r"0,[0-9]+|[0-9]+,([0-9]{1,2}|[0-9]{4,})").fullmatch
@@ -212,6 +214,9 @@ def _take(role: str, first: str, others: list[str], weight: float, facts: Facts)
         facts.add_types(entity_key(first), others if weight else ())
     elif role == "taxonomy":
         facts.add_parents(first, others)
+    elif role == "labels":
+        for place, other in enumerate(others):
+            facts.add_label(entity_key(first), other, Rank.ALIAS if place else Rank.PREFERRED)
     elif role == "same_as":
         for other in others:
             facts.add_link(role, entity_key(first), entity_key(other))

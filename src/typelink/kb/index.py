@@ -1,0 +1,155 @@
+"""Turning spooled facts into the arrays of a knowledge base's file."""
+
+import numpy as np
+
+from typelink.kb import aliases, naming
+from typelink.kb.container import Contents
+from typelink.kb.facts import Classes
+from typelink.kb.identifiers import QID_PATTERN, class_vocabulary
+from typelink.kb.ragged import Ints, Ragged, distinct_rows
+from typelink.kb.taxonomy import DBPEDIA_LANDMARKS, VOCABULARIES, choose_vocabulary
+from typelink.kb.workspace import Workspace
+
+
+def index(work: Workspace, classes: Classes, sources: dict[str, list[str]]) -> Contents:
+    """Fill the workspace's arrays, and say what they hold."""
+    class_ids = _store_classes(work, classes)
+    naming.find_class_labels(work, classes, class_ids)
+    _settle_titles(work)
+    ids, kinds = _number_entities(work)
+    (owners,) = work.columns(
+        "SELECT id FROM types JOIN entities ON key = entity ORDER BY types.rowid"
+    )
+    owners = ids[owners]
+    typed = np.zeros(len(kinds), bool)
+    typed[owners] = True
+    redirects, same_as = (_links(work, table, ids) for table in ("redirects", "same_as"))
+    entity = aliases.resolve(kinds, typed, redirects, same_as)
+    owners = np.repeat(entity[owners], classes.counts)
+    sets, own_sets = _distinct_sets(_grouped(owners, class_ids[classes.given], len(kinds)))
+    del owners
+    sizes = np.bincount(own_sets)
+    sizes[0] = 0
+    moved = entity != np.arange(len(entity), dtype=entity.dtype)
+    work.store(
+        set_starts=sets.starts,
+        set_classes=sets.values,
+        set_sizes=sizes,
+        entity_sets=own_sets[entity],
+        targets=np.where(moved, entity + 1, 0) if moved.any() else entity[:0],
+    )
+    vocabulary = _vocabulary(classes.keys, class_ids, sets, sizes)
+    work.add_table("numbers", id=np.arange(len(ids), dtype=np.int32), own=ids, owner=entity[ids])
+    titled = vocabulary in ("dbpedia", "yago")
+    return Contents(
+        vocabulary=vocabulary,
+        entities=int(sizes.sum()),
+        classes=len(class_ids),
+        class_sets=len(sizes) - 1,
+        redirects=redirects.shape[1],
+        same_as=same_as.shape[1],
+        labels=naming.store_entity_labels(work, titled),
+        class_labels=naming.store_class_labels(work, titled),
+        names=naming.store_name_table(work),
+        sources={role: files for role, files in sources.items() if files},
+    )
+
+
+def _store_classes(work: Workspace, classes: Classes) -> Ints:
+    ids = work.store_trie("class_keys", classes.keys)
+    children, parents = classes.edges.T
+    taxonomy = _grouped(ids[children], ids[parents], len(ids))
+    work.store(parent_starts=taxonomy.starts, parents=taxonomy.values)
+    return ids
+
+
+def _settle_titles(work: Workspace) -> None:
+    """Decide which keys are titles, where only all the sources together can tell."""
+    for table in ("types", "names", "labels"):
+        work.run(  # where no link says otherwise, YAGO 4's ids are the titles
+            f"UPDATE {table} SET entity = entity[6:] WHERE entity LIKE 'yago:_%' "
+            "AND NOT EXISTS (FROM same_as WHERE source LIKE 'yago:%' OR target LIKE 'yago:%')"
+        )
+
+
+def _number_entities(work: Workspace) -> tuple[Ints, Ints]:
+    """Make the table of all keys. Return each row's number in the file, and the numbers' kinds."""
+    work.run(
+        """
+        CREATE TABLE entities AS
+        SELECT *, (row_number() OVER (ORDER BY item NULLS FIRST, key) - 1)::INTEGER AS id
+        FROM (
+            SELECT key, CASE WHEN regexp_full_match(key, ?) THEN key[2:]::INTEGER END AS item
+            FROM (
+                SELECT entity AS key FROM types UNION SELECT entity FROM names
+                UNION SELECT entity FROM labels
+                UNION SELECT unnest([source, target]) FROM redirects
+                UNION SELECT unnest([source, target]) FROM same_as
+            )
+        )
+        """,
+        QID_PATTERN,
+    )
+    (qids,) = work.columns("SELECT item FROM entities WHERE item NOT NULL ORDER BY item")
+    work.arrays["qids"] = np.asarray(qids, np.uint32)
+    keys = work.texts("SELECT key FROM entities WHERE item IS NULL ORDER BY id")
+    ids = work.store_trie("entity_keys", keys)
+    kinds = np.full(len(ids) + len(qids), aliases.TITLE, np.int8)
+    kinds[len(ids) :] = aliases.QID
+    ids = np.concatenate([ids, np.arange(len(ids), len(kinds), dtype=np.int32)])
+    (others,) = work.columns(  # IRIs, and ids that no title could be
+        "SELECT id FROM entities WHERE key >= 'a' AND key < '{' AND key NOT LIKE 'dbpedia:%'"
+    )
+    kinds[ids[others]] = aliases.OTHER
+    return ids, kinds
+
+
+def _links(work: Workspace, table: str, ids: Ints) -> Ints:
+    ends = work.columns(
+        f"SELECT DISTINCT a.id AS a, b.id AS b FROM {table} "
+        "JOIN entities a ON a.key = source JOIN entities b ON b.key = target ORDER BY ALL"
+    )
+    return np.stack([ids[end] for end in ends])
+
+
+def _vocabulary(keys: list[str], class_ids: Ints, sets: Ragged, sizes: Ints) -> str:
+    flags = {name: 1 << place for place, name in enumerate(VOCABULARIES)}
+    if set(DBPEDIA_LANDMARKS).isdisjoint(keys):
+        flags["dbpedia"] = 0
+    bits = np.zeros(len(class_ids), np.uint8)
+    bits[class_ids] = [flags.get(class_vocabulary(key), 0) for key in keys]
+    carried = sets.union(bits)
+    return choose_vocabulary(
+        {name: sizes[carried & flag > 0].sum() / sizes.sum() for name, flag in flags.items()}
+    )
+
+
+def _grouped(rows: Ints, values: Ints, size: int) -> Ragged:
+    """Each row's distinct values, in order."""
+    pairs = rows.astype(np.int64)
+    pairs <<= 32
+    pairs |= values
+    pairs.sort()
+    new = np.ones(len(pairs), bool)
+    np.not_equal(pairs[1:], pairs[:-1], out=new[1:])
+    pairs = pairs[new]
+    values = pairs.astype(np.int32)
+    pairs >>= 32
+    return Ragged.from_pairs(pairs, values, size)
+
+
+def _distinct_sets(rows: Ragged) -> tuple[Ragged, Ints]:
+    """The distinct rows, the empty one first, and which of them each row is."""
+    lengths = np.diff(rows.starts).astype(np.int32)
+    which = np.zeros(len(lengths), np.int32)
+    tables, count = [], 1
+    for length in np.flatnonzero(np.bincount(lengths)[1:]) + 1:
+        chosen = np.flatnonzero(lengths == length)
+        windows = np.lib.stride_tricks.sliding_window_view(rows.values, int(length))
+        table, places = distinct_rows(windows[rows.starts[chosen]])
+        which[chosen] = places + count
+        tables.append(table)
+        count += len(table)
+    widths = np.repeat([table.shape[1] for table in tables], [len(table) for table in tables])
+    starts = np.concatenate([[0, 0], np.cumsum(widths)])
+    return Ragged(starts, np.concatenate([table.ravel() for table in tables])), which

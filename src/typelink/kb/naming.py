@@ -1,0 +1,120 @@
+"""The part of a build that stores names: classes', entities', and the offline linker's.
+
+Its queries read the spooled facts, and two tables that `index` makes. `entities` gives each key an
+`id`. `numbers` gives each id its `own` number in the file, and its entity's, the `owner`.
+"""
+
+import numpy as np
+
+from typelink.kb.facts import SEPARATOR, Classes, Rank
+from typelink.kb.identifiers import QID_PATTERN, class_iris, entity_key
+from typelink.kb.ragged import Ints, Ragged
+from typelink.kb.workspace import Workspace
+
+_CODE = r"(.*[/#:])?([A-Z]+_)?[^_/#:]*[0-9][^_/#:]*"
+"""An identifier that spells no name, such as D001943 or http://example.org/GO_0008150."""
+_SPELLING = "split_part(name, chr(9), 2)"
+
+
+def find_class_labels(work: Workspace, classes: Classes, ids: Ints) -> None:
+    """Move the classes' labels to a table of their own, leaving those of entities."""
+    with work.path("class_subjects").open("w", encoding="utf-8", newline="\n") as file:
+        if work.run("SELECT EXISTS (FROM labels) OR EXISTS (FROM names)").fetchone()[0]:
+            spellings = dict(classes.spellings)
+            for number, key in enumerate(classes.keys):
+                spellings[key] = spellings[class_iris(key)[0]] = number
+            numbers = ids.tolist()
+            file.writelines(
+                f"{entity_key(spelling)}{SEPARATOR}{numbers[number]}\n"
+                for spelling, number in spellings.items()
+                if number >= 0
+            )
+    work.load("class_subjects", {"entity": "VARCHAR", "class": "INTEGER"})
+    work.run(
+        "CREATE TABLE class_labels AS SELECT class, label, rank, labels.rowid AS place "
+        "FROM labels JOIN class_subjects USING (entity)"
+    )
+    work.run(
+        "DELETE FROM labels WHERE entity IN (SELECT entity FROM class_subjects "
+        "ANTI JOIN types USING (entity) WHERE NOT regexp_full_match(entity, ?))",
+        QID_PATTERN,
+    )
+
+
+def store_class_labels(work: Workspace, titled: bool) -> int:
+    """Store the classes' names, and count the classes that have one.
+
+    A class with no label gets its best names in the name table, unless its key is `titled`:
+    the class Band is not the article Band.
+    """
+    work.run(
+        f"""
+        INSERT INTO class_labels SELECT class, {_SPELLING}, {Rank.ALIAS:d}, names.rowid
+        FROM names JOIN class_subjects USING (entity) ANTI JOIN class_labels USING (class)
+        WHERE NOT ? OR contains(entity, ':') OR regexp_full_match(entity, ?)
+        QUALIFY weight = max(weight) OVER (PARTITION BY class)
+        """,
+        titled,
+        QID_PATTERN,
+    )
+    owners = work.store_texts(
+        "class_label",
+        f"""
+        SELECT class, label FROM (
+            FROM class_labels QUALIFY rank != {Rank.ANY_LANGUAGE:d}
+                OR min(rank) OVER (PARTITION BY class) = {Rank.ANY_LANGUAGE:d}
+        ) GROUP BY class, label ORDER BY class, min(rank::BIGINT << 48 | place), label
+        """,
+    )
+    return len(np.unique(owners))
+
+
+def store_entity_labels(work: Workspace, titled: bool) -> int:
+    """Store each entity's best label, unless it repeats the title, and count them.
+
+    An entity whose key spells no name, and that has no label, gets its best name in the name table.
+    """
+    opaque = f"item NOT NULL OR regexp_full_match(key, '{_CODE}')"
+    if titled:
+        opaque += " AND key LIKE '%://%' AND key NOT LIKE '%dbpedia.org/%'"
+    return len(
+        work.store_texts(
+            "label",
+            f"""
+            WITH keys AS NOT MATERIALIZED (FROM entities JOIN numbers USING (id)),
+            offered AS (
+                SELECT owner, label, rank, own != owner AS moved, labels.rowid::DOUBLE AS place
+                FROM labels JOIN keys ON key = entity WHERE rank < {Rank.ALIAS:d}
+                UNION ALL
+                SELECT owner, {_SPELLING}, {Rank.ALIAS:d}, false, -weight
+                FROM names JOIN (FROM keys WHERE own = owner AND ({opaque})) ON key = entity
+            ),
+            best AS (
+                SELECT owner AS own, min((rank, moved, place, label)) AS chosen
+                FROM offered GROUP BY owner
+            )
+            SELECT own, chosen[4] FROM best JOIN keys USING (own)
+            WHERE replace(chosen[4], ' ', '_') != replace(key, 'dbpedia:', '') ORDER BY own
+            """,
+        )
+    )
+
+
+def store_name_table(work: Workspace) -> int:
+    """Store each name's entities with their weights, and count the names."""
+    work.run(
+        "CREATE TABLE spellings AS SELECT name, (row_number() OVER (ORDER BY name) - 1) AS row "
+        "FROM (SELECT DISTINCT name FROM names)"
+    )
+    ids = work.store_trie("name_keys", work.texts("SELECT name FROM spellings ORDER BY row"))
+    rows, entities, weights = work.columns(
+        "SELECT row, owner, weight FROM names JOIN spellings USING (name) "
+        "JOIN entities ON key = entity JOIN numbers USING (id) WHERE owner NOT IN ("
+        "SELECT own FROM disambiguation_pages JOIN entities ON key = page JOIN numbers USING (id)"
+        ") ORDER BY ALL"
+    )
+    pairs, which = np.unique(ids[rows].astype(np.int64) << 32 | entities, return_inverse=True)
+    table = Ragged.from_pairs(pairs >> 32, pairs & 0xFFFFFFFF, len(ids))
+    work.store(name_starts=table.starts, name_entities=table.values)
+    work.arrays["name_weights"] = np.bincount(which, weights).astype(np.float64)
+    return len(ids)

@@ -1,0 +1,108 @@
+"""Where a build joins its facts: DuckDB handles whatever is text, out of core."""
+
+import glob
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import marisa_trie
+import numpy as np
+
+from typelink.errors import TypelinkError
+from typelink.io.files import StrPath
+from typelink.kb.facts import SEPARATOR, TABLES
+from typelink.kb.ragged import Ints
+
+_ENGINE_MEMORY = "2GB"
+_BATCH = 1 << 16
+
+
+class Workspace:
+    """The spooled facts as tables, and the arrays that have been made of them so far."""
+
+    def __init__(self, engine: Any, folder: Path) -> None:
+        self._engine, self._folder = engine, folder
+        self.arrays: dict[str, Ints] = {}
+        self.run("SET enable_progress_bar = false")
+        for table, columns in TABLES.items():
+            self.load(table, columns)
+
+    def run(self, query: str, *parameters: object) -> Any:
+        return self._engine.execute(query, parameters)
+
+    def columns(self, query: str) -> list[Ints]:
+        return list(self.run(query).fetchnumpy().values())
+
+    def texts(self, query: str) -> list[str]:
+        return list(self.columns(query)[0])
+
+    def path(self, table: str) -> Path:
+        """Where a table is spooled."""
+        return self._folder / table
+
+    def load(self, table: str, columns: dict[str, str]) -> None:
+        """Make a table of a spool file, and delete the file."""
+        self.run(
+            f"CREATE TABLE {table} AS FROM read_csv(?, columns = {columns}, delim = ?, "
+            "quote = '', escape = '', header = false, auto_detect = false, "
+            "new_line = '\\n', hive_partitioning = false, max_line_size = 8000000)",
+            glob.escape(str(self.path(table))),
+            SEPARATOR,
+        )
+        self.path(table).unlink()
+
+    def add_table(self, table: str, **columns: Ints) -> None:
+        """Let queries read some arrays of numbers."""
+        self._engine.register(table, columns)
+
+    def store(self, **arrays: Ints) -> None:
+        """Keep arrays of numbers from 0 up, each in the smallest type that holds it."""
+        for name, array in arrays.items():
+            self.arrays[name] = array.astype(np.min_scalar_type(int(array.max(initial=0))))
+
+    def store_trie(self, section: str, keys: list[str]) -> Ints:
+        """Keep distinct keys, and return the number that each has in the file."""
+        trie = marisa_trie.Trie(keys, num_tries=2)
+        self.arrays[section] = np.frombuffer(trie.tobytes(), np.uint8)
+        return np.fromiter(map(trie.get, keys), np.int32, len(keys))
+
+    def store_texts(self, section: str, query: str) -> Ints:
+        """Keep a query's rows of a number and a text, and return the numbers.
+
+        The texts go through a file, as all of Wikidata's labels would not fit in memory.
+        """
+        rows, path = self.run(query), self.path(section)
+        owners, lengths = [np.zeros(0, np.int32)], [np.zeros(1, np.int32)]
+        with path.open("wb") as file:
+            while batch := rows.fetchmany(_BATCH):
+                texts = [text.encode() for _, text in batch]
+                file.writelines(texts)
+                owners.append(np.array([owner for owner, _ in batch], np.int32))
+                lengths.append(np.fromiter(map(len, texts), np.int32))
+        numbers, starts = np.concatenate(owners), np.concatenate(lengths).cumsum(dtype=np.int64)
+        if len(numbers):
+            self.store(**{f"{section}_owners": numbers, f"{section}_starts": starts})
+            self.arrays[f"{section}_text"] = np.memmap(path, np.uint8, "r")
+        return numbers
+
+
+@contextmanager
+def workspace(folder: Path, output: StrPath) -> Iterator[Workspace]:
+    """Load the facts that were spooled to a folder, for the build of `output`."""
+    settings: dict[str, Any] = {
+        "memory_limit": _ENGINE_MEMORY,
+        "threads": min(os.cpu_count() or 1, 8),
+        "temp_directory": str(folder / "spill"),
+        "autoinstall_known_extensions": False,
+        "preserve_insertion_order": True,  # a row's place finds its classes
+    }
+    try:
+        with duckdb.connect(config=settings) as engine:
+            yield Workspace(engine, folder)
+    except (duckdb.OperationalError, duckdb.InvalidInputException) as error:
+        raise TypelinkError(f"cannot build {output}: {error}") from error
+    except RuntimeError as error:  # how DuckDB passes on Ctrl-C
+        raise error.__cause__ or error from None
