@@ -169,7 +169,7 @@ def test_a_failed_build_leaves_the_old_file_and_nothing_else(kb, tmp_path):
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     with pytest.raises(InputError, match=r"cannot read .*absent"):
         build_kb(kb.path, types=[tmp_path / "types.tsv", tmp_path / "absent.tsv"])
-    with pytest.raises(InputError, match="one of the sources"):
+    with pytest.raises(InputError, match="input"):
         build_kb(tmp_path / "types.tsv", types=tmp_path / "types.tsv")
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
@@ -206,3 +206,16 @@ def test_commands(cli, kb):
 def test_the_dbpedia_table_fits_in_16_mb(dbpedia):
     assert StoredKB(dbpedia).summary.entities == 1_027_401
     assert dbpedia.stat().st_size <= 16e6
+
+
+@pytest.mark.parametrize("others", [2, 200])
+def test_the_article_q96_is_not_the_item(build, others):
+    types = "Q96\tRadioStation\nMexico\tCountry\n" + "".join(f"T{n}\tCity\n" for n in range(others))
+    kb = build(types=types, same_as="Q96\tMexico\n")
+    assert kb.classes_of(["Mexico", "Q96", "dbr:Q96"]) == [{"Country"}] * 2 + [{"RadioStation"}]
+    assert build(types=types).classes_of(["Q96", "dbr:Q96"]) == [{"RadioStation"}] * 2
+
+
+def test_a_table_can_mix_titles_and_items(build):
+    kb = build(types="Q42\tPerson\nOslo\tCity\nRome\tCity\n", same_as="Q42\tDouglas_Adams\n")
+    assert kb.classes_of(["Douglas_Adams"]) == [{"Person"}]

@@ -3,11 +3,13 @@
 import logging
 import os
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from typelink.errors import InputError
 from typelink.io.files import StrPath, display_name, replacing
+from typelink.io.guard import protect_inputs
 from typelink.kb import container
 from typelink.kb.facts import Facts
 from typelink.kb.store import StoredKB
@@ -46,15 +48,14 @@ def build_kb(
         role: [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         for role, paths in given.items()
     }
-    if any(Path(p).resolve() == Path(output).resolve() for ps in sources.values() for p in ps):
-        raise InputError(f"{output} is one of the sources; name another file for the output")
+    protect_inputs(chain(*sources.values()), [output])
     with (
         replacing(output) as partial,
         TemporaryDirectory(".partial", ".typelink-", partial.parent) as scratch,
     ):
         with Facts(Path(scratch), languages) as facts:
             read_sources(sources, facts, Path(scratch), progress)
-        classes = facts.classes()
+        classes, user_tables = facts.classes(), facts.user_tables
         del facts
         if not len(classes.given):
             raise InputError(
@@ -65,7 +66,7 @@ def build_kb(
             logging.getLogger(__name__).info("The sources are read; indexing them.")
         with workspace(Path(scratch), output) as work:
             files = {role: [Path(path).name for path in paths] for role, paths in sources.items()}
-            contents = index(work, classes, files)
+            contents = index(work, classes, user_tables, files)
         container.write(partial, contents, work.arrays)
         del work  # it maps files in the scratch folder
         if not len(classes.edges):

@@ -1,8 +1,8 @@
 """What the readers find, spooled to disk for the build."""
 
 from array import array
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from enum import IntEnum
 from itertools import compress
 from operator import itemgetter
@@ -84,11 +84,23 @@ class Facts(ExitStack):
         self._entities: list[str] = []
         self._classes: list[str] = []
         self._ends: list[int] = []
+        self._rows = dict.fromkeys(TABLES, 0)
+        self.user_tables: list[tuple[str, range]] = []
+        """The rows of each spool that came from one table, where a bare Q96 can be a title."""
         self.count = 0
         self.languages = {"en", *languages}
         """The Wikipedias whose titles are kept: also any that the sources are about."""
         self.yago3 = False
         """Whether YAGO's ids are YAGO 3's, which are titles."""
+
+    @contextmanager
+    def user_table(self, role: str) -> Iterator[None]:
+        """Mark the facts that are added meanwhile as those of one table."""
+        self.flush()
+        start = self._rows.get(role, 0)
+        yield
+        self.flush()
+        self.user_tables.append((role, range(start, self._rows.get(role, 0))))
 
     def add_types(self, entity: str, classes: Iterable[str]) -> None:
         if entity:
@@ -108,6 +120,7 @@ class Facts(ExitStack):
         self._counts.frombytes(counts[counts > 0].tobytes())
         text = "\n".join([*compress(self._entities, counts.tolist()), ""])
         self._write["types"](text)
+        self._rows["types"] = len(self._counts)
         self.languages.update(languages_of(text))
         self.count += len(self._ends)
         self._entities, self._classes, self._ends = [], [], []
@@ -123,6 +136,7 @@ class Facts(ExitStack):
         """Add a redirect or a same-as link."""
         self.count += 1
         if source != target and source and target:
+            self._rows[role] += 1
             self._write[role](f"{source}{SEPARATOR}{target}\n")
 
     def add_interwiki(self, source: str, target: str) -> None:
@@ -140,6 +154,7 @@ class Facts(ExitStack):
     def add_name(self, name: str, entity: str, weight: float) -> None:
         self.count += 1
         if weight and entity and name.strip("_ "):
+            self._rows["names"] += 1
             self._write["names"](f"{name_key(name)}{SEPARATOR}{entity}{SEPARATOR}{weight}\n")
 
     def add_label(self, subject: str, label: str, rank: Rank) -> None:

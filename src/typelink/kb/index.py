@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from typelink.kb import aliases, naming
+from typelink.kb import aliases, naming, titles
 from typelink.kb.container import Contents
 from typelink.kb.facts import Classes
 from typelink.kb.identifiers import QID_PATTERN, class_vocabulary
@@ -11,11 +11,16 @@ from typelink.kb.taxonomy import DBPEDIA_LANDMARKS, VOCABULARIES, choose_vocabul
 from typelink.kb.workspace import Workspace
 
 
-def index(work: Workspace, classes: Classes, sources: dict[str, list[str]]) -> Contents:
+def index(
+    work: Workspace,
+    classes: Classes,
+    user_tables: list[tuple[str, range]],
+    sources: dict[str, list[str]],
+) -> Contents:
     """Fill the workspace's arrays, and say what they hold."""
     class_ids = _store_classes(work, classes)
     naming.find_class_labels(work, classes, class_ids)
-    _settle_titles(work)
+    titles.settle(work, user_tables)
     ids, kinds = _number_entities(work)
     (owners,) = work.columns(
         "SELECT id FROM types JOIN entities ON key = entity ORDER BY types.rowid"
@@ -61,15 +66,6 @@ def _store_classes(work: Workspace, classes: Classes) -> Ints:
     taxonomy = _grouped(ids[children], ids[parents], len(ids))
     work.store(parent_starts=taxonomy.starts, parents=taxonomy.values)
     return ids
-
-
-def _settle_titles(work: Workspace) -> None:
-    """Decide which keys are titles, where only all the sources together can tell."""
-    for table in ("types", "names", "labels"):
-        work.run(  # where no link says otherwise, YAGO 4's ids are the titles
-            f"UPDATE {table} SET entity = entity[6:] WHERE entity LIKE 'yago:_%' "
-            "AND NOT EXISTS (FROM same_as WHERE source LIKE 'yago:%' OR target LIKE 'yago:%')"
-        )
 
 
 def _number_entities(work: Workspace) -> tuple[Ints, Ints]:

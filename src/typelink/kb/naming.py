@@ -85,6 +85,7 @@ def store_entity_labels(work: Workspace, titled: bool) -> int:
             offered AS (
                 SELECT owner, label, rank, own != owner AS moved, labels.rowid::DOUBLE AS place
                 FROM labels JOIN keys ON key = entity WHERE rank < {Rank.ALIAS:d}
+                    AND (own = owner OR key NOT IN (SELECT source FROM redirects))
                 UNION ALL
                 SELECT owner, {_SPELLING}, {Rank.ALIAS:d}, false, -weight
                 FROM names JOIN (FROM keys WHERE own = owner AND ({opaque})) ON key = entity

@@ -1,7 +1,6 @@
 """A knowledge base in one memory-mapped file."""
 
 import os
-import threading
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -15,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from typelink.io.files import StrPath
+from typelink.io.locks import Lock
 from typelink.kb.base import Census, Found
 from typelink.kb.container import Container, Contents
 from typelink.kb.identifiers import (
@@ -46,7 +46,7 @@ class _Selection:
         self._parents, self._width = parents, len(ids)
         self._bits = np.zeros((len(parents.starts) - 1, len(ids) // 64 + 1), "<u8")
         self._done = np.zeros(len(self._bits), bool)
-        self._lock = threading.Lock()
+        self._lock = Lock()
         for column, class_id in enumerate(ids):
             if class_id >= 0:
                 self._bits[class_id, column // 64] |= np.uint64(1 << column % 64)

@@ -76,7 +76,8 @@ def _read(stream: Stream, roles: list[str], facts: Facts) -> int:
         elif _JSON(head):
             wikidata.read(stream, wanted, facts)
         else:
-            delimited.read(stream, roles[0], facts)
+            with facts.user_table(roles[0]):
+                delimited.read(stream, roles[0], facts)
             return 1
     except UnicodeDecodeError as error:
         raise InputError(f"{stream.name} is not UTF-8 text; save it as UTF-8") from error
