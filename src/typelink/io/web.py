@@ -1,29 +1,44 @@
 """Talking to a server that the user named: time-outs, retries and errors that say what failed."""
 
+import logging
 import os
-import random
 import time
-from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import quote, urlsplit
 
 from typelink import __version__
 from typelink.errors import InputError, ServiceError
 
 if TYPE_CHECKING:
     import httpx
+    import tenacity
 
-USER_AGENT = f"typelink/{__version__} (entity typing and linking library; Python)"
+T = TypeVar("T")
+
+CONTACT = "TYPELINK_CONTACT"
+"""The environment variable that tells a server's operator how to reach the user."""
 
 _MAX_REDIRECTS = 5
 _MAX_WAIT = 300.0
+_MAX_REASON = 600
 
 
 class StatusError(ServiceError):
-    """The server's last answer had a status other than success."""
+    """The server's answer had a status other than success, and perhaps asked for a wait."""
 
-    def __init__(self, message: str, status: int = 0) -> None:
+    def __init__(self, message: str, status: int = 0, wait: float | None = None) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.wait = status, wait
+
+
+class NetworkError(ServiceError):
+    """No connection was made, or it broke."""
+
+
+class SlowReplyError(NetworkError):
+    """The server took the request, and did not answer in time."""
 
 
 def is_url(source: object) -> bool:
@@ -37,11 +52,38 @@ def display_url(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
+def join_url(url: str, path: str) -> str:
+    """An address with more path before its query."""
+    parts = urlsplit(url)
+    return parts._replace(path=parts.path.rstrip("/") + path).geturl() if path else url
+
+
+def is_transient(error: BaseException) -> bool:
+    """Whether the same request may succeed later."""
+    if isinstance(error, StatusError):
+        return (error.status == 429 or error.status >= 500) and (error.wait or 0) <= _MAX_WAIT
+    return isinstance(error, NetworkError)
+
+
+def reply_text(reply: "httpx.Response") -> str:
+    """The start of what a reply says, on one line. Of a web page, that is its visible text."""
+    text = reply.text
+    if "html" in reply.headers.get("content-type", "") or text.lstrip().startswith("<"):
+        from lxml import etree, html
+
+        with suppress(etree.ParserError):  # an empty page
+            page = html.document_fromstring(text.encode(), html.HTMLParser(encoding="utf-8"))
+            etree.strip_elements(page, "script", "style", "nav", "svg", with_tail=False)
+            text = " ".join(page.itertext())
+    return "".join(filter(str.isprintable, " ".join(text.split())[:_MAX_REASON]))
+
+
 class Client:
     """Requests to one address. Threads can share it, and it survives forks and pickling.
 
     A failed connection, a time-out, a reply cut short, 429 and 5xx are tried again `retries`
     times. The wait starts at `backoff` seconds and doubles, unless the server asks for longer.
+    A redirect keeps the method and the body, and leads to another host only with `any_host`.
     """
 
     def __init__(
@@ -51,7 +93,8 @@ class Client:
         timeout: float = 60.0,
         retries: int = 4,
         backoff: float = 1.0,
-        user_agent: str = USER_AGENT,
+        user_agent: str | None = None,
+        any_host: bool = False,
     ) -> None:
         try:
             valid = is_url(url) and urlsplit(url).hostname and urlsplit(url).port != 0
@@ -61,65 +104,89 @@ class Client:
             raise InputError(
                 f"{url!r} is not a server's address; write it as http://HOST:PORT/PATH"
             )
-        if not (timeout > 0 and retries >= 0 and backoff >= 0):
-            raise InputError("a time-out must be above 0, and retries and back-off 0 or more")
+        if not (0 < timeout < 1e6 and retries >= 0 and backoff >= 0):
+            raise InputError(
+                "a time-out must be above 0 and under a million seconds, and retries and back-off "
+                "0 or more"
+            )
         self.url, self.timeout, self.retries = url, timeout, retries
-        self.backoff, self.user_agent = backoff, user_agent
+        self.backoff, self.user_agent = backoff, user_agent or _user_agent()
+        self._any_host = any_host
         self._pools: dict[int, httpx.Client] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_pools": {}}
 
-    def request(self, method: str = "POST", path: str = "", **options: Any) -> "httpx.Response":
+    def request(
+        self,
+        method: str = "POST",
+        path: str = "",
+        *,
+        retry_if: Callable[[BaseException], bool] = is_transient,
+        **options: Any,
+    ) -> "httpx.Response":
         """Return a successful reply, or raise a `ServiceError`.
 
         `path` is added to the address, and `options` (`data`, `params`, `content`, `headers`)
         go to httpx.
         """
+
+        def read() -> "httpx.Response":
+            with self.stream(method, path, **options) as reply:
+                reply.read()
+                return reply
+
+        return self.retry(read, retry_if)
+
+    def retry(
+        self, attempt: Callable[[], T], retry_if: Callable[[BaseException], bool] = is_transient
+    ) -> T:
+        """Call `attempt` until it succeeds, or the retries run out."""
+        import tenacity
+
+        doubling = tenacity.wait_exponential(self.backoff, _MAX_WAIT)
+        doubling_apart = doubling + tenacity.wait_random(0, self.backoff / 4)
+        return tenacity.Retrying(
+            retry=tenacity.retry_if_exception(retry_if),
+            stop=tenacity.stop_after_attempt(self.retries + 1),
+            wait=lambda state: max(doubling_apart(state), getattr(_error(state), "wait", 0) or 0),
+            retry_error_callback=_give_up,
+        )(attempt)
+
+    @contextmanager
+    def stream(self, method: str, path: str = "", **options: Any) -> Iterator["httpx.Response"]:
+        """One try: a successful reply whose body is still to be read."""
         import httpx
 
-        parts = urlsplit(self.url)
-        url = parts._replace(path=parts.path.rstrip("/") + path).geturl() if path else self.url
-        for attempt in range(self.retries + 1):
-            wait = min(self.backoff * 2**attempt * random.uniform(1, 1.25), _MAX_WAIT)
-            tries = f" ({attempt + 1} tries)" if attempt else ""
-            try:
-                reply = self._send(method, url, options)
-            except httpx.InvalidURL as error:
-                raise InputError(f"{display_url(url)} cannot be asked: {error}") from error
-            except httpx.RequestError as error:
-                cause = (
-                    f"did not answer within {self.timeout:g} s"
-                    if isinstance(error, httpx.TimeoutException)
-                    else f"failed: {str(error) or type(error).__name__}"
-                )
-                failure = ServiceError(
-                    f"{display_url(url)} {cause}{tries}; check the address and the server"
-                )
-            else:
-                if reply.is_success:
-                    return reply
-                status = reply.status_code
-                said = " ".join("".join(filter(_shown, reply.text[:300])).split())
-                failure = StatusError(
-                    f"{display_url(url)} answered {status} {reply.reason_phrase}{tries}"
-                    + (f": {said}" if said else ""),
-                    status,
-                )
-                wait = max(wait, _asked_wait(reply.headers.get("retry-after", "")))
-                if (status != 429 and status < 500) or wait > _MAX_WAIT:
-                    break
-            if attempt < self.retries:
-                time.sleep(wait)
-        raise failure
+        url = join_url(self.url, path)
+        name, remedy = display_url(url), "check the address and the server"
+        try:
+            with closing(self._send(method, url, **options)) as reply:
+                if not reply.is_success:
+                    reply.read()
+                    said = reply_text(reply)
+                    raise StatusError(
+                        f"{name} answered {reply.status_code} {reply.reason_phrase}"
+                        + (f": {said}" if said else ""),
+                        reply.status_code,
+                        _asked_wait(reply.headers.get("retry-after", "")),
+                    )
+                yield reply
+        except httpx.InvalidURL as error:
+            raise InputError(f"{name} cannot be asked: {error}") from error
+        except httpx.TimeoutException as error:
+            kind = SlowReplyError if isinstance(error, httpx.ReadTimeout) else NetworkError
+            raise kind(f"{name} did not answer within {self.timeout:g} s; {remedy}") from error
+        except httpx.RequestError as error:
+            cause = str(error) or "the connection broke"
+            raise NetworkError(f"{name} failed: {cause}; {remedy}") from error
 
     def close(self) -> None:
         """Drop open connections. A later request makes new ones."""
         if pool := self._pools.pop(os.getpid(), None):
             pool.close()
 
-    def _send(self, method: str, url: str, options: dict[str, Any]) -> "httpx.Response":
-        """Redirects keep the method and the body, and never lead to another host."""
+    def _send(self, method: str, url: str, params: Any = None, **options: Any) -> "httpx.Response":
         import httpx
 
         if (pool := self._pools.get(os.getpid())) is None:  # a fork must not share sockets
@@ -129,35 +196,45 @@ class Client:
                 limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
             )
             pool = self._pools.setdefault(os.getpid(), fresh)
-        target = (
-            httpx.URL(url).copy_merge_params(options["params"])
-            if options.get("params")
-            else httpx.URL(url)
-        )
-        options = {name: value for name, value in options.items() if name != "params"}
+        target = httpx.URL(url).copy_merge_params(params) if params else httpx.URL(url)
         for _ in range(_MAX_REDIRECTS):
-            reply = pool.request(method, target, **options)
+            reply = pool.send(pool.build_request(method, target, **options), stream=True)
             if not reply.has_redirect_location:
                 break
+            reply.read()
             moved = target.join(reply.headers["location"])
-            if moved.host != target.host or moved.scheme not in (target.scheme, "https"):
-                raise ServiceError(
-                    f"{display_url(url)} redirects to {display_url(str(moved))}; "
-                    "name that address if you trust it"
-                )
+            change = f"{display_url(url)} redirects to {display_url(str(moved))}"
+            abroad = moved.host != target.host
+            if (abroad and not self._any_host) or moved.scheme not in (target.scheme, "https"):
+                raise ServiceError(f"{change}; name that address if you trust it")
+            if abroad:
+                logging.getLogger(__name__).info("%s", change)
             target = moved
         return reply
 
 
-def _shown(character: str) -> bool:
-    return character.isprintable() or character.isspace()
+def _user_agent() -> str:
+    contact = " ".join(os.environ.get(CONTACT, "").split())
+    about = quote(contact, safe=" !#$%&'*+,/:;<=>?@") or "entity typing and linking library"
+    return f"typelink/{__version__} ({about}; Python)"
 
 
-def _asked_wait(header: str) -> float:
+def _error(state: "tenacity.RetryCallState") -> Any:
+    return state.outcome and state.outcome.exception()
+
+
+def _give_up(state: "tenacity.RetryCallState") -> None:
+    error = _error(state)
+    if state.attempt_number > 1:
+        error.args = (f"{error} ({state.attempt_number} tries)",)
+    raise error
+
+
+def _asked_wait(header: str) -> float | None:
     """The seconds that a Retry-After header asks for, as a number or as a date."""
     from email.utils import mktime_tz, parsedate_tz
 
     if header.isdecimal():
         return float(header)
     date = parsedate_tz(header)
-    return mktime_tz(date) - time.time() if date else 0.0
+    return mktime_tz(date) - time.time() if date else None
