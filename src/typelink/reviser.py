@@ -1,6 +1,5 @@
 """The one object that revises documents."""
 
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -10,16 +9,20 @@ from typelink.batch.arrange import Batch, arrange
 from typelink.batch.entities import UNKNOWN, Entities
 from typelink.errors import InputError
 from typelink.io.files import StrPath
+from typelink.io.locks import Lock
+from typelink.io.offsets import checker
 from typelink.kb import open_kb
 from typelink.kb.base import KnowledgeBase
-from typelink.labels import Labels
+from typelink.labels import PASSED, Labels
 from typelink.methods.base import Decision, Method, Tools, choose
 from typelink.model.counts import Tables
-from typelink.model.file import Model, packaged
+from typelink.model.file import PACKAGED, Model, packaged
 from typelink.model.settings import DEFAULT_METHOD, METHODS, NoSettings, override
-from typelink.records import Entry, Record, batches, check, check_all
+from typelink.records import Entry, Record, batches, check_all
 from typelink.results import output
 from typelink.results.explain import Explainer
+from typelink.results.label_matches import label_matches
+from typelink.results.spelling import Speller
 from typelink.results.summary import Summary
 
 
@@ -33,12 +36,14 @@ class Reviser:
         method: `contextual`, `jpark`, `psl4ea`, or `tools` for each tool's own best.
         explain: add `pairs` and `explanation` to each mention.
         overwrite: replace the results of an earlier run rather than refuse them.
-        labels: a label map (`conll`, `ontonotes`, `corenlp` or a file); by default the one
-            that each document's labels suggest.
+        labels: a label map (`conll`, `ontonotes`, `corenlp` or a file). By default built-in
+            labels are recognised, and any others are matched to classes by their names.
         pass_through: further labels whose mentions are left as they are.
         flag_below: add `flags`: `doubtful` under this confidence, `incoherent` where the
             entity's classes clash with the type.
         flag_only: keep the tools' choices, and only score and flag them.
+        offsets: what `start` and `end` count, in and out: `code-points`, or `utf-16` as in Java
+            and JavaScript.
         **settings: the method's hyperparameters, named as in `typelink.settings`.
     """
 
@@ -54,16 +59,21 @@ class Reviser:
         pass_through: Iterable[str] = (),
         flag_below: float | None = None,
         flag_only: bool = False,
+        offsets: str = "code-points",
         **settings: Any,
     ) -> None:
         if method not in METHODS:
             raise InputError(f"there is no method {method!r}; use one of {', '.join(METHODS)}")
         if flag_below is not None and not 0 <= flag_below <= 1:
             raise InputError(f"flag_below is {flag_below}; give a confidence from 0 to 1")
+        self.check = checker(offsets)
         self.kb = None if kb is None else open_kb(kb)
         revising = method != "tools"  # the baseline reads no classes, so any model will do
+        vocabulary = self.kb.vocabulary if self.kb and revising else "dbpedia"
+        # With classes that no packaged model knows, the labels' matches are all the class evidence.
+        typed = model is not None or vocabulary in PACKAGED or method == "psl4ea"
         if model is None:
-            model = packaged(self.kb.vocabulary if self.kb and revising else "dbpedia")
+            model = packaged(vocabulary if typed else "dbpedia")
         self.model = model if isinstance(model, Model) else Model.load(model)
         self.method = method
         self.summary = Summary()
@@ -71,7 +81,7 @@ class Reviser:
         self._flag_below = 0.5 if flag_only and flag_below is None else flag_below
 
         tables = Tables((self.model.contextual if method == "contextual" else self.model).counts)
-        if revising and self.kb and not any(self.kb.has_classes(tables.classes)):
+        if revising and typed and self.kb and not any(self.kb.has_classes(tables.classes)):
             raise InputError(
                 f"the knowledge base has none of the model's classes ({self.model.vocabulary}: "
                 f"{', '.join(tables.classes[:3])}, …); use the knowledge base that the model was "
@@ -79,19 +89,27 @@ class Reviser:
             )
         self.types = tables.types
         """The model's type labels."""
-        self._labels = Labels(tables.types, labels, pass_through, strict=revising)
+        self._labels = Labels(
+            tables.types, labels, pass_through, kb=self.kb if revising else None, tables=tables,
+            typed=typed, exact=method != "contextual",
+        )  # fmt: skip
         self._entities = Entities(self.kb, tables)
         self._method = _load_method(method, self.model, tables, self.kb, settings)
-        self._explainer = Explainer(tables)
-        self._lock = threading.Lock()
+        self._explainer = Explainer(tables, self._labels.classes.name)
+        self._lock = Lock()
+
+    def passes(self, label: str) -> bool:
+        """Whether mentions with this label are left as they are, as dates and numbers are."""
+        with self._lock:
+            return self._labels[label] == PASSED
 
     def revise(self, record: Record) -> Record:
         """A revised copy of one document."""
-        return self.revise_entries([check(record, "the document")])[0]
+        return self.revise_entries([self.check(record, "the document")])[0]
 
     def stream(self, records: Iterable[Record]) -> Iterator[Record]:
         """Revised copies of many documents, in order, a batch at a time."""
-        for entries in batches(check_all(records)):
+        for entries in batches(check_all(records, self.check)):
             yield from self.revise_entries(entries)
 
     def revise_entries(self, entries: Sequence[Entry]) -> list[Record]:
@@ -101,8 +119,10 @@ class Reviser:
             decision = self._method.decide(batch)
             if self._flag_only:
                 decision = choose(batch, decision.scores, threshold=np.inf)
-            spell = output.Speller(batch, self._labels)
-            mentions = output.revised_mentions(batch, decision, spell, self._overwrite)
+            spell = Speller(batch, self._labels)
+            revising = self.method != "tools" and not self._flag_only
+            new_labels = spell.new_labels(decision) if revising else {}
+            mentions = output.revised_mentions(batch, decision, new_labels, self._overwrite)
             flagged = 0
             if self._explain or self._flag_below is not None:
                 for at, mention in enumerate(mentions):
@@ -112,10 +132,13 @@ class Reviser:
                         fields |= self._explainer.explain(batch, decision, at, *labels)
                     flagged += bool(fields.get("flags"))
                     if taken := fields.keys() & mention.keys():
-                        raise output.taken_error(batch.place(at), min(taken))
+                        raise batch.fault(at, output.taken(min(taken)))
                     mention |= fields
             records = output.revised_records(batch, decision, mentions, self._overwrite)
-            self.summary += _summarise(batch, decision, flagged)
+            summary = _summarise(batch, decision, len(new_labels), flagged)
+            if self.method != "tools":
+                summary.labels = label_matches(batch)
+            self.summary += summary
             return records
 
     def _flags(self, batch: Batch, decision: Decision, at: int) -> Record:
@@ -147,18 +170,20 @@ def _load_method(
     return Tools()
 
 
-def _summarise(batch: Batch, decision: Decision, flagged: int) -> Summary:
+def _summarise(batch: Batch, decision: Decision, relabelled: int, flagged: int) -> Summary:
     c = batch.candidates
     sets = c.link_set[c.link_own]
     return Summary(
         documents=len(batch.entries),
         mentions=len(batch.mentions),
-        types_changed=int(np.count_nonzero(decision.type != c.best_type)),
+        types_changed=relabelled,
         links_changed=int(np.count_nonzero(decision.link != c.best_link)),
         passed_through=int(np.count_nonzero(c.passed)),
         flagged=flagged,
         candidates=len(sets),
         known_candidates=int(np.count_nonzero(sets != UNKNOWN)),
-        informative_candidates=int(np.count_nonzero(batch.entities.nearest[sets])),
+        informative_candidates=int(
+            np.count_nonzero(batch.entities.nearest[sets] if batch.evidence.labels.typed else sets)
+        ),
         unknown_labels=len(batch.factor_sources) - len(batch.factors.labeling_start) + 1,
     )

@@ -117,7 +117,7 @@ def test_foreign_classes_are_an_error(tmp_path):
     (table := tmp_path / "genes.tsv").write_text("BRCA1\tTumourSuppressor\n")
     genes = build_kb(tmp_path / "genes.kb", types=table)
     with pytest.raises(InputError, match="typelink fit"):
-        Reviser(genes)
+        Reviser(genes, method="psl4ea")
     with pytest.raises(InputError, match="none of the model's classes"):
         Reviser(genes, Reviser().model)
     baseline = Reviser(genes, method="tools").revise({"mentions": [mention("a", "GENE", "BRCA1")]})
@@ -143,10 +143,9 @@ def test_bad_settings(options, cause):
 def test_a_changed_file_is_read_again_by_the_one_call_api(tmp_path):
     document, labels = {"mentions": [mention("a", "FIRM")]}, tmp_path / "labels.json"
     labels.write_text(json.dumps({"passed": ["FIRM"]}))
-    assert choice(revise(document, labels=labels)) == ("FIRM", None)
+    assert revise(document, labels=labels)["mentions"][0]["confidence"] == 1
     labels.write_text("{}")
-    with pytest.raises(InputError, match="FIRM"):
-        revise(document, labels=labels)
+    assert revise(document, labels=labels)["mentions"][0]["confidence"] < 1
 
 
 @every_method

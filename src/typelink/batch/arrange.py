@@ -10,9 +10,10 @@ import numpy as np
 from typelink.arrays import Flags, Floats, Ints, jit, jit_inner
 from typelink.batch import layers
 from typelink.batch.entities import UNKNOWN, Entities, to_array
+from typelink.batch.label_fit import LabelEvidence, Offered
 from typelink.batch.layers import Chains, Factor, Factors, starts
 from typelink.errors import InputError
-from typelink.labels import Labels
+from typelink.labels import PASSED, Labels
 from typelink.records import Entry, Mention, scored
 
 NONE = -1
@@ -27,7 +28,8 @@ class Candidates(NamedTuple):
     """The tools' candidates, for n mentions, T model types and K links in all.
 
     Scores that summed above 1 are scaled down. A locked side holds only the tool's best, with a
-    score of 1. A mention whose label passes through has no candidates at all.
+    score of 1. A mention whose best label passes through has no candidates at all, and one whose
+    best label has no type has no types.
     """
 
     type_p: Floats
@@ -51,6 +53,8 @@ class Candidates(NamedTuple):
     type_locked: Flags
     link_locked: Flags
     passed: Flags
+    label_fit: Floats
+    """K by T: the log likelihood ratio that the mention's fine labels of a type give to a link."""
 
 
 @dataclass(slots=True)
@@ -62,6 +66,8 @@ class Batch:
     candidates: Candidates
     labels: list[str | None]
     """The tagger's own best label for each mention, as it spelled it."""
+    evidence: LabelEvidence
+    """The tagger's labels, and what each says of each link."""
     inline: dict[int, dict[str, list[str] | None]]
     """The classes that records give, by mention."""
     chains: Chains
@@ -79,9 +85,20 @@ class Batch:
 
     def place(self, mention: int) -> str:
         """A mention's place, for messages."""
-        return _place(self.entries, self.document_start, mention)
+        number, index = self._locate(mention)
+        return f"{self.entries[number].place}: mentions[{index}]"
+
+    def fault(self, mention: int, cause: str) -> InputError:
+        """The error for a mention, as a fault of its record alone."""
+        number, index = self._locate(mention)
+        return InputError(f"mentions[{index}] {cause}", self.entries[number].place)
+
+    def _locate(self, mention: int) -> tuple[int, int]:
+        number = int(self.document_start.searchsorted(mention, side="right")) - 1
+        return number, mention - int(self.document_start[number])
 
 
+_NO_FIT = np.zeros((0, 0))
 _NO_CHAINS = layers.arrange_chains([])
 _NO_FACTORS = layers.arrange_factors([], {})
 
@@ -115,29 +132,29 @@ def arrange(entries: Sequence[Entry], labels: Labels, entities: Entities) -> Bat
 
     names = list(chain.from_iterable(types))
     type_count = np.fromiter(map(len, types), np.int64, len(types))
-    try:
-        type_id = to_array(map(labels.__getitem__, names), len(names), np.int64)
-    except KeyError:
-        raise _unknown_label(types, labels, entries, document_start) from None
+    type_id = to_array(map(labels.__getitem__, names), len(names), np.int64)
+    type_score = _scores(types, type_count)
     link_count = np.fromiter(map(len, links), np.int64, len(links)) if chains else own
     link_score = _scores(links, link_count)
     rows = entities.rows(links, len(link_score))
     arrays, best_label = _arrange(
-        len(labels.types), type_count, type_id, _scores(types, type_count),
+        len(labels.types), type_count, type_id, type_score,
         link_count, own, rows, link_score, entities.class_set, locks,
     )  # fmt: skip
-    candidates = Candidates(*arrays)
+    candidates = Candidates(*arrays, label_fit=_NO_FIT)
     for at, classes in inline.items():
         _apply_inline(candidates, at, classes, entities)
+    offered = Offered(type_count, names, type_id, type_score, best_label)
+    evidence = LabelEvidence(labels, offered, entities, inline)
+    candidates = candidates._replace(label_fit=evidence.label_fit(candidates))
 
     factors = _NO_FACTORS
     sources: list[tuple[int, Factor]] = []
     if has_roles or any(entry.document.relations or entry.document.frames for entry in entries):
         factors, sources = _factors(entries, document_start, entities)
-    best_labels = [names[at] if at >= 0 else None for at in best_label.tolist()]
     return Batch(
-        entries, mentions, document_start, entities, candidates, best_labels, inline,
-        layers.arrange_chains(chains) if chains else _NO_CHAINS, factors, sources,
+        entries, mentions, document_start, entities, candidates, evidence.best_labels(), evidence,
+        inline, layers.arrange_chains(chains) if chains else _NO_CHAINS, factors, sources,
     )  # fmt: skip
 
 
@@ -181,28 +198,6 @@ def _factors(
     first = document_start.tolist()
     placed = [(first[number], factor) for number, factor in known]
     return layers.arrange_factors(placed, entities.tables.rows), known + unknown
-
-
-def _place(entries: Sequence[Entry], document_start: Ints, mention: int) -> str:
-    number = int(np.searchsorted(document_start, mention, side="right")) - 1
-    return f"{entries[number].place}: mentions[{mention - document_start[number]}]"
-
-
-def _unknown_label(
-    types: list[dict[str, float]],
-    labels: Labels,
-    entries: Sequence[Entry],
-    document_start: Ints,
-) -> InputError:
-    at, label = next(
-        (at, label) for at, each in enumerate(types) for label in each if not labels.knows(label)
-    )
-    known = ", ".join(labels.types[:12]) + (", …" if len(labels.types) > 12 else "")
-    return InputError(
-        f"{_place(entries, document_start, at)}: the model does not know the type {label!r} (it "
-        f"has {known}); map it with --labels FILE, leave it alone with --pass-through (in Python, "
-        "labels= and pass_through=), or fit a model to your labels with `typelink fit`"
-    )
 
 
 @jit_inner
@@ -261,11 +256,11 @@ def _arrange(
         top = _scale(type_score[t : t + type_count[m]])
         if top != NONE:
             best_label[m] = t + top
-            best_type[m] = type_id[t + top]
-            passed[m] = best_type[m] < 0
+            best_type[m] = max(type_id[t + top], NONE)
+            passed[m] = type_id[t + top] == PASSED
         type_locked[m] = passed[m] or locks[m] & _TYPE_LOCKED != 0
         link_locked[m] = passed[m] or locks[m] & _LINK_LOCKED != 0
-        for at in range(t, t + type_count[m]):
+        for at in range(t, t + type_count[m] * (best_type[m] != NONE)):
             kind = type_id[at]
             if kind >= 0 and not type_locked[m]:
                 type_p[m, kind] = max(type_p[m, kind], 0.0) + type_score[at]

@@ -2,6 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+from typelink.cli.contact import add_contact_flag
+
 
 def configure(parser: ArgumentParser) -> None:
     files = {"nargs": "+", "action": "extend", "default": [], "metavar": "FILE"}
@@ -10,7 +12,10 @@ def configure(parser: ArgumentParser) -> None:
         "--candidates": "your tools' output; without --gold, the model learns from it alone",
     }.items():
         parser.add_argument(flag, help=text, **files)  # type: ignore[arg-type]
-    parser.add_argument("--kb", required=True, help="a knowledge base file or SPARQL endpoint")
+    parser.add_argument(
+        "--kb", help="a knowledge base file or SPARQL endpoint (default: the records' own classes)"
+    )
+    add_contact_flag(parser)
     parser.add_argument(
         "--min-class-count",
         type=int,

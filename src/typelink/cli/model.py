@@ -3,6 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from typelink.cli.contact import add_contact_flag
+from typelink.io.terminal import printable
+from typelink.kb import open_kb
+from typelink.labels.classes import Classes
 from typelink.model.counts import Tables
 from typelink.model.file import PACKAGED, Model, packaged
 
@@ -17,26 +21,37 @@ def configure(parser: ArgumentParser) -> None:
         help=f"a model file, or a packaged model: {', '.join(PACKAGED)} (default: dbpedia)",
     )
     show.add_argument("--top", type=int, default=10, metavar="N", help="classes a label (10)")
+    show.add_argument("--kb", help="a knowledge base with names for classes that the model lacks")
+    add_contact_flag(show)
 
 
 def run(options: Namespace) -> None:
     is_packaged = options.model in PACKAGED and not Path(options.model).is_file()
     model = packaged(options.model) if is_packaged else Model.load(options.model)
     tables = Tables(model.counts)
-    print(
+    classes = Classes(None if options.kb is None else open_kb(options.kb))
+    names = classes.names(tables.classes) | model.class_names
+    _print(
         f"{len(tables.classes)} classes ({model.vocabulary}), each carried by "
         f"{model.counts.min_class_count} mentions or more. Fitted on:"
     )
     for source in model.fitted_on:
-        print(f"  {source.name} ({source.role}, {source.mentions:,} mentions)")
+        _print(f"  {source.name} ({source.role}, {source.mentions:,} mentions)")
     if model.held_out:
         gains = ", ".join(f"{method} {gain:+.3f}" for method, gain in model.held_out.items())
-        print(f"Held-out gain: {gains}")
+        _print(f"Held-out gain: {gains}")
     for (layer, label), implied, counts in zip(
         tables.labels, tables.implied(), tables.counts, strict=True
     ):
         name = label if layer == "type" else f"{label} ({layer})"
-        print(f"\n{name}: {counts.sum():,.0f} mentions of known entities")
+        print()
+        _print(f"{name}: {counts.sum():,.0f} mentions of known entities")
         for column in (-implied).argsort(kind="stable")[: max(options.top, 0)]:
             if implied[column] > 0:
-                print(f"  {implied[column]:.3f}  {tables.classes[column]}")
+                key = tables.classes[column]
+                shown = f"{names[key]} ({key})" if key in names else key
+                _print(f"  {implied[column]:.3f}  {shown}")
+
+
+def _print(line: str) -> None:
+    print(printable(line))

@@ -11,9 +11,12 @@ from typelink.fitting import corpus, counts, tuning, unlabelled
 from typelink.fitting.contextual import parameters as contextual
 from typelink.fitting.contextual.training import Schedule
 from typelink.fitting.corpus import Corpus, Input
+from typelink.fitting.inline import with_inline
+from typelink.fitting.types import type_labels
 from typelink.io.files import StrPath
 from typelink.kb import open_kb
 from typelink.kb.base import KnowledgeBase
+from typelink.labels.classes import Classes
 from typelink.model.counts import Tables
 from typelink.model.file import FORMAT, PACKAGED, Model, packaged
 from typelink.model.settings import JparkSettings, Psl4eaSettings
@@ -27,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 def fit(
-    kb: KnowledgeBase | StrPath,
+    kb: KnowledgeBase | StrPath | None = None,
     *,
     gold: Sequence[Input] | StrPath = (),
     candidates: Sequence[Input] | StrPath = (),
@@ -36,7 +39,8 @@ def fit(
     """Fit a model for every method.
 
     Args:
-        kb: a knowledge base, its file, or a SPARQL endpoint.
+        kb: a knowledge base, its file, or a SPARQL endpoint. The records' own `classes` serve for
+            the entities that it lacks, or in its place.
         gold: files, or lists of records, with the right `type` and `link`.
         candidates: the tools' output. With `gold`, it trains the contextual method and tunes the
             papers' hyperparameters. Alone, it is all that the model learns from.
@@ -46,13 +50,17 @@ def fit(
         raise InputError("there is nothing to fit on; give --gold, --candidates or both")
     if min_class_count is not None and min_class_count < 1:
         raise InputError(f"--min-class-count is {min_class_count}; give 1 or more")
-    base = open_kb(kb)
+    opened = None if kb is None else open_kb(kb)
     data = corpus.load(gold, candidates)
-    types = counts.type_labels(data)
+    base = with_inline(opened, data)
+    types = type_labels(data)
     if data.gold and data.examples:
         model = _count_and_tune(data, types, base, min_class_count)
     else:
         model = _count(data, types, base, min_class_count)
+    model.class_names = Classes(base).names(
+        [*model.counts.taxonomy, *model.contextual.counts.taxonomy]
+    )
     tables = Tables(model.counts)
     known = tables.counts[: len(types)].sum()
     linked = known + tables.unknown[: len(types)].sum()

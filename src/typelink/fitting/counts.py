@@ -12,9 +12,9 @@ from typelink.batch.layers import factors_of
 from typelink.errors import InputError
 from typelink.fitting.corpus import Corpus
 from typelink.kb.base import KnowledgeBase
-from typelink.labels import PASSED, Labels
+from typelink.labels import Labels
 from typelink.model.counts import ClassCounts, ClassSet, Counts, Layer
-from typelink.records import NIL, Entry, Mention, best, scored
+from typelink.records import NIL, Entry, Mention, best
 
 Observations = Mapping[tuple[Layer, str, str], float]
 """Mentions by layer, label and link (or NIL)."""
@@ -55,23 +55,6 @@ def layer_labels(entry: Entry) -> Iterator[tuple[int, Layer, str, float]]:
             for at, label in zip(factor.arguments, labeling, strict=True):
                 if label:
                     yield at, *label, score
-
-
-def type_labels(corpus: Corpus) -> list[str]:
-    """A model's types: the gold's, and those of the tagger's that no label map leads to them.
-
-    Labels that pass through, such as DATE, become types only if the gold links them.
-    """
-    passing = Labels([])
-    gold = {
-        m.type
-        for entry in corpus.gold
-        for m in entry.mentions
-        if m.type and (m.link or not passing.knows(m.type))
-    }
-    mapped = Labels(sorted(gold))
-    offered = {t for each in corpus.examples for m in each.entry.mentions for t in scored(m.types)}
-    return sorted(gold | {label for label in offered if not mapped.knows(label)})
 
 
 def default_minimum(observations: Observations) -> int:
@@ -145,7 +128,7 @@ def count(
     index = Labels(types)
     for (layer, label, link), weight in sorted(observations.items()):
         if layer == "type":
-            if index[label] == PASSED:
+            if index[label] < 0:
                 continue
             label = types[index[label]]
         labels = targets[link].setdefault(layer, {})

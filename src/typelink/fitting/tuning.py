@@ -13,7 +13,7 @@ from typelink.evaluation import evaluate
 from typelink.fitting.corpus import Corpus, Example
 from typelink.fitting.counts import Observations, count, select_classes
 from typelink.kb.base import KnowledgeBase
-from typelink.labels import PASSED, Labels
+from typelink.labels import Labels
 from typelink.model.file import Model
 from typelink.records import Record, check
 from typelink.reviser import Reviser
@@ -103,7 +103,7 @@ class Trial:
             for key in ("start", "end", "type", "link")
             if mention[key] is not UNSET
         }
-        if kept.get("type") and (number := self._labels[kept["type"]]) != PASSED:
+        if kept.get("type") and (number := self._labels[kept["type"]]) >= 0:
             kept["type"] = self._labels.types[number]
         return kept
 

@@ -79,6 +79,11 @@ def _posterior(
             nil = 1.0
         if nil == ABSENT and not c.link_locked[m]:
             nil = nil_score
+        if c.best_type[m] == NONE and c.label_fit[first:last].any():  # labels with no type
+            for k in range(first, last):
+                if c.link_own[k]:
+                    linked[k, 0] = (c.link_p[k] if link_sum > 0 else 1) * np.exp(c.label_fit[k, 0])
+            unlinked[m, 0] = nil
         for t in range(width):
             if c.type_p[m, t] == ABSENT:
                 continue
@@ -86,6 +91,8 @@ def _posterior(
             for k in range(first, last):
                 if c.link_own[k]:
                     linked[k, t] = p * (c.link_p[k] if link_sum > 0 else 1.0) * ratio[columns[k], t]
+                    if c.label_fit[k, t]:
+                        linked[k, t] *= np.exp(c.label_fit[k, t])
             if nil != ABSENT:
                 unlinked[m, t] = p * nil * nil_ratio[t]
         _normalise(linked[first:last], unlinked[m])

@@ -43,6 +43,8 @@ class Model(_Header):
     contextual: Parameters
     held_out: dict[str, float] = {}
     """Each method's F1 gain on documents held out while fitting."""
+    class_names: dict[str, str] = {}
+    """The name of each kept class that is not known by its key."""
 
     def save(self, path: StrPath | None) -> None:
         """Write the model, whole or not at all."""

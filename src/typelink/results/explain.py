@@ -1,5 +1,6 @@
 """Why a pair was chosen: every pair's score, and the classes that agreed or clashed."""
 
+from collections.abc import Callable
 from functools import cached_property
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -26,8 +27,8 @@ class Verdict(NamedTuple):
 
 
 class Explainer:
-    def __init__(self, tables: Tables) -> None:
-        self._tables, self._classes = tables, tables.classes
+    def __init__(self, tables: Tables, class_name: Callable[[str], str]) -> None:
+        self._tables, self._class_name = tables, class_name
         self._implied = tables.implied()[: len(tables.types)]
         self._usual = self._implied.mean(axis=0)
         self._verdicts: dict[tuple[int, bytes], Verdict] = {}
@@ -44,7 +45,7 @@ class Explainer:
             clashed = member & (CLASHES * implied < self._usual)
             found = self._verdicts[key] = Verdict(
                 *(
-                    [self._classes[c] for c in order if side[c]][:SHOWN]
+                    [self._class_name(self._tables.classes[c]) for c in order if side[c]][:SHOWN]
                     for side in (agreed, clashed)
                 )
             )
@@ -69,7 +70,7 @@ class Explainer:
         first, last = c.link_start[at : at + 2].tolist()
         rows = c.link_row[first:last].tolist()
         names = dict(enumerate(map(batch.entities.links.__getitem__, rows), first))
-        if label is not None and not c.passed[at]:
+        if label is not None and decision.type[at] != NONE:
             labels[decision.type[at]] = label
         grid = [*decision.scores.linked[first:last].tolist(), decision.scores.unlinked[at].tolist()]
         pairs: list[dict[str, Any]] = [
@@ -85,8 +86,11 @@ class Explainer:
         ):
             kind, link = int(kinds[at]), int(links[at])
             agreed, clashed = self.verdict(batch, kind, link)
+            own = label if name == "chosen" else batch.labels[at]
+            if fine := batch.evidence.verdict(c, at, link, own):
+                agreed, clashed = ([fine.name], []) if fine.weight > 0 else ([], [fine.name])
             sides[name] = {
-                "type": label if name == "chosen" else batch.labels[at],
+                "type": own,
                 "link": names.get(link),
                 "agreed": list(agreed),
                 "clashed": list(clashed),

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from typelink.batch.arrange import NONE, Batch
+from typelink.batch.arrange import Batch
 from typelink.errors import InputError
-from typelink.labels import LabelMap, Labels
 from typelink.methods.base import Decision
-from typelink.records import NIL, Record, best, scored
+from typelink.records import NIL, Record, best
 
 CORE_FIELDS = ("type", "link", "link_status", "confidence", "changed")
 EXTRA_FIELDS = ("pairs", "explanation", "flags")
@@ -14,55 +13,15 @@ EXTRA_FIELDS = ("pairs", "explanation", "flags")
 _CHOICE_FIELD = {"mentions": "role", "frames": "roles", "relations": "label"}
 
 
-class Speller:
-    """Gives a model's type the label that a mention's tagger would use."""
-
-    def __init__(self, batch: Batch, labels: Labels) -> None:
-        self._batch, self._labels = batch, labels
-        self._schemes: dict[int, LabelMap] = {}
-
-    def offered(self, at: int) -> dict[int, str]:
-        """The tagger's best label for each type that it offered."""
-        types = scored(self._batch.mentions[at].types)
-        ranked = sorted(types, key=types.__getitem__, reverse=True)
-        return {self._labels[label]: label for label in reversed(ranked)}
-
-    def every(self, at: int) -> list[str]:
-        """A label for each type, whatever the entity."""
-        offered, count = self.offered(at), len(self._labels.types)
-        return [offered.get(t) or self._labels.spell(t, self._scheme(at), ()) for t in range(count)]
-
-    def changed(self, at: int, kind: int, link: int) -> str:
-        """The label for a type that replaces the tagger's own."""
-        batch = self._batch
-        if self._labels.are_plain(batch.mentions[at].types):
-            return self._labels.types[kind]
-        scheme = self._scheme(at)
-        classes: frozenset[str] = frozenset()
-        if scheme.by_class and link != NONE:
-            name = batch.entities.links[batch.candidates.link_row[link]]
-            classes = batch.entities.classes_of(name, batch.inline.get(at, {}).get(name))
-        return self._labels.spell(kind, scheme, classes, self.offered(at).get(kind))
-
-    def _scheme(self, at: int) -> LabelMap:
-        number = int(self._batch.document_start.searchsorted(at, side="right")) - 1
-        if (scheme := self._schemes.get(number)) is None:
-            seen = frozenset().union(
-                *(scored(m.types) for m in self._batch.entries[number].mentions)
-            )
-            scheme = self._schemes[number] = self._labels.scheme(seen)
-        return scheme
-
-
 def revised_mentions(
-    batch: Batch, decision: Decision, spell: Speller, overwrite: bool
+    batch: Batch, decision: Decision, new_labels: dict[int, str], overwrite: bool
 ) -> list[Record]:
-    """Every mention of the batch with its choice."""
+    """Every mention of the batch with its choice, given the labels that replace the tagger's."""
     c = batch.candidates
     sources = [each for entry in batch.entries for each in entry.record["mentions"] or ()]
     if overwrite:
         sources = [{k: v for k, v in each.items() if k not in EXTRA_FIELDS} for each in sources]
-    names, links = batch.entities.links, decision.link.tolist()
+    names = batch.entities.links
     rows = np.append(c.link_row, 0)[decision.link].tolist()  # NONE gives NIL's row
     mentions: list[Record] = [
         dict(
@@ -80,9 +39,9 @@ def revised_mentions(
     added = sum(map(len, mentions)) - sum(map(len, sources))
     if added != len(CORE_FIELDS) * len(sources) and not overwrite:
         at = next(at for at, each in enumerate(sources) if each.keys() & CORE_FIELDS)
-        raise taken_error(batch.place(at), next(key for key in CORE_FIELDS if key in sources[at]))
-    for at in (decision.type != c.best_type).nonzero()[0].tolist():
-        mentions[at]["type"] = spell.changed(at, int(decision.type[at]), links[at])
+        raise batch.fault(at, taken(next(key for key in CORE_FIELDS if key in sources[at])))
+    for at, label in new_labels.items():
+        mentions[at]["type"] = label
         mentions[at]["changed"].append("type")
     for at in (decision.link != c.best_link).nonzero()[0].tolist():
         mentions[at]["changed"].append("link")
@@ -112,14 +71,14 @@ def revised_records(
         labels = [label and label[1] for label in factor.labelings[own.index(max(own))]]
         target, field = record[factor.field][factor.position], _CHOICE_FIELD[factor.field]
         if field in target and not overwrite:
-            raise taken_error(f"{entry.place}: {factor.field}[{factor.position}]", field)
+            raise InputError(f"{factor.field}[{factor.position}] {taken(field)}", entry.place)
         target[field] = labels if factor.field == "frames" else labels[0]
     return records
 
 
-def taken_error(place: str, field: str) -> InputError:
+def taken(field: str) -> str:
     """The refusal to replace one of the user's own fields."""
-    return InputError(
-        f"{place} already has a {field!r}, which revising would replace; pass --overwrite to "
+    return (
+        f"already has a {field!r}, which revising would replace; pass --overwrite to "
         "allow that, or give the tools' answers as 'types' and 'links'"
     )

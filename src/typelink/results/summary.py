@@ -1,7 +1,30 @@
 """What a run saw and changed."""
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
+
+MAX_LABELS, SHOWN_LABELS, SHOWN_CLASSES = 1000, 30, 3
+
+
+class LabelMatch(Struct, frozen=True):
+    """What one of the user's own labels was taken to mean."""
+
+    mentions: int
+    type: str | None
+    classes: tuple[str, ...]
+    """The names of the first few classes that it matched."""
+
+    def __add__(self, other: "LabelMatch") -> "LabelMatch":
+        classes = self.classes
+        if other.classes != classes:  # the records' own classes, which differ between batches
+            classes = tuple(sorted({*classes, *other.classes})[: SHOWN_CLASSES + 1])
+        return LabelMatch(self.mentions + other.mentions, self.type, classes)
+
+    def __str__(self) -> str:
+        names = "; ".join(self.classes[:SHOWN_CLASSES]) + "; …" * (
+            len(self.classes) > SHOWN_CLASSES
+        )
+        return f"{names} ({self.type})" if names and self.type else names or self.type or ""
 
 
 class Summary(Struct):
@@ -19,9 +42,18 @@ class Summary(Struct):
     """Known candidates with a class that the model has learned."""
     unknown_labels: int = 0
     """Roles, frames and relations with no label that the model has learned."""
+    labels: dict[str, LabelMatch] = {}
+    """The labels that are neither the model's nor built in."""
 
     def __add__(self, other: "Summary") -> "Summary":
-        return Summary(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        labels = dict(self.labels)
+        for label, match in other.labels.items():
+            if label in labels:
+                labels[label] += match
+            elif len(labels) < MAX_LABELS:
+                labels[label] = match
+        counts = zip(astuple(self)[:-1], astuple(other)[:-1], strict=True)
+        return replace(Summary(*(a + b for a, b in counts)), labels=labels)
 
     def __str__(self) -> str:
         lines = [
@@ -50,7 +82,23 @@ class Summary(Struct):
                 f"Roles and relations that the model does not know: {self.unknown_labels:,}; "
                 "they changed nothing."
             )
-        return "\n".join(lines)
+        return "\n".join(lines + _label_lines(self.labels))
+
+
+def _label_lines(labels: dict[str, LabelMatch]) -> list[str]:
+    ranked = sorted(labels, key=lambda label: (-labels[label].mentions, label))
+    matched = [f"  {label:.60}: {labels[label]}" for label in ranked if str(labels[label])]
+    rest = [f"{label:.60}" for label in ranked if not str(labels[label])]
+    lines = []
+    if matched:
+        lines += ["Labels matched these classes and types (correct them with --labels FILE):"]
+        lines += matched[:SHOWN_LABELS]
+        lines += [f"  and {len(matched) - SHOWN_LABELS} more"] * (len(matched) > SHOWN_LABELS)
+    if rest:
+        more = f" and {len(rest) - SHOWN_LABELS} more" * (len(rest) > SHOWN_LABELS)
+        names = ", ".join(rest[:SHOWN_LABELS])
+        lines += [f"Labels that matched nothing, and were no evidence: {names}{more}."]
+    return lines
 
 
 def _many(count: int, noun: str) -> str:

@@ -55,6 +55,7 @@ class Features(NamedTuple):
     The rest is NIL, and an entity missing from the candidates."""
     profile: Ints
     """For each link, two: that of its classes, else of a word in its name; and its name's."""
+    label_fit: Floats
 
 
 @jit_inner
@@ -267,6 +268,7 @@ def describe(
         np.empty((count, width), np.float32),
         np.zeros((count, 2), np.float32),
         np.empty((links, 2), np.int64),
+        c.label_fit,
     )
     stems = np.empty(links, np.int64)
     for k in range(links):

@@ -189,6 +189,7 @@ def posterior(
                 linked[k, t] = (
                     score
                     + types[t]
+                    + f.label_fit[k, t]
                     + link[k, 1] * p.log_ratio[f.profile[k, 0], t]
                     + link[k, 2] * p.log_ratio[f.profile[k, 1], t]
                 )

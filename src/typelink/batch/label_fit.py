@@ -1,0 +1,178 @@
+"""What the tagger's fine labels, such as "senator", say of each link."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from typelink.arrays import Flags, Floats, Ints
+from typelink.batch.entities import UNKNOWN, Entities
+from typelink.labels import PASSED, UNTYPED, Labels
+from typelink.labels.matching import Fit, Match
+
+if TYPE_CHECKING:
+    from typelink.batch.arrange import Candidates
+
+UNASSIGNED = 0.25
+"""How far the score that a tagger leaves unassigned counts as doubt in its labels."""
+NO_COUNTERPART = -20.0
+"""The fit of any link to a type that has no entities."""
+
+
+class Offered(NamedTuple):
+    """The tagger's labels, mention after mention."""
+
+    counts: Ints
+    names: list[str]
+    type: Ints
+    """As `Labels` gives them."""
+    score: Floats
+    """Probabilities."""
+    best: Ints
+    """For each mention, an index into the labels, or -1 if it has none."""
+
+
+class Verdict(NamedTuple):
+    """A label, and the class of an entity that agreed with it (a positive weight) or clashed."""
+
+    label: str
+    name: str
+    weight: float
+
+
+class LabelEvidence:
+    """One batch's labels. It reads the links from `Candidates`, so any may be added before."""
+
+    def __init__(
+        self,
+        labels: Labels,
+        offered: Offered,
+        entities: Entities,
+        inline: dict[int, dict[str, list[str] | None]],
+    ) -> None:
+        self.labels, self.offered, self._entities, self._inline = labels, offered, entities, inline
+        self._unsupported = np.zeros(0, np.int64)
+
+    @cached_property
+    def start(self) -> Ints:
+        """Mention m's labels are `start[m]:start[m + 1]`."""
+        return np.concatenate([[0], self.offered.counts.cumsum()])
+
+    def best_labels(self) -> list[str | None]:
+        names = self.offered.names
+        best = [names[at] if at >= 0 else None for at in self.offered.best.tolist()]
+        if self.labels.plain:
+            return best
+        return [label and self.labels.meaning(label).spelling for label in best]
+
+    def label_fit(self, c: "Candidates") -> Floats:
+        """Links by types: the logarithm of the mean likelihood ratio of that type's labels,
+        weighted by their scores. A label with no type counts under every type."""
+        fit = np.zeros((len(c.link_p), c.type_p.shape[1]))
+        if not self.labels.plain:
+            self._add_fine(c, fit)
+        if self._inline and self.labels.typed and not self.labels.exact:
+            self._add_coarse(c, fit)
+        if unlinked := self.labels.unlinked:
+            # Otherwise a sure link would drag the mention to a type that has entities.
+            absent = np.isin(c.best_type, unlinked) & ~c.link_locked
+            fit[absent.repeat(np.diff(c.link_start))] = fit[:, unlinked] = NO_COUNTERPART
+        return fit
+
+    def doubted(self, links: Ints) -> Flags:
+        """Whether each mention has several labels, and a link that does not bear out its best."""
+        return (self.offered.counts > 1) & np.isin(links, self._unsupported)
+
+    def classes(self, c: "Candidates", mention: int, link: int) -> frozenset[str]:
+        """All the classes of one of a mention's links."""
+        name = self._entities.links[c.link_row[link]]
+        return self.labels.classes.of(name, self._inline.get(mention, {}).get(name))
+
+    def weigh(self, c: "Candidates", mention: int, link: int, label: str) -> Fit:
+        """What one label says of one of a mention's links, which may be NONE."""
+        match = self.labels.meaning(label).match
+        return match.weigh(self.classes(c, mention, link)) if match and link >= 0 else Fit(0.0)
+
+    def verdict(
+        self, c: "Candidates", mention: int, link: int, label: str | None
+    ) -> Verdict | None:
+        """The class that a fine label agreed or clashed with, if any."""
+        weight, key = self.weigh(c, mention, link, label) if label else Fit(0.0)
+        return Verdict(label, self.labels.classes.name(key), weight) if label and key else None
+
+    def _add_fine(self, c: "Candidates", fit: Floats) -> None:
+        o, count = self.offered, len(self.offered.counts)
+        matches: dict[Match | None, int] = {None: 0}
+        numbers = {
+            name: matches.setdefault(self.labels.meaning(name).match, len(matches))
+            for name in dict.fromkeys(o.names)
+        }
+        match = np.fromiter(map(numbers.__getitem__, o.names), np.int64, len(o.names))
+        owner = np.arange(count).repeat(o.counts)
+        counted = (o.type != PASSED) & (
+            ~c.type_locked[owner] | (o.best[owner] == np.arange(len(owner)))
+        )
+        score = np.where(counted, np.maximum(o.score, 1e-9), 0.0)
+        if not len(fine := np.flatnonzero(counted & (match > 0))):
+            return
+        # One pair for each fine label and each link of its mention.
+        sizes = np.diff(c.link_start)[owner[fine]]
+        label = fine.repeat(sizes)
+        link = np.arange(len(label)) + (c.link_start[owner[fine]] - sizes.cumsum() + sizes).repeat(
+            sizes
+        )
+        link_owner = np.arange(count).repeat(np.diff(c.link_start))
+        entity, sets = self._class_sets(c, link, link_owner)
+        codes, which = np.unique(match[label] * len(sets) + entity[link], return_inverse=True)
+        listed = list(matches)
+        weights = [
+            each.weigh(sets[code % len(sets)]).weight
+            for code in codes.tolist()
+            if (each := listed[code // len(sets)])
+        ]
+        weight = np.array(weights)[which]
+        self._unsupported = link[(weight <= 0) & (label == o.best[owner[label]])]
+        gain = score[label] * np.expm1(weight)
+
+        width = fit.shape[1]
+        column = np.where((o.type == UNTYPED) | (c.best_type[owner] < 0), width, o.type) % (
+            width + 1
+        )
+        mass = _by_type(owner, column, score, count, width)
+        doubt = UNASSIGNED * np.maximum(1 - np.bincount(owner, o.score, count), 0) * ~c.type_locked
+        mass *= 1 + (doubt / np.maximum(np.bincount(owner, score, count), 1e-9))[:, None]
+        gains = _by_type(link, column[label], gain, len(fit), width)
+        fit += np.log1p(gains / np.maximum(mass, 1e-12)[link_owner])
+
+    def _class_sets(
+        self, c: "Candidates", links: Ints, owner: Ints
+    ) -> tuple[Ints, list[frozenset[str]]]:
+        """The distinct sets of all classes of some links, and each link's index among them."""
+        wanted = np.flatnonzero(np.bincount(links, minlength=len(owner)))
+        names = list(map(self._entities.links.__getitem__, c.link_row[wanted].tolist()))
+        found = self.labels.classes.of_all(names)
+        if self._inline:
+            for at, (k, m) in enumerate(zip(wanted.tolist(), owner[wanted].tolist(), strict=True)):
+                if not found[at] and m in self._inline:
+                    found[at] = self.classes(c, m, k)
+        sets = {each: number for number, each in enumerate(dict.fromkeys(found))}
+        entity = np.zeros(len(owner), np.int64)
+        entity[wanted] = list(map(sets.__getitem__, found))
+        return entity, list(sets) or [frozenset()]
+
+    def _add_coarse(self, c: "Candidates", fit: Floats) -> None:
+        """Compare the types' own names with a record's classes, where the model knows none."""
+        unread = np.flatnonzero(c.link_set == UNKNOWN)
+        owners = c.link_start.searchsorted(unread, side="right") - 1
+        for k, m in zip(unread.tolist(), owners.tolist(), strict=True):
+            if m in self._inline and c.best_type[m] >= 0 and (classes := self.classes(c, m, k)):
+                for t, match in enumerate(self.labels.type_matches):
+                    if match and not fit[k, t]:
+                        fit[k, t] = match.weigh(classes).weight
+
+
+def _by_type(row: Ints, column: Ints, values: Floats, rows: int, width: int) -> Floats:
+    """Sums by row and type, where the column after the last adds to every type."""
+    sums = np.bincount(row * (width + 1) + column, values, rows * (width + 1))
+    table = sums.astype(np.float64).reshape(rows, width + 1)
+    return table[:, :width] + table[:, width:]

@@ -1,0 +1,225 @@
+"""Each label's type and classes, worked out when the label is first met."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from typelink.errors import InputError
+from typelink.io.files import StrPath
+from typelink.kb.identifiers import class_key
+from typelink.labels import words
+from typelink.labels.classes import Classes
+from typelink.labels.lexicon import Reading, is_kind, lexicon
+from typelink.labels.maps import BUILT_IN, FINE, LABEL_MAPS, LabelMap, load_label_map
+from typelink.labels.matching import Match, Matcher
+
+if TYPE_CHECKING:
+    from typelink.arrays import Floats
+    from typelink.kb.base import KnowledgeBase
+    from typelink.model.counts import Tables
+
+PASSED = -1
+"""In place of a model's type: a label whose mention is left as it is."""
+UNTYPED = -2
+"""In place of a model's type: a label that says nothing of types."""
+
+MAX_LABELS = 100_000
+PLAUSIBLE = 0.15
+"""The share of a class's mentions that a type needs, for a label's words to choose that type."""
+NO_COUNTERPART = 10
+"""A type that a model saw this often, and never with a link, has no entities."""
+
+# B- and I- mark a token's place in its span. So do E-, S-, L- and U-, but "E-book" is a word.
+_POSITION = re.compile(
+    r"(?!(?i:b-cells?|b-movies?|b-sides?|i-beams?)$)"
+    r"(?:[BI]-|[BIESLU][-_](?=[A-Z]|(?:per|org|loc|misc)))(.+)"
+).fullmatch
+
+
+class Meaning(NamedTuple):
+    spelling: str
+    """The label as the output has it."""
+    type: int
+    """The index of a model's type, `PASSED` or `UNTYPED`."""
+    match: Match | None = None
+    """Its classes, if it says more of them than its type does."""
+    free: bool = False
+    """Whether it is the user's own, rather than the model's or a built-in map's."""
+
+
+class Labels(dict[str, int]):
+    """Any label, to the index of a model's type, `PASSED` or `UNTYPED`.
+
+    Args:
+        types: the model's types.
+        labels: the user's label map.
+        passed: further labels that pass through.
+        kb: whose classes the labels are matched to.
+        tables: the model's counts, which give a matched class its type.
+        typed: False if the model knows none of the classes, so that its types tell nothing.
+        exact: let the built-in labels and the model's own stand for their types alone.
+    """
+
+    def __init__(
+        self,
+        types: Sequence[str],
+        labels: StrPath | None = None,
+        passed: Iterable[str] = (),
+        *,
+        kb: "KnowledgeBase | None" = None,
+        tables: "Tables | None" = None,
+        typed: bool = True,
+        exact: bool = False,
+    ) -> None:
+        self.types, self.typed, self._tables, self.exact = types, typed, tables, exact
+        self.map = None if labels is None else load_label_map(labels)
+        self.classes = Classes(kb)
+        self._matcher = Matcher(self.classes)
+        self._meanings: dict[str, Meaning] = {}
+        self.plain = True
+        """Whether every label so far is a type's, under its own spelling, and says no more."""
+        index = {name: number for number, name in enumerate(types)}
+        self._mapped: dict[str, int] = {}
+        # Later entries win: the built-in maps, the model's own labels, then the user's wishes.
+        for label_map in LABEL_MAPS.values():
+            self._add(label_map, index)
+        self._mapped |= index
+        if (own := self.map) is not None:
+            if own not in LABEL_MAPS.values() and (lacks := own.types.keys() - index):
+                raise InputError(
+                    f"{labels}: the model has no type {min(lacks)!r}; use {', '.join(types)}"
+                )
+            self._add(own, index)
+        self._mapped |= dict.fromkeys([passed] if isinstance(passed, str) else passed, PASSED)
+        self._folded = {_fold(label): label for label in self._mapped}
+        if own is None and self._folded.get("unknown") == "UNKNOWN" and "UNKNOWN" not in types:
+            del self._folded["unknown"]  # entity-fishing's MISC; from others it is no answer
+        self._given = {
+            _fold(label): [self._class(name, labels) for name in names]
+            for label, names in (own.classes if own else {}).items()
+        }
+
+    def __missing__(self, label: str) -> int:
+        kind = self.meaning(label).type
+        self[label] = kind
+        return kind
+
+    def knows(self, label: str) -> bool:
+        """Whether the model or a label map lists the label."""
+        return self._listed_as(self.spelling(label)) is not None
+
+    def spelling(self, label: str) -> str:
+        """A label without the prefix that a token tagger gives it, such as the B- of B-PER."""
+        match = None if label in self._mapped else _POSITION(label)
+        return match[1] if match else label
+
+    def meaning(self, label: str) -> Meaning:
+        if (found := self._meanings.get(label)) is None:
+            if len(self._meanings) >= MAX_LABELS:
+                self._meanings.clear()
+                self.clear()
+            found = self._meanings[label] = self._resolve(self.spelling(label))
+            self.plain &= not (found.match or found.free) and found.spelling == label
+        return found
+
+    @cached_property
+    def unlinked(self) -> list[int]:
+        """The types that have no counterpart among the entities."""
+        if (tables := self._tables) is None or self.exact or not self.typed:
+            return []
+        linked = tables.counts.sum(axis=1) + tables.unknown
+        return [
+            t for t in range(len(self.types)) if not linked[t] and tables.nil[t] >= NO_COUNTERPART
+        ]
+
+    def _add(self, label_map: LabelMap, index: dict[str, int]) -> None:
+        self._mapped |= dict.fromkeys(label_map.passed, PASSED)
+        for name, group in label_map.types.items():
+            if name in index:
+                self._mapped |= dict.fromkeys(group, index[name])
+
+    def _class(self, name: str, path: StrPath | None) -> str:
+        """The key of a class that the user's map gives by its key or its name."""
+        key, listed = class_key(name), self.classes.listed
+        if not listed or key in listed:
+            return key
+        wanted = words.key(words.split(name))
+        for other in listed:
+            if words.key(words.split(self.classes.name(other))) == wanted:
+                return other
+        raise InputError(
+            f"{path}: the knowledge base has no class {name!r}; see an entity's classes with "
+            "`typelink kb lookup`"
+        )
+
+    def _listed_as(self, label: str) -> str | None:
+        return label if label in self._mapped else self._folded.get(_fold(label))
+
+    def _resolve(self, label: str) -> Meaning:
+        listed = self._listed_as(label)
+        kind = None if listed is None else self._mapped[listed]
+        if kind == PASSED:
+            return Meaning(label, PASSED)
+        given = self._given.get(_fold(label))
+        standard = listed in self.types or (listed or "").upper() in BUILT_IN
+        free = not standard or (
+            label != listed and label.upper() in FINE and listed not in self.types
+        )
+        coarse = self.exact or label.upper() not in FINE or listed in self.types
+        if kind is not None and self.typed and given is None and not free and coarse:
+            return Meaning(label, kind)
+        reading = lexicon().read_label(label)
+        if given is not None:
+            match = self._matcher.by_keys(given)
+        else:
+            match = self._matcher.by_words(label, reading)
+        if not self.typed:
+            return Meaning(label, UNTYPED, match, free=True)
+        if kind is None:
+            kind = self._type_of(reading if given is None else Reading([], []), match)
+        if match and kind >= 0 and match.senses & self._type_senses[kind] and given is None:
+            match = None  # "human" says no more than PER
+        return Meaning(label, kind, match, free)
+
+    def _type_of(self, reading: Reading, match: Match | None) -> int:
+        """The type that a label's words name, unless the model gives its classes another."""
+        levels = [*reading.phrases, *reading.broader]
+        named = [t for level in levels for t, own in enumerate(self._type_senses) if own & level]
+        if not named and "MISC" in self.types and any(map(is_kind, reading.senses())):
+            named = [self.types.index("MISC")]
+        shares = [each for key in (match.closest if match else ()) for each in self._shares(key)]
+        for kind in named:
+            if not shares or any(each[kind] >= PLAUSIBLE for each in shares):
+                return kind
+        return int(sum(shares[1:], shares[0]).argmax()) if shares else UNTYPED
+
+    def _shares(self, key: str) -> "list[Floats]":
+        """The types' shares of a class's mentions, if the model knows anything of it."""
+        if (tables := self._tables) is None:
+            return []
+        nearest = tables.nearest(tables.close(tables.row_of(self.classes.close([key]))))
+        return [self._type_shares[nearest]] if nearest else []
+
+    @cached_property
+    def _type_shares(self) -> "Floats":
+        assert self._tables is not None
+        width = len(self.types)
+        shares = self._tables.ratios()[:, :width] * (self._tables.counts[:width].sum(axis=1) + 1)
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def _type_senses(self) -> list[frozenset[str]]:
+        return [frozenset().union(*lexicon().read_label(name).phrases[:1]) for name in self.types]
+
+    @cached_property
+    def type_matches(self) -> list[Match | None]:
+        """What each type's own name says of the classes that records bring."""
+        inline = Matcher(Classes(None))
+        return [inline.by_words(name, lexicon().read_label(name)) for name in self.types]
+
+
+def _fold(label: str) -> str:
+    return label.strip().casefold()

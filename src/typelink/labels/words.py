@@ -1,0 +1,68 @@
+"""The words of a label or a class's name, with the accidents of spelling taken away."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+Phrase = tuple[str, ...]
+
+_TOKEN = re.compile(r"[^\W_]+|[,/&|]")
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_ASIDE = re.compile(r"\([^()]*\)|['’]s\b|[\u0300-\u036f]")
+_MUTE_E = re.compile(r"(?<=[sxzhio])e$")
+_AND = {"and", "or", "/", "&", "|"}
+_AFTER_HEAD = {"of", "in", "for", "from", "by", "with", "at", "on", "to", "about", "that", "who"}
+_NEGATIONS = {"non", "not", "no", "anti"}
+_SPELLINGS = {
+    "children": "child", "people": "people", "bacteria": "bacterium", "fungi": "fungus",
+    "taxa": "taxon", "phenomena": "phenomenon", "algae": "alga", "mice": "mouse",
+    "wolves": "wolf", "stadia": "stadium", "news": "news", "arms": "arms",
+    "centre": "center", "theatre": "theater", "programme": "program", "tv": "television",
+    "colour": "color", "harbour": "harbor", "tumour": "tumor", "neighbourhood": "neighborhood",
+}  # fmt: skip
+
+
+def split(text: str) -> list[str]:
+    """Words in lower case and without accents, and the marks that join alternatives."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKD", text)
+    return _TOKEN.findall(_CAMEL.sub(" ", _ASIDE.sub("", text)).casefold())
+
+
+@lru_cache(1 << 16)
+def stem(word: str) -> str:
+    """What a word's singular and plural, and its British and American spellings, share."""
+    if word not in _SPELLINGS and len(word) > 2 and word[-1] == "s" and word[-2] not in "sui":
+        word = word[:-1]
+    word = _SPELLINGS.get(word, word).replace("isation", "ization")
+    if word.endswith("men"):
+        return word[:-2] + "an"
+    return word[:-1] + "i" if word.endswith("y") else _MUTE_E.sub("", word)
+
+
+def key(words: Phrase | list[str]) -> str:
+    """One spelling for a phrase, however its words are joined."""
+    return "".join([stem(word) for word in words if word.isalnum()])
+
+
+def noun_phrases(words: list[str]) -> list[Phrase]:
+    """The kinds that a name lists, each ending in its head.
+
+    "Wounds and injuries" lists two, "skin and tissue diseases" one, and "cities in Peru" or
+    "glands, human" the one before the qualifier.
+    """
+    if not words or words[0] in _NEGATIONS:
+        return []
+    ends = _AFTER_HEAD if _AND.intersection(words) else _AFTER_HEAD | {","}
+    parts: list[list[str]] = [[]]
+    for at, word in enumerate(words):
+        if at and word in ends:
+            break
+        if word in _AND or word == ",":
+            parts.append([])
+        else:
+            parts[-1].append(word)
+    phrases = [tuple(part) for part in parts if part]
+    if len(phrases) > 1 and len(phrases[-1]) > 1:  # a singular before it is only a modifier
+        return [each for each in phrases[:-1] if each[-1].endswith("s")] + phrases[-1:]
+    return phrases
