@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from typelink.batch.arrange import Batch, arrange
-from typelink.batch.entities import UNKNOWN, Entities
+from typelink.batch.entities import Entities
 from typelink.errors import InputError
 from typelink.io.files import StrPath
 from typelink.io.locks import Lock
@@ -181,7 +181,7 @@ def _summarise(batch: Batch, decision: Decision, relabelled: int, flagged: int) 
         passed_through=int(np.count_nonzero(c.passed)),
         flagged=flagged,
         candidates=len(sets),
-        known_candidates=int(np.count_nonzero(sets != UNKNOWN)),
+        known_candidates=int(np.count_nonzero(batch.evidence.has_classes(c)[c.link_own])),
         informative_candidates=int(
             np.count_nonzero(batch.entities.nearest[sets] if batch.evidence.labels.typed else sets)
         ),

@@ -83,6 +83,13 @@ class LabelEvidence:
         """Whether each mention has several labels, and a link that does not bear out its best."""
         return (self.offered.counts > 1) & np.isin(links, self._unsupported)
 
+    def has_classes(self, c: "Candidates") -> Flags:
+        """Whether each link has classes that the model or a label can read."""
+        known = np.asarray(c.link_set != UNKNOWN)
+        if self._inline and not self.labels.plain:
+            known[[k for k, _ in self._unread(c)]] = True
+        return known
+
     def classes(self, c: "Candidates", mention: int, link: int) -> frozenset[str]:
         """All the classes of one of a mention's links."""
         name = self._entities.links[c.link_row[link]]
@@ -162,13 +169,20 @@ class LabelEvidence:
 
     def _add_coarse(self, c: "Candidates", fit: Floats) -> None:
         """Compare the types' own names with a record's classes, where the model knows none."""
-        unread = np.flatnonzero(c.link_set == UNKNOWN)
-        owners = c.link_start.searchsorted(unread, side="right") - 1
-        for k, m in zip(unread.tolist(), owners.tolist(), strict=True):
-            if m in self._inline and c.best_type[m] >= 0 and (classes := self.classes(c, m, k)):
-                for t, match in enumerate(self.labels.type_matches):
-                    if match and not fit[k, t]:
-                        fit[k, t] = match.weigh(classes).weight
+        for k, m in self._unread(c):
+            for t, match in enumerate(self.labels.type_matches if c.best_type[m] >= 0 else ()):
+                if match and not fit[k, t]:
+                    fit[k, t] = match.weigh(self.classes(c, m, k)).weight
+
+    def _unread(self, c: "Candidates") -> list[tuple[int, int]]:
+        """The links, with their mentions, whose record gives only classes that the model lacks."""
+        links = np.flatnonzero(c.link_set == UNKNOWN)
+        owners = c.link_start.searchsorted(links, side="right") - 1
+        return [
+            (k, m)
+            for k, m in zip(links.tolist(), owners.tolist(), strict=True)
+            if m in self._inline and self._inline[m].get(self._entities.links[c.link_row[k]])
+        ]
 
 
 def _by_type(row: Ints, column: Ints, values: Floats, rows: int, width: int) -> Floats:

@@ -60,6 +60,7 @@ class Summary(Struct):
             f"{_many(self.mentions, 'mention')} in {_many(self.documents, 'document')}: "
             f"{_many(self.types_changed, 'type')} and {_many(self.links_changed, 'link')} changed."
         ]
+        matched = any(each.classes for each in self.labels.values())
         if self.candidates:
             lines.append(
                 f"Classes are known for {self.known_candidates / self.candidates:.0%} of "
@@ -67,7 +68,7 @@ class Summary(Struct):
             )
             if not self.known_candidates:
                 lines.append("Pass a knowledge base that holds these entities with --kb.")
-            elif 3 * self.informative_candidates < self.known_candidates:
+            elif 3 * self.informative_candidates < self.known_candidates and not matched:
                 share = self.informative_candidates / self.known_candidates
                 lines.append(
                     f"The model knows a class of only {share:.0%} of those: build the knowledge "
