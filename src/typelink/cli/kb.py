@@ -6,6 +6,8 @@ from typing import Any
 
 import msgspec
 
+from typelink.cli import kb_get
+from typelink.cli.contact import add_contact_flag
 from typelink.errors import InputError
 from typelink.io.files import open_output
 from typelink.kb import SparqlKB, StoredKB, build_kb, open_kb
@@ -25,6 +27,7 @@ _SOURCES = {
 
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+    kb_get.configure(actions)
 
     build = actions.add_parser("build", help="build a knowledge base from tables or dumps")
     for role, meaning in _SOURCES.items():
@@ -53,6 +56,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for action in (info, lookup):
         action.add_argument("kb", metavar="KB", help="a knowledge base, or a SPARQL endpoint")
         action.add_argument("--json", action="store_true", help="print JSON")
+        add_contact_flag(action)
     lookup.add_argument("links", nargs="+", metavar="LINK", help="a title, URL, IRI or QID")
     lookup.add_argument(
         "--names", action="store_true", help="take each LINK as a name, and list its candidates"
@@ -60,6 +64,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    if options.action in kb_get.ACTIONS:
+        kb_get.run(options)
+        return
     if options.action == "build":
         _build(options)
         return

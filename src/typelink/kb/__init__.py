@@ -30,9 +30,10 @@ def open_kb(source: "KnowledgeBase | StrPath") -> "KnowledgeBase":
         from typelink.kb.sparql import SparqlKB
 
         return SparqlKB(str(source))
+    from typelink.kb.download.catalogue import locate_kb
     from typelink.kb.store import StoredKB
 
-    return StoredKB(source)
+    return StoredKB(locate_kb(source))
 
 
 if not TYPE_CHECKING:

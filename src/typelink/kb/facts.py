@@ -13,7 +13,7 @@ import numpy as np
 
 from typelink.kb.identifiers import class_key, is_trivial, languages_of
 from typelink.kb.ragged import Ints
-from typelink.kb.store import name_key
+from typelink.kb.spellings import name_key
 
 TABLES = {
     "types": {"entity": "VARCHAR"},

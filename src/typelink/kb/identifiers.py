@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
+from itertools import compress, count
 from urllib.parse import quote, unquote
 
 DBPEDIA = "http://dbpedia.org/resource/"
@@ -30,6 +32,7 @@ _PLAIN_RESOURCE = re.compile(
     f"{re.escape(DBPEDIA)}((?!Q[0-9])[0-9A-Z][!-$&-~]*)"
     f"|{re.escape(WIKIDATA)}(Q[0-9]+)|{re.escape(YAGO)}([!-$&-~]+)"
 ).fullmatch
+_PLAIN_BYTES = bytes(code for code in range(33, 127) if code not in b":/%<")
 _IRI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://|(?:urn|mailto|tag|doi):").match
 _CHAPTERS = re.compile(r"http://([a-z-]+)\.dbpedia\.org/resource/").findall
 _NEVER_IN_IRI = r'\x00-\x20"<>\[\\\]^`{|}\x7f-\x9f\ue000-\uf8ff\ufdd0-\ufdef\ufff0-\uffff'
@@ -44,7 +47,9 @@ def entity_key(link: str) -> str:
     QID. Other IRIs, and the letter case of bare names, are left as they are.
     """
     if ":" not in link:  # the commonest spellings come first, for speed
-        if "/" not in link and "%" not in link and "<" not in link and link.isascii():
+        if "/" not in link and "%" not in link and "<" not in link:
+            if not link.isascii():
+                link = unicodedata.normalize("NFC", link)
             return link if " " not in link and link.isprintable() else "_".join(link.split())
     elif match := _PLAIN_RESOURCE(link):
         return match[1] or match[2] or "yago:" + match[3]
@@ -57,6 +62,18 @@ def entity_key(link: str) -> str:
         return "yago:" + _tidy(match["yago"])
     title = match["page"] or match["resource"] or match["query"].replace("+", " ")
     return title_key(title, (match["wiki"] or match["chapter"] or "en").lower())
+
+
+def entity_keys(links: Sequence[str]) -> list[str]:
+    """`entity_key` of many links. Those that are keys already cost next to nothing."""
+    keys = list(links)
+    text = "\n".join(keys).encode(errors="replace")
+    marks = text.translate(None, _PLAIN_BYTES).split(b"\n")
+    if len(marks) != len(keys):
+        return list(map(entity_key, keys))
+    for place in compress(count(), marks):
+        keys[place] = entity_key(keys[place])
+    return keys
 
 
 def title_key(title: str, language: str = "en") -> str:

@@ -55,7 +55,7 @@ def places_in(ordered: Ints, values: Ints) -> Ints:
     """Where each value stands in a sorted array, or -1."""
     if not len(ordered):
         return np.full(len(values), -1)
-    places = np.searchsorted(ordered, values.astype(ordered.dtype)).clip(max=len(ordered) - 1)
+    places = ordered[:-1].searchsorted(values.astype(ordered.dtype))
     return np.where(ordered[places] == values, places, -1)
 
 

@@ -1,25 +1,22 @@
-"""A knowledge base in one memory-mapped file."""
+"""A knowledge base in one file."""
 
 import os
-import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import compress, repeat
 from pathlib import Path
 from typing import Any
 
 import marisa_trie
 import numpy as np
-from numpy.typing import NDArray
 
 from typelink.io.files import StrPath
-from typelink.io.locks import Lock
 from typelink.kb.base import Census, Found
 from typelink.kb.container import Container, Contents
 from typelink.kb.identifiers import (
     class_key,
-    entity_key,
+    entity_keys,
     is_display_title,
     is_qid,
     is_trivial,
@@ -27,58 +24,12 @@ from typelink.kb.identifiers import (
     yago3_key,
 )
 from typelink.kb.ragged import Ints, Ragged, Texts, distinct_rows, places_in
+from typelink.kb.selection import Selection
+from typelink.kb.spellings import name_key, plain, search
 from typelink.kb.taxonomy import reachable
 
 _CHUNK = 1 << 17
 _CACHED_SELECTIONS = 4
-
-
-def name_key(name: str) -> str:
-    """A name as the name table holds it: its spellings in any letter case share a prefix."""
-    name = " ".join(unicodedata.normalize("NFC", name).replace("’", "'").replace("_", " ").split())
-    return f"{name.casefold()}\t{name}"
-
-
-class _Selection:
-    """Which of some classes each class falls under, as bits, worked out as classes are met."""
-
-    def __init__(self, ids: Sequence[int], parents: Ragged) -> None:
-        self._parents, self._width = parents, len(ids)
-        self._bits = np.zeros((len(parents.starts) - 1, len(ids) // 64 + 1), "<u8")
-        self._done = np.zeros(len(self._bits), bool)
-        self._lock = Lock()
-        for column, class_id in enumerate(ids):
-            if class_id >= 0:
-                self._bits[class_id, column // 64] |= np.uint64(1 << column % 64)
-
-    def bits(self, sets: Ragged) -> Ints:
-        with self._lock:
-            try:
-                self._climb(sets.values)
-            except BaseException:  # such as Ctrl-C in a notebook, which then carries on
-                self._done[:] = False
-                raise
-        return sets.union(self._bits)
-
-    def unpack(self, bits: Ints) -> NDArray[np.bool_]:
-        flags = np.unpackbits(bits.view(np.uint8), axis=1, count=self._width, bitorder="little")
-        return flags.view(np.bool_)
-
-    def _climb(self, classes: Ints) -> None:
-        levels = []
-        while len(classes := classes[~self._done[classes]]):
-            classes = np.unique(classes)
-            self._done[classes] = True
-            levels.append((classes, self._parents.take(classes)))
-            classes = levels[-1][1].values
-        settled = not levels
-        while not settled:  # cycles, and paths of unequal length, take more than one sweep
-            settled = True
-            for classes, parents in reversed(levels):
-                before = self._bits.take(classes, axis=0)
-                after = before | parents.union(self._bits)
-                if (after != before).any():
-                    self._bits[classes], settled = after, False
 
 
 class StoredKB:
@@ -87,7 +38,7 @@ class StoredKB:
     def __init__(self, path: StrPath) -> None:
         self._file = Container(path)
         self.path = Path(path).absolute()
-        self._selections: dict[tuple[str, ...], _Selection] = {}
+        self._selections: dict[tuple[str, ...], Selection] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return StoredKB, (os.fspath(self.path),)
@@ -113,7 +64,7 @@ class StoredKB:
         if not classes:
             return Found(keys, sets > 0, np.zeros((len(keys), 0), np.bool_))
         selection = self._select(classes)
-        return Found(keys, sets > 0, selection.unpack(selection.bits(self._sets.take(sets))))
+        return Found(keys, sets > 0, selection.unpack(selection.bits(sets)))
 
     def classes_of(self, links: Sequence[str]) -> list[frozenset[str]]:
         sets = self._resolve(links)[1].tolist()
@@ -149,9 +100,7 @@ class StoredKB:
         selection, sizes = self._select(classes), self._file["set_sizes"]
         sets = np.arange(1, len(sizes))
         parts = np.array_split(sets, len(sets) // _CHUNK + 1)
-        bits, which = distinct_rows(
-            np.concatenate([selection.bits(self._sets.take(part)) for part in parts])
-        )
+        bits, which = distinct_rows(np.concatenate([selection.bits(part) for part in parts]))
         return Census(selection.unpack(bits), np.bincount(which, sizes[1:]).astype(np.int64))
 
     def sample(self, limit: int) -> list[str]:
@@ -166,13 +115,11 @@ class StoredKB:
     def candidates(self, name: str) -> dict[str, float]:
         """The entities that a name can mean, with their probabilities, best first.
 
-        A name that the table lacks gets those of its spellings in other letter cases.
+        A name that the table lacks gets those of its closest spellings: with other accents or
+        punctuation, or else in another letter case, or else both.
         """
-        key = name_key(name)
-        rows = [self._names[key]] if key in self._names else []
-        rows = rows or [row for _, row in self._names.items(key[: key.index("\t") + 1])]
         starts, weights = self._file["name_starts"], Counter[str]()
-        for row in rows:
+        for row in self._name_rows(name):
             span = slice(starts[row], starts[row + 1])
             entities = self._keys(self._file["name_entities"][span])
             weights.update(
@@ -180,6 +127,24 @@ class StoredKB:
             )
         total = max(1.0, weights.total())
         return {entity: weight / total for entity, weight in weights.most_common()}
+
+    def similar_titles(self, name: str) -> list[str]:
+        """The entities with classes whose titles are this name but for accents and punctuation."""
+        titles = search(self._entity_bytes, name, gap="_", end="")
+        keys, sets = self._resolve([title for title in titles if title in self._entities])
+        return list(dict.fromkeys(compress(keys, sets.tolist())))
+
+    def _name_rows(self, name: str) -> list[int]:
+        key = name_key(name)
+        if (row := self._names.get(key.encode())) is not None:
+            return [row]
+        folded, name = key.split("\t")
+        bare, rows = plain(name), defaultdict(list)
+        for stem in dict.fromkeys([folded, *search(self._names, folded, gap=" ", end="\t")]):
+            for other, row in self._names.items(f"{stem}\t".encode()):
+                same_case = plain(other.decode().partition("\t")[2]) == bare
+                rows[0 if same_case else 1 if stem == folded else 2].append(row)
+        return rows[min(rows)] if rows else []
 
     def _texts(self, section: str) -> Texts:
         return Texts(self._file[f"{section}_starts"], self._file[f"{section}_text"])
@@ -197,7 +162,11 @@ class StoredKB:
 
     @cached_property
     def _names(self) -> Any:
-        return self._trie("name_keys")
+        return marisa_trie.BinaryTrie().map(self._file["name_keys"].data)
+
+    @cached_property
+    def _entity_bytes(self) -> Any:
+        return marisa_trie.BinaryTrie().map(self._file["entity_keys"].data)
 
     @cached_property
     def _sets(self) -> Ragged:
@@ -207,12 +176,12 @@ class StoredKB:
     def _parents(self) -> Ragged:
         return Ragged(self._file["parent_starts"], self._file["parents"])
 
-    def _select(self, classes: tuple[str, ...]) -> _Selection:
+    def _select(self, classes: tuple[str, ...]) -> Selection:
         if (selection := self._selections.get(classes)) is None:
             if len(self._selections) >= _CACHED_SELECTIONS:
                 self._selections.clear()
             ids = [self._classes.get(class_key(name), -1) for name in classes]
-            selection = self._selections[classes] = _Selection(ids, self._parents)
+            selection = self._selections[classes] = Selection(ids, self._parents, self._sets)
         return selection
 
     def _closure(self, ids: list[int]) -> frozenset[str]:
@@ -222,23 +191,21 @@ class StoredKB:
 
     def _resolve(self, links: Sequence[str]) -> tuple[list[str], Ints]:
         """Each link's one name and its class set, where set 0 is the empty one."""
-        keys = list(map(entity_key, links))
+        keys = entity_keys(links)
         ids = self._ids(keys)
-        for place in np.flatnonzero(ids < 0).tolist():
+        absent = (ids < 0).nonzero()[0]
+        for place in absent.tolist():
             if keys[place][:1].islower() and (other := self._second_guess(keys[place])):
                 ids[place] = self._ids([other])[0]
                 if ids[place] >= 0:
                     keys[place] = other
-        present = np.flatnonzero(ids >= 0)
-        sets = np.zeros(len(keys), np.int64)
-        sets[present] = self._file["entity_sets"][ids[present]]
-        if len(self._file["targets"]):
-            targets = self._file["targets"][ids[present]]
-            moved = np.flatnonzero(targets)
-            names = self._keys(targets[moved] - 1)
-            for place, key in zip(present[moved].tolist(), names, strict=True):
+        present = ids >= 0
+        if len(targets := self._file["targets"]):
+            targets = targets[ids] * present
+            moved = targets.nonzero()[0]
+            for place, key in zip(moved.tolist(), self._keys(targets[moved] - 1), strict=True):
                 keys[place] = key
-        return keys, sets
+        return keys, self._file["entity_sets"][ids] * present
 
     def _second_guess(self, key: str) -> str | None:
         if key.startswith("yago:"):  # the file holds either YAGO's ids or the titles that they are
@@ -251,13 +218,11 @@ class StoredKB:
     def _ids(self, keys: list[str]) -> Ints:
         """Each key's number, or -1. The trie numbers most keys, and QIDs follow in order."""
         ids = np.fromiter(map(self._entities.get, keys, repeat(-1)), np.int64, len(keys))
-        qids = self._file["qids"]
-        if len(qids) and (
-            places := [p for p in np.flatnonzero(ids < 0).tolist() if is_qid(keys[p])]
+        if len(qids := self._file["qids"]) and (
+            places := [p for p in (ids < 0).nonzero()[0].tolist() if is_qid(keys[p])]
         ):
-            numbers = np.array([int(keys[place][1:]) for place in places], qids.dtype)
-            ranks = np.searchsorted(qids, numbers).clip(max=len(qids) - 1)
-            ids[places] = np.where(qids[ranks] == numbers, ranks + len(self._entities), -1)
+            ranks = places_in(qids, np.array([int(keys[place][1:]) for place in places]))
+            ids[places] = np.where(ranks < 0, -1, ranks + len(self._entities))
         return ids
 
     def _keys(self, ids: Ints) -> list[str]:
