@@ -7,6 +7,7 @@ import socket
 import sqlite3
 import subprocess
 import sys
+import threading
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -40,6 +41,7 @@ GRAPHS = {
         wd:Q5 wdt:P279 wd:Q215627 . wd:Q215627 wdt:P279 wd:Q5, wd:Q35120 .
         wd:Q892 wdt:P31 wd:Q5 ; a <http://wikiba.se/ontology#Item> . wd:Q893 owl:sameAs wd:Q892 .
         wd:Q35476 wdt:P31 wd:Q4830453 . wd:Q72 wdt:P31 wd:Q515 . wd:Q7 wdt:P31 wd:Q5 .
+        wd:Q7 rdfs:label "Ada"@en, "Aada"@fi .
         <https://en.wikipedia.org/wiki/J._R._R._Tolkien> schema:about wd:Q892 ; a schema:Article .
         <https://en.wikipedia.org/wiki/AT%26T> schema:about wd:Q35476 .
         <https://en.wikipedia.org/wiki/Z%C3%BCrich> schema:about wd:Q72 .
@@ -203,6 +205,66 @@ def test_report_22_a_failed_look_up_is_an_error_and_is_not_cached(front, failure
         kb.classes_of(["AT&T", "Abe"])
     behaviour.append(capped(999))
     assert kb.classes_of(["AT&T"]) == [{"Company", "Agent"}]
+
+
+@pytest.mark.parametrize("status", [400, 408, 429, 500, 503, 504, None])
+def test_a_slow_query_is_halved_at_once_whichever_status_reports_it(front, endpoints, status):
+    slow, over = [], threading.Event()
+
+    def change(reply):
+        if reply.request.content.count(b"resource") <= 2 * 8:  # a query names each entity twice
+            return 200, reply.content
+        slow.append(reply.request.content)
+        return (status, b"Query timed out") if status else (over.wait(5), (504, b""))[1]
+
+    links = ["AT&T", *(f"Nobody_{number}" for number in range(15))]
+    kb = SparqlKB(front(change).url, backoff=0, timeout=60 if status else 0.3, vocabulary="dbpedia")
+    assert kb.classes_of(links) == SparqlKB(endpoints["dbpedia"]).classes_of(links)
+    over.set()
+    assert len(slow) == len(set(slow))  # none is tried again as it is
+    assert sum(b"P31" in query for query in slow) == 1  # and later batches start small
+
+
+def test_a_limit_on_the_rate_is_waited_out_with_the_same_query(front):
+    statuses = [429, 429]
+    server = front(
+        lambda r: (statuses.pop(), b"", {"Retry-After": 0}) if statuses else (200, r.content)
+    )
+    SparqlKB(server.url, backoff=0, vocabulary="dbpedia").classes_of(["AT&T", "Zürich"])
+    assert len({request.body for request in server.seen[:3]}) == 1
+
+
+def test_a_query_that_still_fails_after_the_waits_is_halved(front):
+    def change(reply):
+        large = reply.request.content.count(b"resource") > 2
+        return (429, b"", {"Retry-After": 0}) if large else (200, reply.content)
+
+    kb = SparqlKB(front(change).url, backoff=0, retries=1, vocabulary="dbpedia")
+    assert kb.classes_of(["AT&T", "Nobody"]) == [{"Company", "Agent"}, set()]
+
+
+def test_batches_grow_again_after_a_passing_failure(front, monkeypatch):
+    monkeypatch.setattr("typelink.kb.endpoint._RECOVERY", 2)
+    statuses = [503]
+    server = front(lambda reply: (statuses.pop(), b"") if statuses else (200, reply.content))
+    kb = SparqlKB(server.url, backoff=0, batch_size=4, vocabulary="dbpedia")
+    kb.classes_of([f"Nobody_{number}" for number in range(8)])
+    assert [each.body.count(b"Nobody") // 2 for each in server.seen[:4]] == [4, 2, 2, 4]
+
+
+@pytest.mark.parametrize("status", [200, 403])
+def test_an_error_page_shows_its_reason(serve, status):
+    page = (
+        f"<!DOCTYPE html><html><head><title>Error</title><style>{'p {margin: 0} ' * 99}</style>"
+        "</head><body><script>go()</script><p>Please set a\n<b>user agent</b>\x1b &amp; retry.</p>"
+    )
+    server = serve(lambda _: (status, page.encode(), {"Content-Type": "text/html"}))
+    with pytest.raises(ServiceError, match=r": Error Please set a user agent +& retry\.$"):
+        SparqlKB(server.url, vocabulary="dbpedia").classes_of(["AT&T"])
+
+
+def test_entities_without_a_title_are_named_by_their_label(endpoints):
+    assert SparqlKB(endpoints["wikidata"]).entity_names(["Q7", "Q892", "Q1"]) == ["Ada", None, None]
 
 
 def test_a_damaged_or_newer_cache_is_refused_by_name(endpoints):

@@ -34,11 +34,11 @@ class StatusError(ServiceError):
 
 
 class NetworkError(ServiceError):
-    """No connection was made, or it broke."""
+    """A request did not get through, or its reply did not."""
 
 
-class SlowReplyError(NetworkError):
-    """The server took the request, and did not answer in time."""
+class NoReplyError(NetworkError):
+    """The server took the request, and then fell silent or hung up."""
 
 
 def is_url(source: object) -> bool:
@@ -159,7 +159,7 @@ class Client:
         import httpx
 
         url = join_url(self.url, path)
-        name, remedy = display_url(url), "check the address and the server"
+        name = display_url(url)
         try:
             with closing(self._send(method, url, **options)) as reply:
                 if not reply.is_success:
@@ -174,12 +174,15 @@ class Client:
                 yield reply
         except httpx.InvalidURL as error:
             raise InputError(f"{name} cannot be asked: {error}") from error
-        except httpx.TimeoutException as error:
-            kind = SlowReplyError if isinstance(error, httpx.ReadTimeout) else NetworkError
-            raise kind(f"{name} did not answer within {self.timeout:g} s; {remedy}") from error
         except httpx.RequestError as error:
-            cause = str(error) or "the connection broke"
-            raise NetworkError(f"{name} failed: {cause}; {remedy}") from error
+            taken = httpx.ReadTimeout | httpx.ReadError | httpx.RemoteProtocolError
+            cause = (
+                f"did not answer within {self.timeout:g} s"
+                if isinstance(error, httpx.TimeoutException)
+                else f"failed: {str(error) or 'the connection broke'}"
+            )
+            kind = NoReplyError if isinstance(error, taken) else NetworkError
+            raise kind(f"{name} {cause}; check the address and the server") from error
 
     def close(self) -> None:
         """Drop open connections. A later request makes new ones."""

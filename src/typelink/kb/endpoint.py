@@ -2,6 +2,8 @@
 
 import os
 import sqlite3
+import time
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -11,12 +13,22 @@ from xxhash import xxh3_128_hexdigest
 
 from typelink.errors import InputError, ServiceError
 from typelink.io.files import StrPath
-from typelink.io.web import Client, StatusError, display_url
+from typelink.io.web import (
+    Client,
+    NoReplyError,
+    StatusError,
+    display_url,
+    is_transient,
+    reply_text,
+)
 
 CACHE_VERSION = 1
+EACH = "$each"
+"""A pattern that holds this is written out once for each IRI, and must bind `?s` itself."""
 
 _PAGE = 5_000
-_TOO_LARGE = (413, 414, 504)
+_RECOVERY = 50
+_NOT_THE_QUERY = (401, 402, 403, 404, 405, 406, 407, 410, 415)
 
 
 class _Cell(msgspec.Struct):
@@ -50,6 +62,8 @@ class Endpoint:
         if batch_size < 1:
             raise InputError(f"the batch size must be 1 or more, not {batch_size}")
         self._client, self._batch_size = client, batch_size
+        self._sizes: dict[str, int] = {}
+        self._successes: Counter[str] = Counter()
         folder = cache or os.environ.get("TYPELINK_CACHE") or user_cache_path("typelink")
         name = f"sparql-{xxh3_128_hexdigest(client.url.encode())}.sqlite"
         self.cache = Path(folder, name).absolute()
@@ -61,18 +75,24 @@ class Endpoint:
             return {}
         question = xxh3_128_hexdigest(pattern.encode())[:16]
         with self._database() as database:
-            rows = database.execute(
+            kept = database.execute(
                 "SELECT iri, answers FROM answers "
                 "WHERE question = ? AND iri IN (SELECT value FROM json_each(?))",
                 (question, msgspec.json.encode(waiting).decode()),
             )
-            answers = {iri: msgspec.json.decode(text, type=list[str]) for iri, text in rows}
+            answers = {iri: msgspec.json.decode(text, type=list[str]) for iri, text in kept}
         waiting = [iri for iri in waiting if iri not in answers]
-        for start in range(0, len(waiting), self._batch_size):
-            batch: dict[str, set[str]] = {
-                i: set() for i in waiting[start : start + self._batch_size]
-            }
-            for row in self._fetch(pattern, list(filter(_is_valid, batch))):
+        done = 0
+        while done < len(waiting):
+            size = self._sizes.get(pattern, self._batch_size)
+            asked = waiting[done : done + size]
+            rows = self._fetch(pattern, list(filter(_is_valid, asked)))
+            self._resize(pattern, len(asked), rows is not None)
+            if rows is None:
+                continue
+            done += len(asked)
+            batch: dict[str, set[str]] = {iri: set() for iri in asked}
+            for row in rows:
                 if not row.s or not row.o or row.s.value not in batch:
                     raise ServiceError(f"{self._name} answered another question than was asked")
                 batch[row.s.value].add(row.o.value)
@@ -89,23 +109,42 @@ class Endpoint:
     def _name(self) -> str:
         return display_url(self._client.url)
 
-    def _fetch(self, pattern: str, iris: list[str]) -> list[_Row]:
-        """Servers cut replies without a word, so each reply must hold its own count of rows."""
+    def _resize(self, pattern: str, asked: int, answered: bool) -> None:
+        """Halve a pattern's batches after a failure, and double them after a run of successes."""
+        self._successes[pattern] = run = (self._successes[pattern] + 1) * answered
+        if not answered:
+            self._sizes[pattern] = asked // 2
+        elif pattern in self._sizes and not run % _RECOVERY:
+            self._sizes[pattern] = min(2 * self._sizes[pattern], self._batch_size)
+
+    def _fetch(self, pattern: str, iris: list[str]) -> list[_Row] | None:
+        """The rows, or None if the question is too large.
+
+        Servers cut replies without a word, so each reply must hold its own count of rows.
+        """
         if not iris:
             return []
-        where = f"{{ VALUES ?s {{ <{'> <'.join(iris)}> }} {pattern} }}"
+        if EACH in pattern:
+            where = f"{{ {' UNION '.join(pattern.replace(EACH, f'<{iri}>') for iri in iris)} }}"
+        else:
+            where = f"{{ VALUES ?s {{ <{'> <'.join(iris)}> }} {pattern} }}"
         count = f"SELECT (COUNT(*) AS ?n) WHERE {where}"
+        divisible = len(iris) > 1
         try:
-            reply = self._select(f"SELECT ?s ?o ?n WHERE {{ {where} UNION {{ {count} }} }}")
-            rows = [row for row in reply if not row.n]
-            if [row.n.value for row in reply if row.n] == [str(len(rows))]:
-                return rows
+            reply = self._select(
+                f"SELECT ?s ?o ?n WHERE {{ {where} UNION {{ {count} }} }}", divisible
+            )
         except ServiceError as error:
-            too_large = isinstance(error, StatusError) and error.status in _TOO_LARGE
-            if len(iris) == 1 or not (too_large or isinstance(error, _IncompleteError)):
+            if not (divisible and _may_be_too_large(error)):
                 raise
-        if half := len(iris) // 2:
-            return self._fetch(pattern, iris[:half]) + self._fetch(pattern, iris[half:])
+            if is_transient(error):  # it may as well be busy
+                time.sleep(self._client.backoff)
+            return None
+        rows = [row for row in reply if not row.n]
+        if [row.n.value for row in reply if row.n] == [str(len(rows))]:
+            return rows
+        if divisible:
+            return None
         totals = [row.n.value for row in self._select(count) if row.n]
         total = int(totals[0]) if totals and totals[0].isdecimal() else -1
         rows = []
@@ -116,9 +155,11 @@ class Endpoint:
             raise ServiceError(f"{self._name} keeps cutting its reply about {iris[0]} short")
         return rows
 
-    def _select(self, query: str) -> list[_Row]:
+    def _select(self, query: str, divisible: bool = False) -> list[_Row]:
         reply = self._client.request(
-            data={"query": query}, headers={"Accept": "application/sparql-results+json"}
+            data={"query": query},
+            headers={"Accept": "application/sparql-results+json"},
+            retry_if=_worth_repeating if divisible else is_transient,
         )
         if "x-sql-state" in reply.headers:  # how Virtuoso marks what it found before a time-out
             raise _IncompleteError(f"{self._name} ran out of time, and sent a partial reply")
@@ -126,8 +167,8 @@ class Endpoint:
             return msgspec.json.decode(reply.content, type=_Reply).results.bindings
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise _IncompleteError(
-                f"{self._name} sent no whole SPARQL result ({error}); "
-                "check that this is the address for queries"
+                f"{self._name} sent no whole SPARQL result ({error}); check that this is the "
+                f"address for queries. It said: {reply_text(reply)}"
             ) from error
 
     @contextmanager
@@ -153,6 +194,20 @@ class Endpoint:
                 f"cannot use the cache {self.cache} ({error}); delete it if it is damaged, "
                 "or set TYPELINK_CACHE to a folder that can be written"
             ) from error
+
+
+def _may_be_too_large(error: BaseException) -> bool:
+    """Servers report a slow query with 400, 408, 429, 500, 503 or 504, or not at all."""
+    if isinstance(error, StatusError):
+        return error.status not in _NOT_THE_QUERY and (not error.wait or is_transient(error))
+    return isinstance(error, NoReplyError | _IncompleteError)
+
+
+def _worth_repeating(error: BaseException) -> bool:
+    """A query that can be halved is repeated only if the server gave a time to wait, or was not
+    reached: each try of a slow one can cost a minute."""
+    waited = isinstance(error, StatusError) and error.wait is not None
+    return is_transient(error) and (waited or not _may_be_too_large(error))
 
 
 def _is_valid(iri: str) -> bool:

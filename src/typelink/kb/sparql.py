@@ -10,10 +10,10 @@ import numpy as np
 
 from typelink.errors import InputError
 from typelink.io.files import StrPath
-from typelink.io.web import USER_AGENT, Client, display_url
+from typelink.io.web import Client, display_url
 from typelink.kb import terms
 from typelink.kb.base import Found
-from typelink.kb.endpoint import Endpoint
+from typelink.kb.endpoint import EACH, Endpoint
 from typelink.kb.identifiers import (
     DBPEDIA,
     YAGO,
@@ -42,7 +42,12 @@ def _either(forward: Iterable[str], backward: Iterable[str] = (), other: str = "
 _TYPING = (terms.TYPE, terms.INSTANCE_OF)
 _TYPES = f"{_either(_TYPING)} FILTER(isIRI(?o))"
 _PARENTS = f"{_either(terms.SUBCLASS)} FILTER(isIRI(?o))"
-_IN_USE = f"FILTER EXISTS {{ {_either((), _TYPING + terms.SUBCLASS, '?x')} }} BIND(1 AS ?o)"
+_IN_USE = (  # QLever would answer EXISTS by reading every type statement
+    f"{{ SELECT ({EACH} AS ?s) (1 AS ?o) WHERE {{ "
+    + _either((), _TYPING + terms.SUBCLASS, "?x").replace("?s", EACH)
+    + " } LIMIT 1 }"
+)
+_LABEL = f'{_either(terms.LABEL)} FILTER(isLiteral(?o) && LANG(?o) IN ("en", "mul", ""))'
 _REDIRECT = f"{_either([terms.REDIRECT])} FILTER(isIRI(?o))"
 _SAME = f"{_either([terms.SAME_AS, terms.ABOUT], [terms.SAME_AS, *terms.PAGE])} FILTER(isIRI(?o))"
 _PAGE_AS_TEXT = (  # as YAGO 4 and 4.5 write it
@@ -72,7 +77,7 @@ class SparqlKB:
         timeout: float = 70.0,
         retries: int = 5,
         backoff: float = 1.0,
-        user_agent: str = USER_AGENT,
+        user_agent: str | None = None,
     ) -> None:
         if vocabulary not in (None, *VOCABULARIES, "other"):
             raise InputError(
@@ -107,6 +112,14 @@ class SparqlKB:
 
     def classes_of(self, links: Sequence[str]) -> list[frozenset[str]]:
         return self._look_up(links)[1]
+
+    def class_names(self) -> dict[str, tuple[str, ...]]:
+        return {}
+
+    def entity_names(self, links: Sequence[str]) -> list[str | None]:
+        keys = self._look_up(links)[0]
+        labels = self._step(_LABEL, {k: [entity_iri(k)] for k in keys if title_of(k) is None})
+        return [next(iter(labels.get(key, ())), None) for key in keys]
 
     def close(self, classes: Iterable[str]) -> frozenset[str]:
         keys = {key for key in map(class_key, classes) if not is_trivial(key)}

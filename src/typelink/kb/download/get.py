@@ -48,8 +48,11 @@ def get_kb(
     files = [file for file in release.files if qids or not file.qids]
     output = stored_path(name)
     downloads = output.with_suffix(".downloads")
-    origin = _Folder(mirror) if mirror is not None and not is_url(mirror) else None
-    source = origin or _Servers(mirror and str(mirror), downloads, progress, server)
+    source = (
+        _Servers(mirror, downloads, progress, server)
+        if mirror is None or is_url(mirror)
+        else _Folder(mirror)
+    )
     log.info("%s will be built from these files, and stored as %s.", release.description, output)
     log.info("%s", source.describe(files))
 
@@ -59,12 +62,16 @@ def get_kb(
         for number, file in enumerate(files, 1):
             log.info("File %d of %d: %s", number, len(files), file.name)
             try:
-                sources[file.role].append(source.fetch(file))
+                path = source.fetch(file)
             except _MissingError as error:
                 if file.without is None:
                     raise InputError(f"{error}; the knowledge base needs this file") from None
                 log.warning("%s; going on without it.", error)
                 lacking.append(file)
+                continue
+            if not path.stat().st_size:
+                raise InputError("the file is empty; try again, or use another mirror", str(path))
+            sources[file.role].append(path)
         log.info("Building the knowledge base.")
         kb = build_kb(output, progress=progress, **sources)
     for file in lacking:
@@ -100,10 +107,10 @@ class _Servers:
     """The official hosts, or else the one at `mirror`."""
 
     def __init__(
-        self, mirror: str | None, folder: Path, progress: bool, settings: dict[str, Any]
+        self, mirror: StrPath | None, folder: Path, progress: bool, settings: dict[str, Any]
     ) -> None:
         self._folder, self._progress, self._settings = folder, progress, settings
-        self._mirror = Client(mirror, **settings) if mirror else None
+        self._mirror = Client(str(mirror), **settings) if mirror else None
 
     def describe(self, files: list[File]) -> str:
         if self._mirror:

@@ -1,0 +1,119 @@
+"""From raw text to links, with real taggers and the offline linker: what revision gains.
+
+    python -m benchmarks.raw_text [--cache FOLDER]
+
+The taggers' output is kept in the cache folder, and only the first run needs the heavy
+environment. Each run links and revises afresh, and leaves the unrevised records and the gold there.
+"""
+
+import argparse
+from collections.abc import Iterable
+from pathlib import Path
+
+from benchmarks.common import DATA, WORK, markdown
+from typelink import Reviser, build_kb, evaluate, open_kb
+from typelink.io import jsonl
+from typelink.kb.identifiers import title_of
+from typelink.records import Record
+from typelink.tools import Annotator, NameLinker
+from typelink.tools.choose import make_tagger
+
+TAGGERS = {"spaCy": "spacy:en_core_web_sm", "BERT": "hf:dslim/bert-base-NER"}
+SPOTLIGHT = {"meantime": "spotlight-own", "wikifair": "spotlight"}
+WIDE = {
+    "types": ["dbpedia-types.tsv.gz", "more-types.tsv.gz"],
+    "taxonomy": ["dbpedia-taxonomy.tsv"],
+    "same_as": ["wikidata-same-as.tsv.gz", "more-same-as.tsv.gz"],
+    "names": ["anchor-names.tsv.gz"],
+}
+
+Place = tuple[str, int, int]
+
+
+def read(paths: Iterable[Path]) -> list[Record]:
+    return [entry.record for path in sorted(paths) for entry in jsonl.read(path)]
+
+
+def by_place(records: list[Record]) -> dict[Place, Record]:
+    return {(r["id"], m["start"], m["end"]): m for r in records for m in r["mentions"]}
+
+
+def as_records(mentions: dict[Place, Record]) -> list[Record]:
+    records: dict[str, list[Record]] = {}
+    for place in sorted(mentions):
+        records.setdefault(place[0], []).append(mentions[place])
+    return [{"id": name, "mentions": own} for name, own in records.items()]
+
+
+def tagged(corpus: str, tagger: str, cache: Path) -> list[Record]:
+    path = cache / f"{corpus}-{tagger.lower()}.tagged.jsonl"
+    if not path.exists():
+        saved = read((DATA / "linkers" / corpus).glob("*.candidates.jsonl.gz"))
+        texts = {record["id"]: record["text"] for record in saved}
+        annotator = Annotator(make_tagger(TAGGERS[tagger]), None, Reviser(method="tools"))
+        jsonl.write(annotator.candidates({"id": k, "text": v} for k, v in texts.items()), path)
+    return read([path])
+
+
+def main(cache: Path) -> None:
+    cache.mkdir(parents=True, exist_ok=True)
+    if not (path := cache / "wide.kb").exists():
+        build_kb(path, **{role: [DATA / "kb" / f for f in files] for role, files in WIDE.items()})
+    kb = open_kb(path)
+
+    runs = {}
+    for corpus, linker in SPOTLIGHT.items():
+        folder = DATA / "linkers" / corpus
+        gold = by_place(read(folder.glob("*.gold.jsonl.gz")))  # each file has one linker's spans
+        jsonl.write(as_records(gold), cache / f"{corpus}.gold.jsonl")
+        spotlight = by_place(read([folder / f"{linker}.candidates.jsonl.gz"]))
+        for tagger in TAGGERS:
+            reviser = Reviser(kb)
+            annotator = Annotator(None, NameLinker(kb), reviser)
+            found = list(annotator.candidates(tagged(corpus, tagger, cache)))
+            jsonl.write(found, cache / f"{corpus}-{tagger.lower()}.candidates.jsonl")
+            revised = list(reviser.stream(found))
+            runs[corpus, tagger] = gold, by_place(found), by_place(revised), spotlight
+    runs["pooled", ""] = tuple(
+        {(f"{run} {at[0]}", *at[1:]): m for run, own in runs.items() for at, m in own[side].items()}
+        for side in range(4)
+    )
+
+    def f1(gold: dict[Place, Record], places: set[Place], *systems: dict) -> list[float]:
+        wanted = as_records({at: gold[at] for at in places})
+        kept = (
+            {at: system.get(at) or {"start": at[1], "end": at[2], "link": None} for at in places}
+            for system in systems
+        )
+        return [
+            evaluate(wanted, as_records(each), kb=kb, labels="exact")["link"].f1 for each in kept
+        ]
+
+    whole, shared = [], []
+    for run, (gold, found, revised, spotlight) in runs.items():
+        before, after = f1(gold, set(gold), found, revised)
+        whole.append([*run, f"{len(gold):,}", *_gain(before, after)])
+        common = {at for at in gold.keys() & found.keys() if spotlight.get(at, {}).get("links")}
+        before, after, peer = f1(gold, common, found, revised, spotlight)
+        shared.append([*run, f"{len(common):,}", *_gain(before, after), f"{peer:.3f}"])
+    header = ["Corpus", "Tagger", "Mentions", "Unrevised", "Revised"]
+    print("Link F1 on all gold mentions; predictions on other spans do not count.\n")
+    print(markdown(header, whole))
+    print("\nLink F1 on the gold mentions that the tagger found and saved Spotlight linked.\n")
+    print(markdown([*header, "Spotlight"], shared))
+    qids = [link for m in runs["wikifair", "BERT"][0].values() if (link := m["link"])]
+    untitled = sum(title_of(key) is None for key in kb.find(qids).keys) / len(qids)
+    print(
+        f"\nThe name table is small: {kb.summary.names:,} names. The tables give no title for "
+        f"{untitled:.0%} of wikifair's gold QIDs, so only Spotlight can get those right."
+    )
+
+
+def _gain(before: float, after: float) -> list[str]:
+    return [f"{before:.3f}", f"{after:.3f} ({after - before:+.3f})"]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cache", type=Path, default=WORK / "raw-text", metavar="FOLDER")
+    main(parser.parse_args().cache)
