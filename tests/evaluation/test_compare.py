@@ -4,6 +4,8 @@ from itertools import product
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
 from tests.evaluation.corpora import UNANNOTATED, document
@@ -100,10 +102,57 @@ def test_achievable_share_fixed_and_broken():
     new = [document("d", *(("PER", link) for link in ("Bb", "Bb", "Bb", "Aa", None)))]
     standing = compare(Corpus(gold, [document("d", *[offer] * 5)], {"new": new})).corpora["corpus"]
     link, with_nil = standing.measures["link"], standing.measures["link+nil"]
-    assert (link.baseline.f1, link.achievable) == pytest.approx((2 / 9, 3 / 4 - 2 / 9))
-    assert link.systems["new"].share == pytest.approx((1 / 2 - 2 / 9) / (3 / 4 - 2 / 9))
+    assert (link.baseline.f1, link.achievable) == pytest.approx((2 / 9, 6 / 7 - 2 / 9))
+    assert link.systems["new"].share == pytest.approx((1 / 2 - 2 / 9) / (6 / 7 - 2 / 9))
     assert (link.systems["new"].fixed, link.systems["new"].broken) == (2, 1)
     assert (with_nil.systems["new"].fixed, with_nil.systems["new"].broken) == (3, 1)
+
+
+def test_links_of_other_mentions_and_types_outside_the_list_are_achievable():
+    gold = [document("d", ("PER", "Aa"), ("PER", "Aa")), document("e", ("PER", "Aa"))]
+    wrong = {"types": "ORG", "links": "Bb"}
+    tools = [document("d", {"types": "PER", "links": "Aa"}, wrong), document("e", wrong)]
+    measures = compare(Corpus(gold, tools, {})).corpora["corpus"].measures
+    assert measures["type"].achievable == pytest.approx(1 - 1 / 3)
+    assert measures["link"].achievable == pytest.approx(4 / 5 - 1 / 3)
+
+
+def corpora_of(rows):
+    def documents(found):
+        return [document(str(number), *each) for number, each in enumerate(found)]
+
+    return st.lists(st.lists(st.none() | rows, max_size=4), min_size=2, max_size=2).map(documents)
+
+
+TYPES, LINKS = st.sampled_from(["PER", "ORG", "LOC"]), st.sampled_from(["Aa", "Bb", "Cc", None])
+ANSWERS = corpora_of(st.tuples(TYPES | st.none(), LINKS))
+OFFERS = corpora_of(st.fixed_dictionaries({"types": TYPES, "links": LINKS}))
+
+
+@pytest.mark.parametrize("average", AVERAGES)
+@given(gold=ANSWERS, tools=OFFERS, new=ANSWERS)
+def test_no_gain_is_above_the_achievable_one(average, gold, tools, new):
+    same = document("same", *[{"types": "PER", "type": "PER", "link": "Aa"}] * 9)
+    one = Corpus([same, *gold], [same, *tools], {"new": [same, *new], "gold": [same, *gold]})
+    for systems in (one.systems, {"new": one.systems["new"]}):
+        found = compare(one._replace(systems=systems), average=average, trials=1)
+        for result in found.corpora["corpus"].measures.values():
+            for system in result.systems.values():
+                assert system.gain.f1 <= result.achievable
+                assert (system.share or 0) <= 1
+
+
+@pytest.mark.parametrize("explained", [False, True])
+def test_the_baseline_of_revised_distances_is_the_nearest(explained):
+    links = {"Aa": 0.1, "Bb": 0.5, "Cc": 0.9}
+    kept = {"types": "PER", "links": links, "type": "PER", "link": "Aa", "changed": []}
+    moved = kept | {"link": "Bb", "changed": ["link"]}
+    if explained:
+        moved["explanation"] = {"tools": {"type": "PER", "link": "Aa"}}
+    revised = [document("d", kept | {"links": "Aa"} if explained else kept), document("e", moved)]
+    gold = [document(name, ("PER", "Aa")) for name in "de"]
+    link = compare(Corpus(gold, revised, {"new": revised})).corpora["corpus"].measures["link"]
+    assert (link.baseline.f1, link.systems["new"].broken) == (1, 1)
 
 
 @pytest.mark.parametrize("average", AVERAGES)

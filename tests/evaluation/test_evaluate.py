@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.evaluation.corpora import UNANNOTATED, counts, document
-from typelink import InputError
+from typelink import InputError, build_kb
 from typelink.evaluation import evaluate
 
 
@@ -174,6 +174,89 @@ def test_files_that_do_not_belong_together_get_a_cause_not_a_zero(cli, save, pre
     assert not result.out
 
 
+@pytest.mark.parametrize(
+    ("ours", "theirs", "kinds"),
+    [
+        ("https://www.wikidata.org/wiki/Q65", "http://dbpedia.org/resource/LA", "QIDs.*has titles"),
+        ("Los_Angeles", "18110", "titles.*numeric identifiers"),
+        ("MESH:D003920", "D003920", "under MESH:.*numeric identifiers"),
+        ("Rome", "http://de.dbpedia.org/resource/Rom", "titles.*under http://de.dbpedia.org/"),
+    ],
+)
+def test_one_mention_is_enough_to_tell_two_kinds_of_identifier(ours, theirs, kinds):
+    with pytest.raises(InputError, match=f"{kinds}.*--same-as"):
+        evaluate([document("d", ("LOC", ours))], [document("d", ("LOC", theirs))])
+
+
+def test_qids_against_titles_with_no_some_and_all_same_as_links(tmp_path, caplog):
+    gold = [document("d", ("LOC", "Q65"), ("LOC", "Q90"))]
+    predicted = [document("d", ("LOC", "Los_Angeles"), ("LOC", "Paris"))]
+    (types := tmp_path / "types.tsv").write_text("Los_Angeles\tCity\nParis\tCity\n")
+
+    def f1(same_as):
+        (joins := tmp_path / "same.tsv").write_text(same_as)
+        kb = build_kb(tmp_path / f"{len(same_as)}.kb", types=types, same_as=[joins] * bool(same_as))
+        caplog.clear()
+        return evaluate(gold, predicted, kb=kb)["link"].f1
+
+    with pytest.raises(InputError, match=r"QIDs.*titles.*knowledge base has no same-as links"):
+        f1("")
+    assert f1("Q65\tLos_Angeles\n") == 0.5
+    assert "For 50% of the links" in caplog.text
+    assert f1("Q65\tLos_Angeles\nQ90\tParis\n") == 1
+    assert not caplog.text
+
+
+OSLO = {"start": 4, "end": 8, "type": "LOC", "link": "Oslo"}
+
+
+@pytest.mark.parametrize(
+    ("mentions", "text", "cause"),
+    [
+        ([OSLO | {"link": "oslo"}], None, "it has 'oslo' where the gold data has 'Oslo'"),
+        ([OSLO | {"type": "Town"}], None, "it has 'Town' where the gold data has 'LOC'"),
+        ([{"start": 4, "end": 8, "entity": "Oslo"}], None, "gives no link to any mention"),
+        ([], None, "has no mention in a document that has gold mentions"),
+        ([OSLO | {"start": 2, "end": 6}], None, "gold has 4-8, and the nearest prediction is 2-6"),
+        ([OSLO | {"start": 2, "end": 6}], "\n\nOslo", "8 characters in the gold data and 6 in"),
+    ],
+)
+def test_a_zero_on_a_small_file_comes_with_its_cause(mentions, text, cause, caplog):
+    gold = [{"id": "d", "text": "\r\n\r\nOslo", "mentions": [OSLO]}]
+    assert evaluate(gold, [{"id": "d", "text": text, "mentions": mentions}])["type+link"].f1 == 0
+    assert cause in caplog.text
+
+
+@pytest.mark.parametrize("marker", ["--NME--", "AIDA:--OOKBE--", "NIL0001", "<NIL>"])
+def test_no_entity_markers_are_nil_on_both_sides(marker):
+    links = [marker, None, marker, "NILFS", "Nil"]
+    answers = [None, marker, "NIL7", "NILFS", "Nil"]
+    gold, predicted = ([document("d", *(("PER", x) for x in each))] for each in (links, answers))
+    candidates = [document("d", *({"types": "PER", "links": each} for each in answers))]
+    for result in evaluate(gold, predicted), evaluate(gold, candidates):
+        assert (counts(result["link"]), counts(result["link+nil"])) == ((2, 0, 0), (5, 0, 0))
+
+
+def test_utf16_offsets_match_gold_that_has_no_text(cli, save):
+    mention = OSLO | {"start": 3, "end": 7}
+    gold = save("g.jsonl", [{"mentions": [mention]}])
+    predicted = save("p.jsonl", [{"text": "😀 Oslo", "mentions": [mention]}])
+    found = json.loads(cli("evaluate", gold, predicted, "--offsets=utf-16", "--json").out)
+    assert found["link"]["f1"] == 1
+
+
+@pytest.mark.parametrize("form", [[], ["--markdown"], ["--json"]])
+def test_escape_codes_do_not_reach_the_terminal(cli, save, form):
+    code = "\x1b]0;x\x07\x9b"
+    path = save(
+        f"{code}.jsonl", [document("d", (f"A{code}", "Aa"), {"type": "B", "confidence": 1})]
+    )
+    for command in ["evaluate", path, path, "--by-type"], ["compare", path, path, path]:
+        done = cli(*command, *form)
+        assert "]0;x" in done.out
+        assert (done.out + done.err).replace("\n", "").isprintable()
+
+
 def test_swapped_arguments(cli, examples):
     files = examples / "papers.jsonl", examples / "papers.gold.jsonl"
     assert "name the gold file first" in cli("evaluate", *files, status=1).err
@@ -194,5 +277,5 @@ def test_command_output(cli, examples):
 def test_the_result_never_replaces_an_input(cli, save):
     gold = save("g.jsonl", GOLD)
     before = gold.read_bytes()
-    assert "also an input" in cli("evaluate", gold, gold, "-o", gold, status=1).err
+    assert "is an input" in cli("evaluate", gold, gold, "-o", gold, status=1).err
     assert gold.read_bytes() == before

@@ -10,6 +10,7 @@ from benchmarks.scoring import MEND_NELEVAL, NELEVAL_MEASURES, write_neleval
 from tests.evaluation.corpora import counts, document
 from typelink.evaluation import Corpus, compare, evaluate
 from typelink.io import jsonl
+from typelink.kb.identifiers import entity_key
 from typelink.records import best
 
 exec(MEND_NELEVAL)
@@ -77,24 +78,34 @@ def test_counts_and_averages_are_nelevals(tmp_path_factory, gold, predicted):
 
 
 @pytest.mark.parametrize(
-    ("track", "measure", "f1", "achievable"),
+    ("track", "measure", "f1"),
     [
-        ("aida-classic/test", "type+link", 0.653, 0.302),
-        ("aida-neural/test", "type+link", 0.784, 0.164),
-        ("meantime-crf/test", "type+link", 0.463, 0.187),
-        ("meantime-bert/test", "type+link", 0.564, 0.086),
-        ("dwie/dev", "type+link", 0.699, 0.213),
-        ("reddit/dev", "link", 0.895, 0.074),
-        ("rare-senses/dev", "link", 0.652, 0.291),
+        ("aida-classic/test", "type+link", 0.653),
+        ("aida-neural/test", "type+link", 0.784),
+        ("meantime-crf/test", "type+link", 0.463),
+        ("meantime-bert/test", "type+link", 0.564),
+        ("dwie/dev", "type+link", 0.699),
+        ("reddit/dev", "link", 0.895),
+        ("rare-senses/dev", "link", 0.652),
     ],
 )
-def test_real_tracks(data, tmp_path, track, measure, f1, achievable):
+def test_real_tracks(data, tmp_path, track, measure, f1):
     gold, candidates = (
         [entry.record for entry in jsonl.read(data / "tracks" / f"{track}.{kind}.jsonl.gz")]
         for kind in ("gold", "candidates")
     )
-    contest = compare(Corpus(gold, candidates, {})).corpora["corpus"].measures[measure]
-    assert (contest.baseline.f1, contest.achievable) == pytest.approx((f1, achievable), abs=5e-4)
+    result = compare(Corpus(gold, candidates, {})).corpora["corpus"].measures[measure]
+    assert result.baseline.f1 == pytest.approx(f1, abs=5e-4)
+    # A perfect reviser finds each gold link that its document offers, and gives no other.
+    reached = [
+        entity_key(mention["link"]) in offered
+        for truth, record in zip(gold, candidates, strict=True)
+        for offered in [{entity_key(link) for m in record["mentions"] for link in m["links"]}]
+        for mention in truth["mentions"]
+        if mention.get("link") and (measure == "link" or mention.get("type"))
+    ]
+    perfect = 2 * sum(reached) / (sum(reached) + len(reached))
+    assert result.baseline.f1 + result.achievable == pytest.approx(perfect, abs=5e-4)
     for mention in (each for record in candidates for each in record["mentions"]):
         mention |= {"type": best(mention["types"]), "link": best(mention["links"])}
     assert_same(tmp_path, gold, candidates)

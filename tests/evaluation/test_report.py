@@ -6,8 +6,10 @@ import pytest
 from lxml import html
 
 from tests.evaluation.corpora import document
-from typelink import InputError
+from typelink import InputError, build_kb
 from typelink.evaluation.report import write_report
+from typelink.evaluation.review import write_sample
+from typelink.io import jsonl
 
 
 def summary(path):
@@ -22,9 +24,9 @@ def test_the_page_is_self_contained_and_agrees_with_compare(cli, examples, tmp_p
     )
     cli("report", candidates, "--gold", gold, "--method", "jpark", "-o", page)
     compared = json.loads(cli("compare", gold, candidates, "--method", "jpark", "--json").out)
-    for name, contest in summary(page)["standing"]["measures"].items():
+    for name, result in summary(page)["comparison"]["measures"].items():
         assert (
-            contest["systems"]["revised"]
+            result["systems"]["revised"]
             == compared["corpora"]["news"]["measures"][name]["systems"]["jpark"]
         )
     assert html.parse(page).xpath("//@src | //@href") == ["data:,"]
@@ -48,6 +50,55 @@ def test_revised_records_are_revised_again_only_on_request(cli, examples, tmp_pa
     assert "--overwrite" in cli("report", revised, "--method", "tools", "-o", page, status=1).err
     cli("report", revised, "--overwrite", "--method", "jpark", "-o", page)
     assert "Lincoln_Motor_Company" in summary(page)["strings"]
+
+
+def test_the_page_names_the_method_model_and_knowledge_base_but_no_folder(cli, examples, tmp_path):
+    kb, page = tmp_path / "small.kb", tmp_path / "r.html"
+    build_kb(kb, types=examples / "types.tsv", taxonomy=examples / "taxonomy.tsv")
+    cli("report", examples / "papers.jsonl", "--kb", kb, "--method", "jpark", "-o", page)
+    assert summary(page)["setup"] == {
+        "Method": "jpark",
+        "Model": "packaged, for dbpedia",
+        "Knowledge base": "small.kb",
+    }
+
+
+def test_workers_and_short_runs_give_the_same_figures(cli, examples, save, tmp_path, monkeypatch):
+    gold, candidates = (
+        save(name, [each.record | {"id": None} for each in jsonl.read(examples / name)])
+        for name in ("news.gold.jsonl", "news.jsonl")
+    )
+
+    def page(workers):
+        path = tmp_path / "r.html"
+        cli(
+            "report", candidates, "--gold", gold, "--method=jpark", "--workers", workers, "-o", path
+        )
+        return summary(path)
+
+    whole = page(1)
+    monkeypatch.setattr("typelink.jobs.reporting._RUN_BYTES", 1)
+    split = page(2)
+    assert (len(whole.pop("blockSizes")), len(split.pop("blockSizes"))) == (1, 6)
+    for part in ("comparison", "documents", "sample"):
+        assert split[part] == whole[part]
+
+
+def test_no_input_and_no_page_is_lost(cli, examples, save):
+    revised, empty = save("r.jsonl", [document("d", ("PER", "Aa"))]), save("empty.jsonl", [])
+    before = revised.read_bytes()
+    for arguments in (
+        ["report", revised],
+        ["report", examples / "papers.jsonl", "--gold", revised],
+        ["program", revised],
+        ["review", "sample", revised],
+    ):
+        assert "is an input" in cli(*arguments, "-o", revised, status=1).err
+    assert "no records" in cli("report", empty, "-o", revised, status=1).err
+    for write in (write_report, write_sample):
+        with pytest.raises(InputError, match="is an input"):
+            write(revised, revised)
+    assert revised.read_bytes() == before
 
 
 def test_a_failure_leaves_the_old_page(tmp_path):

@@ -59,6 +59,13 @@ def test_a_row_shows_the_change_in_context_and_formulas_stay_text(tmp_path):
     ]
 
 
+def test_a_row_names_an_opaque_link_and_holds_no_escape_code(tmp_path):
+    mention = CHANGED | {"text": "\x1b[2J", "link": "Q65", "link_names": {"Q65": "Los Angeles"}}
+    unchanged = KEPT | {"links": "--NME--"}
+    assert write_sample([document("d", mention, unchanged)], tmp_path / "s.csv") == 1
+    assert read(tmp_path / "s.csv")[1][1:6] == ["\\x1b[2J", "ORG", "Aa", "ORG", "Los Angeles (Q65)"]
+
+
 SAVED = {
     "plain": lambda rows: as_csv(rows).encode(),
     "excel-utf8": lambda rows: as_csv(rows).encode("utf-8-sig"),
@@ -75,7 +82,7 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_verdicts_as_spreadsheets_save_them(tmp_path, form):
     path = tmp_path / "s.csv"
-    path.write_bytes(SAVED[form](judged(path, ["Better", " better ", "b", "WORSE", "", "same"])))
+    path.write_bytes(SAVED[form](judged(path, ["Better", " right ", "b", "WORSE", "", "same"])))
     found = estimate_gain(path)
     assert (found.better, found.worse, found.same, found.unjudged) == (3, 1, 1, 35)
     assert (found.changes, found.mentions, found.net) == (40, 100, 16)

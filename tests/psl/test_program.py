@@ -57,6 +57,14 @@ def test_figure_1(cli):
     assert len(rules) == 10 + 3 + 3
 
 
+def test_a_yago_knowledge_base_gets_yagos_model(cli, tmp_path):
+    (types := tmp_path / "types.tsv").write_text("Abraham_Lincoln\twordnet_person_100007846\n")
+    cli("kb", "build", "--types", types, "-o", kb := tmp_path / "yago.kb")
+    predicates = json.loads(cli("program", PAPERS, "--id=lincoln", "--kb", kb).out)["predicates"]
+    assert ["Abraham_Lincoln", "Person100007846", 1] in predicates["ImpCl_E/2"]["observations"]
+    assert "Person" not in {row[1] for row in predicates["ImpCl_N/2"]["observations"]}
+
+
 def test_the_document_must_be_named(cli):
     assert "choose one with --id, such as 'lincoln'" in cli("program", PAPERS, status=1).err
     assert "no document with the id 'x'" in cli("program", PAPERS, "--id=x", status=1).err

@@ -3,10 +3,10 @@
 import argparse
 import json
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, get_args
 
-from typelink.errors import InputError
+from typelink.cli.contact import add_contact_flag
+from typelink.cli.options import add_offsets_flag
 from typelink.evaluation import evaluate
 from typelink.evaluation.align import Scope
 from typelink.evaluation.render import evaluation_table
@@ -26,14 +26,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "(default: map them only where the two label sets differ)",
     )
     add_scope(parser)
+    add_offsets_flag(parser)
+    add_contact_flag(parser)
     parser.add_argument("--by-type", action="store_true", help="also show each type's scores")
     add_output(parser)
 
 
 def run(options: argparse.Namespace) -> None:
-    protect_inputs(options.output, options.gold, options.predicted, options.kb)
     result = evaluate(
-        options.gold, options.predicted, kb=options.kb, scope=options.scope, labels=options.labels
+        options.gold,
+        options.predicted,
+        kb=options.kb,
+        scope=options.scope,
+        labels=options.labels,
+        offsets=options.offsets,
     )
     write_result(
         options,
@@ -66,11 +72,3 @@ def write_result(options: argparse.Namespace, data: Any, table: Callable[[bool],
     text = json.dumps(data, indent=2) if options.json else table(options.markdown)
     with open_output(options.output) as stream:
         stream.write(f"{text}\n".encode())
-
-
-def protect_inputs(output: str | None, *inputs: str | None) -> None:
-    """Refuse to write a result over a file that it is made from."""
-    if output and Path(output).is_file():
-        for path in inputs:
-            if path and Path(path).is_file() and Path(path).samefile(output):
-                raise InputError(f"the output {output} is also an input; name another file with -o")

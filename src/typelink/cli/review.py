@@ -6,10 +6,9 @@ import logging
 
 import msgspec
 
-from typelink.cli.evaluate import protect_inputs
-from typelink.cli.options import add_reviser_flags, positive
-from typelink.cli.report import revised_input
-from typelink.evaluation.review import estimate_gain, write_sample
+from typelink.cli.options import add_offsets_flag, add_reviser_flags, positive, reviser_arguments
+from typelink.evaluation.review import estimate_gain
+from typelink.jobs.reporting import sample_file
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     sample.add_argument("--seed", type=int, default=0, help="(default: %(default)s)")
     sample.add_argument("-o", "--output", metavar="OUT.csv", help="default: standard output")
+    add_offsets_flag(sample)
     add_reviser_flags(sample)
     score = steps.add_parser("score", help="read the verdicts, and estimate the net gain")
     score.add_argument("sheet", metavar="FILE.csv", help="the sample, with verdicts filled in")
@@ -34,9 +34,10 @@ def run(options: argparse.Namespace) -> None:
         estimate = estimate_gain(options.sheet)
         print(json.dumps(msgspec.to_builtins(estimate), indent=2) if options.json else estimate)
         return
-    protect_inputs(options.output, options.input, options.kb, options.model)
-    entries = revised_input(options, explain=False)
-    size = write_sample(entries, options.output, size=options.size, seed=options.seed)
+    arguments = reviser_arguments(options) | {"offsets": options.offsets}
+    size = sample_file(
+        options.input, options.output, arguments, size=options.size, seed=options.seed
+    )
     log.info(
         "Changes drawn: %s. In the first column, say whether each is better, worse or the same; "
         "then run `typelink review score` on the file.",

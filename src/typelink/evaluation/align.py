@@ -1,6 +1,5 @@
-"""Putting gold data and predictions on one numbering, and noticing when they do not belong."""
+"""Putting gold data and predictions on one numbering of spans, types and links."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -10,9 +9,9 @@ import numpy as np
 
 from typelink import __version__
 from typelink.errors import InputError
-from typelink.evaluation.columns import FIRST, Bools, Codes, Column, Floats, Ints, Table
-from typelink.evaluation.labelsets import Relabeling, one_set, relabeling
-from typelink.evaluation.numbering import ENOUGH, number_mentions, possible_matches, some
+from typelink.evaluation import causes
+from typelink.evaluation.columns import FIRST_NAME, Annotations, Codes, Column, Flags, Floats, Ints
+from typelink.evaluation.labelsets import Relabeling, relabeling
 from typelink.io.files import StrPath
 from typelink.kb import open_kb
 from typelink.kb.base import KnowledgeBase
@@ -21,28 +20,26 @@ from typelink.kb.identifiers import entity_key
 Scope = Literal["all", "documents", "mentions"]
 """Which predictions count: all, those in the gold's documents, or those on its mentions."""
 
-log = logging.getLogger(__name__)
-
 
 @dataclass
-class Side:
-    """A table's rows, numbered like those of the tables that it was aligned with."""
+class AlignedRows:
+    """A file's annotations, numbered like those of the files that it was aligned with."""
 
     document: Ints
     span: Ints
     type: Column
     link: Column
     confidence: Floats
-    counted: Bools
+    counted: Flags
     """Whether the row is within the scope."""
 
 
 @dataclass
-class Aligned:
+class AlignedCorpus:
     """Gold data and several systems' predictions for it."""
 
-    gold: Side
-    systems: list[Side]
+    gold: AlignedRows
+    systems: list[AlignedRows]
     documents: int
     spans: int
     labels: str
@@ -72,100 +69,55 @@ class Aligner:
         }
         return "|".join(f"{name}:{value}" for name, value in settings.items())
 
-    def align(self, gold: Table, systems: Sequence[Table]) -> Aligned:
-        """Number the tables' documents, spans, types and links alike."""
-        tables = [gold, *systems]
-        documents, spans, count, total = number_mentions(gold, systems)
-        for system in systems:
-            if system is systems[0] or system.ids != systems[0].ids:  # say each thing once
-                self._warn_of_documents(gold, system)
+    def align(self, gold: Annotations, systems: Sequence[Annotations]) -> AlignedCorpus:
+        """Number the files' documents, spans, types and links alike, and check that they fit."""
+        files = [gold, *systems]
+        documents, spans, count, total = numbering = causes.check_corpus(gold, systems)
         in_gold = np.zeros(total, bool)
         in_gold[spans[0]] = True
         whole = np.full(count, self._scope == "all")
         whole[: len(gold.ids)] = ~gold.partial & (self._scope != "mentions")
 
-        links = self._link_keys(tables)
+        links = self._link_keys(files)
         offered = {label for system in systems for label in system.type.names}
         labels = relabeling(set(gold.type.names), offered, self._labels)
-        sides = [
-            Side(
+        aligned = [
+            AlignedRows(
                 own,
                 span,
-                _recode(table.type, self.types.translate(map(labels.coarse.get, table.type.names))),
-                _recode(table.link, self._links.translate(map(links.get, table.link.names))),
-                table.confidence,
-                in_gold[span] | (whole[own] & ~_ignored(table.type, labels)),
+                _recoded(each.type, labels.coarse, self.types),
+                _recoded(each.link, links, self._links),
+                each.confidence,
+                in_gold[span] | (whole[own] & ~_ignored(each.type, labels)),
             )
-            for table, own, span in zip(tables, documents, spans, strict=True)
+            for each, own, span in zip(files, documents, spans, strict=True)
         ]
-        for system, side in zip(systems, sides[1:], strict=True):
-            matched = int(in_gold[side.span].sum())
-            if matched * 4 < possible_matches(sides[0].document, side.document):
-                log.warning(
-                    f"Few spans in {system.name} match the gold ({matched:,}); check the offsets."
-                )
-            _check_types(gold, sides[0], system, side)
-            _check_links(gold, sides[0], system, side)
-        return Aligned(sides[0], sides[1:], count, total, labels.name)
+        gold_types, gold_links = _answers(gold, aligned[0])
+        for at, system in enumerate(systems, 1):
+            if at == 1 or not np.array_equal(spans[at], spans[1]):  # say each thing once
+                causes.warn_of_mentions(gold, system, numbering, at, self._scope == "all")
+            own_types, own_links = _answers(system, aligned[at])
+            causes.check_types(gold_types, own_types)
+            causes.check_links(gold_links, own_links, links, self._kb is not None)
+        return AlignedCorpus(aligned[0], aligned[1:], count, total, labels.name)
 
-    def _link_keys(self, tables: Sequence[Table]) -> dict[str, str]:
-        links = list(dict.fromkeys(chain.from_iterable(table.link.names for table in tables)))
+    def _link_keys(self, files: Sequence[Annotations]) -> dict[str, str]:
+        links = list(dict.fromkeys(chain.from_iterable(each.link.names for each in files)))
         keys = map(entity_key, links) if self._kb is None else self._kb.find(links).keys
         return dict(zip(links, keys, strict=True))
 
-    def _warn_of_documents(self, gold: Table, system: Table) -> None:
-        shared = len(set(gold.ids).intersection(system.ids))
-        if missing := len(gold.ids) - shared:
-            log.warning(
-                f"Gold documents that are not in {system.name}: {missing:,} of {len(gold.ids):,}. "
-                "Their mentions count as missed."
-            )
-        if (extra := len(system.ids) - shared) and self._scope == "all":
-            log.warning(
-                f"The gold data lacks {extra:,} of the {len(system.ids):,} documents in "
-                f"{system.name}; as in neleval, their mentions count as wrong. "
-                "Leave them out with --scope documents."
-            )
+
+def _answers(file: Annotations, rows: AlignedRows) -> list[causes.Answers]:
+    return [
+        causes.Answers(file.name, written, compared.chosen * rows.counted, rows.span)
+        for written, compared in ((file.type, rows.type), (file.link, rows.link))
+    ]
 
 
-def _check_types(gold: Table, gold_side: Side, system: Table, side: Side) -> None:
-    ours, theirs = _named(gold_side.type.chosen), _named(side.type.chosen[side.counted])
-    if min(len(ours), len(theirs)) < ENOUGH or one_set({*gold.type.names, *system.type.names}):
-        return
-    unmatched = 1 - max(np.isin(ours, theirs).mean(), np.isin(theirs, ours).mean())
-    if unmatched > 0.1:
-        only_ours, only_theirs = (
-            sorted(set(one.type.names).difference(other.type.names)) or sorted(one.type.names)
-            for one, other in ((gold, system), (system, gold))
-        )
-        message = (
-            f"{gold.name} and {system.name} use different type labels: the first has "
-            f"{some(only_ours)}, and the second {some(only_theirs)}; give --labels a JSON "
-            'file that maps them, such as {"types": {"PER": ["HUMAN"]}}'
-        )
-        if unmatched == 1:
-            raise InputError(message)
-        log.warning(message)
-
-
-def _check_links(gold: Table, gold_side: Side, system: Table, side: Side) -> None:
-    ours, theirs = (np.unique(_named(each.link.chosen)) for each in (gold_side, side))
-    if min(len(ours), len(theirs)) >= ENOUGH and not np.isin(ours, theirs).any():
-        raise InputError(
-            f"{gold.name} and {system.name} share no entity: the first has links such as "
-            f"{some(gold.link.names)}, and the second {some(system.link.names)}; "
-            "give --kb a knowledge base built with --same-as links between the two schemes"
-        )
-
-
-def _named(codes: Ints) -> Ints:
-    return codes[codes >= FIRST]
-
-
-def _ignored(types: Column, labels: Relabeling) -> Bools:
-    codes = [code for code, name in enumerate(types.names, FIRST) if name in labels.ignored]
+def _ignored(types: Column, labels: Relabeling) -> Flags:
+    codes = [code for code, name in enumerate(types.names, FIRST_NAME) if name in labels.ignored]
     return np.isin(types.chosen, codes)
 
 
-def _recode(column: Column, codes: Ints) -> Column:
-    return Column([], codes[column.chosen], codes[column.offered], column.offered_to)
+def _recoded(column: Column, compared_as: dict[str, str], codes: Codes) -> Column:
+    return column.recoded(codes.translate(map(compared_as.get, column.names)), [])

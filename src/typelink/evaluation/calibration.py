@@ -3,8 +3,8 @@
 import numpy as np
 from msgspec import Struct
 
-from typelink.evaluation.align import Aligned, Side
-from typelink.evaluation.measures import judge
+from typelink.evaluation.align import AlignedCorpus, AlignedRows
+from typelink.evaluation.measures import whole_agreement
 
 BINS = 10
 
@@ -25,11 +25,11 @@ class Calibration(Struct, frozen=True):
     bins: list[Bin]
 
 
-def calibration(corpus: Aligned, system: Side) -> Calibration | None:
+def calibration(corpus: AlignedCorpus, system: AlignedRows) -> Calibration | None:
     """Over the gold mentions that have a prediction with a confidence, if there are any."""
     if np.isnan(system.confidence).all():
         return None
-    judged, right = judge(corpus, system)
+    judged, right = whole_agreement(corpus, system)
     judged &= ~np.isnan(system.confidence)
     confidence = system.confidence[judged]
     index = np.minimum(confidence * BINS, BINS - 1).astype(int)

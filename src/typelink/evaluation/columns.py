@@ -1,55 +1,62 @@
 """Annotations as columns of numbers, which is all that scoring needs of a corpus."""
 
-import os
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from itertools import chain, count
 from math import nan
 from typing import Literal
 
 import numpy as np
-from msgspec import UNSET, UnsetType
+from msgspec import UNSET
 from numpy.typing import NDArray
 
-from typelink.io import jsonl
-from typelink.io.files import StrPath, display_name
-from typelink.records import NIL, Candidates, Entry, Mention, Record, best, check, scored
+from typelink.evaluation.choices import (
+    Choices,
+    Chosen,
+    Records,
+    ToolsChoices,
+    document_id,
+    entries,
+    final_choices,
+    gold_choices,
+    records_name,
+)
+from typelink.io.offsets import CODE_POINTS
+from typelink.records import Candidates, Entry, is_nil, scored
 
-Source = StrPath | Iterable[Record] | Iterable[Entry]
-"""A file of records, or the records themselves."""
-Role = Literal["gold", "choices", "tools"]
-"""What to take from a mention: its annotation, its choice, or the tools' best and the rest."""
-Choice = str | UnsetType | None
+View = Literal["gold", "final", "tools"]
+"""What to take from a mention: its annotation, its choice, or the tools' best."""
+
+# As in `typelink.arrays`, which scoring does without because it imports Numba.
 Ints = NDArray[np.int64]
-Bools = NDArray[np.bool_]
+Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
-ABSENT = 0
-"""The code of a type or link that is not annotated."""
-NONE = 1
+UNANNOTATED = 0
+"""The code of a type or link that the gold data does not give."""
+NULL = 1
 """The code of NIL, and of a null type."""
-FIRST = 2
+FIRST_NAME = 2
 """The code of the first name."""
 
-_NUMBER = (float, int)
+NO_TEXT = -1
 
 
-class Codes(defaultdict[Choice, int]):
+class Codes(defaultdict[Chosen, int]):
     """Gives each name a number when it is first looked up."""
 
-    def __init__(self, *empty: str) -> None:
-        super().__init__(count(FIRST).__next__, dict.fromkeys((None, "", *empty), NONE))
-        self[UNSET] = ABSENT
+    def __init__(self) -> None:
+        super().__init__(count(FIRST_NAME).__next__, {UNSET: UNANNOTATED, None: NULL, "": NULL})
 
     def names(self) -> list[str]:
         """The names, in the order of their codes."""
-        return [str(name) for name, code in self.items() if code >= FIRST]
+        return [str(name) for name, code in self.items() if code >= FIRST_NAME]
 
     def translate(self, names: Iterable[str | None]) -> Ints:
-        """A look-up array from another table's codes to these."""
-        return np.array([ABSENT, NONE, *map(self.__getitem__, names)], np.int64)
+        """A look-up array from another column's codes to these."""
+        return np.array([UNANNOTATED, NULL, *map(self.__getitem__, names)], np.int64)
 
 
 @dataclass
@@ -62,152 +69,149 @@ class Column:
     offered_to: Ints
     """The row that each entry of `offered` belongs to."""
 
+    def recoded(self, codes: Ints, names: list[str]) -> "Column":
+        """The column with its codes looked up in `codes`."""
+        return Column(names, codes[self.chosen], codes[self.offered], self.offered_to)
+
+    def name(self, row: int) -> str | None:
+        """What one mention chose."""
+        code = int(self.chosen[row])
+        return self.names[code - FIRST_NAME] if code >= FIRST_NAME else None
+
 
 @dataclass
-class Table:
+class Annotations:
     """One row for each mention, in the order read."""
 
     name: str
     ids: list[str]
     places: list[str]
-    partial: Bools
+    partial: Flags
     """For each document, whether it says that only some of its mentions are annotated."""
+    text_length: Ints
+    """For each document; NO_TEXT where it has none."""
     document: Ints
     start: Ints
     end: Ints
     type: Column
     link: Column
     confidence: Floats
-    """Only for choices; NaN where a mention has none."""
+    """Only for final choices; NaN where a mention has none."""
 
 
-def entries(source: Source, name: str) -> Iterator[Entry]:
-    """The checked records of a file or an iterable. `name` is what messages call an iterable."""
-    if isinstance(source, str | os.PathLike):
-        yield from jsonl.read(source)
-        return
-    for number, each in enumerate(source, 1):
-        yield each if isinstance(each, Entry) else check(each, f"{name}, document {number}")
+def read_annotations(
+    records: Records, view: View, name: str, offsets: str = CODE_POINTS
+) -> Annotations:
+    """Read a corpus once, keeping no text. The tools' view also keeps their candidates."""
+    builder = AnnotationsBuilder(view, records_name(records, name), offsets, view == "tools")
+    readers: dict[View, Callable[[Entry], Choices]] = {
+        "gold": gold_choices,
+        "final": final_choices,
+        "tools": ToolsChoices(),
+    }
+    for number, entry in enumerate(entries(records, name, offsets), 1):
+        builder.add(entry, number, readers[view](entry))
+    return builder.finish()
 
 
-def document_id(entry: Entry, number: int) -> str:
-    """A document's id as text. One without an id goes by its position, from 1."""
-    return f"#{number}" if entry.document.id is None else str(entry.document.id)
+class AnnotationsBuilder:
+    """Gathers annotations from documents, or from the annotations of runs of documents."""
 
-
-def surface(mention: Mention, text: str | None) -> str:
-    """The words of a mention, or its offsets where the record has none."""
-    if text is not None:
-        return text[mention.start : mention.end]
-    return mention.text or f"[{mention.start}–{mention.end}]"
-
-
-def source_name(source: Source, otherwise: str) -> str:
-    """What messages call a source."""
-    return display_name(source) if isinstance(source, str | os.PathLike) else otherwise
-
-
-def choices(entry: Entry, role: Role) -> tuple[list[Choice], list[Choice]]:
-    """Each mention's type, and each mention's link.
-
-    Where a mention has not been revised, the tools' best stands in for its choice. Where it
-    keeps no candidates, a choice that is not marked as changed stands in for the tools' best.
-    """
-    mentions = entry.mentions
-    if role == "gold":
-        return [m.type for m in mentions], [m.link for m in mentions]
-    if role == "choices":
-        return (
-            [best(m.types) if m.type is UNSET else m.type for m in mentions],
-            [best(m.links) if m.link is UNSET else m.link for m in mentions],
-        )
-    both = list(zip(mentions, entry.record["mentions"] or (), strict=True))
-    return (
-        [best(m.types) if m.types or _changed(raw, "type") else m.type for m, raw in both],
-        [best(m.links) if m.links or _changed(raw, "link") else m.link for m, raw in both],
-    )
-
-
-def _changed(mention: Record, name: str) -> bool:
-    return isinstance(changed := mention.get("changed"), list) and name in changed
-
-
-def read_table(source: Source, role: Role, name: str) -> Table:
-    """Read a corpus once, keeping no text."""
-    builder = TableBuilder(role, source_name(source, name))
-    for entry in entries(source, name):
-        builder.add(entry)
-    return builder.table()
-
-
-class TableBuilder:
-    """Gathers a table from documents that come one at a time."""
-
-    def __init__(self, role: Role, name: str) -> None:
-        self._role, self._name = role, name
+    def __init__(
+        self, view: View, name: str, offsets: str = CODE_POINTS, candidates: bool = False
+    ) -> None:
+        self._view, self._name, self._offsets, self._candidates = view, name, offsets, candidates
         self._ids: list[str] = []
         self._places: list[str] = []
         self._partial: list[bool] = []
-        self._sizes, self._start, self._end = array("q"), array("q"), array("q")
-        self._confidence = array("d")
-        self._types, self._links = _Gatherer(Codes(), role), _Gatherer(Codes(NIL), role)
+        self._lengths, self._sizes = array("q"), array("q")
+        self._start, self._end, self._confidence = array("q"), array("q"), array("d")
+        self._types, self._links = _ColumnBuilder(), _ColumnBuilder()
 
-    def add(self, entry: Entry) -> None:
-        mentions = entry.mentions
-        self._ids.append(document_id(entry, len(self._ids) + 1))
+    def add(self, entry: Entry, number: int, choices: Choices) -> None:
+        """Add the document that is `number`th in its file."""
+        mentions, fields, text = entry.mentions, entry.record["mentions"] or (), entry.document.text
+        self._ids.append(document_id(entry, number))
         self._places.append(entry.place)
         self._partial.append(entry.record.get("partial") is True)
+        self._lengths.append(NO_TEXT if text is None else len(text))
         self._sizes.append(len(mentions))
-        self._start.fromlist([each.start for each in mentions])
-        self._end.fromlist([each.end for each in mentions])
-        types, links = choices(entry, self._role)
-        self._types.choose(types)
-        self._links.choose(links)
-        if self._role == "tools":
+        if self._offsets == CODE_POINTS:
+            self._start.fromlist([each.start for each in mentions])
+            self._end.fromlist([each.end for each in mentions])
+        else:  # as written, since the other file may have no text to convert its own by
+            self._start.fromlist([int(each["start"]) for each in fields])
+            self._end.fromlist([int(each["end"]) for each in fields])
+        self._types.choose(choices.types)
+        self._links.choose(choices.links)
+        if self._candidates:
             self._types.offer([each.types for each in mentions])
             self._links.offer([each.links for each in mentions])
-        if self._role == "choices":
-            values = [each.get("confidence") for each in entry.record["mentions"] or ()]
+        if self._view == "final":
+            values = [each.get("confidence") for each in fields]
             self._confidence.fromlist(
-                [v if isinstance(v, _NUMBER) and 0 <= v <= 1 else nan for v in values]
+                [v if isinstance(v, (float, int)) and 0 <= v <= 1 else nan for v in values]
             )
 
-    def table(self) -> Table:
-        return Table(
+    def extend(self, more: Annotations) -> None:
+        """Add the documents that another builder gathered."""
+        self._ids += more.ids
+        self._places += more.places
+        self._partial += more.partial.tolist()
+        self._lengths.frombytes(more.text_length.tobytes())
+        self._sizes.fromlist(np.bincount(more.document, minlength=len(more.ids)).tolist())
+        self._start.frombytes(more.start.tobytes())
+        self._end.frombytes(more.end.tobytes())
+        self._confidence.frombytes(more.confidence.tobytes())
+        self._types.extend(more.type)
+        self._links.extend(more.link)
+
+    def finish(self) -> Annotations:
+        """The annotations, with every way of writing "no entity" as NIL."""
+        types, links = (each.finish(self._view) for each in (self._types, self._links))
+        if any(map(is_nil, links.names)):
+            entities = Codes()
+            codes = entities.translate(None if is_nil(link) else link for link in links.names)
+            links = links.recoded(codes, entities.names())
+        return Annotations(
             self._name,
             self._ids,
             self._places,
             np.array(self._partial, bool),
+            np.asarray(self._lengths),
             np.repeat(np.arange(len(self._ids)), np.asarray(self._sizes)),
             np.asarray(self._start),
             np.asarray(self._end),
-            self._types.column(),
-            self._links.column(),
+            types,
+            links,
             np.asarray(self._confidence),
         )
 
 
-@dataclass
-class _Gatherer:
-    codes: Codes
-    role: Role
-    chosen: "array[int]" = field(default_factory=lambda: array("q"))
-    offered: "array[int]" = field(default_factory=lambda: array("q"))
-    sizes: "array[int]" = field(default_factory=lambda: array("q"))
+class _ColumnBuilder:
+    def __init__(self) -> None:
+        self._codes = Codes()
+        self._chosen, self._offered, self._sizes = array("q"), array("q"), array("q")
 
-    def choose(self, names: list[Choice]) -> None:
-        self.chosen.fromlist(list(map(self.codes.__getitem__, names)))
+    def choose(self, names: list[Chosen]) -> None:
+        self._chosen.fromlist(list(map(self._codes.__getitem__, names)))
 
     def offer(self, candidates: list[Candidates]) -> None:
         offers = [scored(each) if each else () for each in candidates]
-        self.sizes.fromlist(list(map(len, offers)))
-        self.offered.fromlist(list(map(self.codes.__getitem__, chain.from_iterable(offers))))
+        self._sizes.fromlist(list(map(len, offers)))
+        self._offered.fromlist(list(map(self._codes.__getitem__, chain.from_iterable(offers))))
 
-    def column(self) -> Column:
-        chosen = np.asarray(self.chosen)
+    def extend(self, more: Column) -> None:
+        more = more.recoded(self._codes.translate(more.names), [])
+        self._chosen.frombytes(more.chosen.tobytes())
+        self._offered.frombytes(more.offered.tobytes())
+        self._sizes.fromlist(np.bincount(more.offered_to, minlength=len(more.chosen)).tolist())
+
+    def finish(self, view: View) -> Column:
+        chosen = np.asarray(self._chosen)
         return Column(
-            self.codes.names(),
-            chosen if self.role == "gold" else np.maximum(chosen, NONE),
-            np.asarray(self.offered),
-            np.repeat(np.arange(len(self.sizes)), np.asarray(self.sizes)),
+            self._codes.names(),
+            chosen if view == "gold" else np.maximum(chosen, NULL),
+            np.asarray(self._offered),
+            np.repeat(np.arange(len(self._sizes)), np.asarray(self._sizes)),
         )

@@ -1,31 +1,32 @@
 """Several systems against the tools' own choices, on one corpus or several."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, get_args
 
 import msgspec
-import numpy as np
 from msgspec import Struct
 
 from typelink.errors import InputError
-from typelink.evaluation.align import Aligned, Aligner, Scope, Side
+from typelink.evaluation.align import AlignedCorpus, AlignedRows, Aligner, Scope
 from typelink.evaluation.calibration import Calibration, calibration, summarise
-from typelink.evaluation.columns import ABSENT, NONE, Column, Source, read_table
+from typelink.evaluation.causes import check_corpus
+from typelink.evaluation.ceiling import best_of, perfect_choices
+from typelink.evaluation.choices import Records
+from typelink.evaluation.columns import read_annotations
 from typelink.evaluation.measures import (
     MEASURES,
     Average,
     Matches,
-    Measure,
     for_average,
     match,
     pool,
     statistics,
 )
-from typelink.evaluation.numbering import number_mentions
-from typelink.evaluation.scoring import Score, averaged
-from typelink.evaluation.significance import differences
+from typelink.evaluation.scoring import Rates, averaged
+from typelink.evaluation.significance import significance
 from typelink.io.files import StrPath
+from typelink.io.offsets import CODE_POINTS
 from typelink.kb.base import KnowledgeBase
 
 POOLED = "pooled"
@@ -36,39 +37,39 @@ MAX_TRIALS = 100_000
 class Corpus(NamedTuple):
     """Gold data, the tools' candidates for it, and each system's revised records by name."""
 
-    gold: Source
-    baseline: Source
-    systems: Mapping[str, Source]
+    gold: Records
+    baseline: Records
+    systems: Mapping[str, Records]
     name: str = "corpus"
 
 
 class Gain(Struct, frozen=True):
     """One system against the baseline, under one measure."""
 
-    score: Score
-    gain: Score
-    p: Score
-    low: Score
-    high: Score
+    score: Rates
+    gain: Rates
+    p: Rates
+    low: Rates
+    high: Rates
     share: float | None
     """The gain in F1 as a share of the achievable gain."""
     fixed: int
     broken: int
 
 
-class Contest(Struct, frozen=True):
+class MeasureComparison(Struct, frozen=True):
     """The baseline and every system, under one measure."""
 
-    baseline: Score
+    baseline: Rates
     achievable: float | None
-    """The gain in F1 of the best choice among the candidates; None where there are none."""
+    """The gain in F1 of a perfect reviser; None where the baseline has no candidates."""
     systems: dict[str, Gain]
 
 
-class Standing(Struct, frozen=True):
+class CorpusComparison(Struct, frozen=True):
     """The results on one corpus."""
 
-    measures: dict[str, Contest]
+    measures: dict[str, MeasureComparison]
     calibration: dict[str, Calibration]
     """For each system that gives confidences."""
 
@@ -76,7 +77,7 @@ class Standing(Struct, frozen=True):
 class Comparison(Struct, frozen=True):
     """The results by corpus name. With several corpora, the last is "pooled"."""
 
-    corpora: dict[str, Standing]
+    corpora: dict[str, CorpusComparison]
     signature: str
 
     def to_dict(self) -> dict[str, Any]:
@@ -84,15 +85,15 @@ class Comparison(Struct, frozen=True):
         return dict(msgspec.to_builtins(self))
 
 
-class _Entrants(NamedTuple):
+class _Compared(NamedTuple):
     baseline: Matches
-    oracle: Matches | None
+    ceiling: Matches | None
     systems: dict[str, Matches]
 
 
 @dataclass
-class Judge:
-    """Turns aligned corpora into standings."""
+class Comparer:
+    """The settings of a comparison, to apply to aligned corpora."""
 
     average: Average = "micro"
     trials: int = TRIALS
@@ -107,28 +108,47 @@ class Judge:
         if self.seed < 0:
             raise InputError(f"the seed is {self.seed}; give 0 or more")
 
-    def standing(self, corpora: Sequence[tuple[Aligned, list[str]]]) -> Standing:
-        """Judge the corpora as one. Each has the baseline first, then the systems named."""
+    def compare(self, corpora: Sequence[tuple[AlignedCorpus, list[str]]]) -> CorpusComparison:
+        """Compare the corpora as one. Each has the baseline first, then the systems named."""
         names = [name for name in corpora[0][1] if all(name in own for _, own in corpora)]
         chosen = [
             (corpus, {name: corpus.systems[1 + own.index(name)] for name in names})
             for corpus, own in corpora
         ]
+        perfect = [perfect_choices(corpus) for corpus, _ in corpora]
         measures = {}
-        for name, measure in MEASURES.items():
-            entrants = [_entrants(*each, for_average(measure, self.average)) for each in chosen]
-            if entrants := [each for each in entrants if len(each.baseline.found)]:
-                measures[name] = _pooled(entrants)
+        for name in MEASURES:
+            compared = [
+                self._match(*each, best, name) for each, best in zip(chosen, perfect, strict=True)
+            ]
+            if compared := [each for each in compared if len(each.baseline.found)]:
+                measures[name] = _pooled(compared)
         errors = {}
         for name in names:
             parts = [calibration(corpus, sides[name]) for corpus, sides in chosen]
             if whole := summarise([each for part in parts if part for each in part.bins]):
                 errors[name] = whole
-        return Standing(self._contests(measures), errors)
+        return CorpusComparison(self._compare_measures(measures), errors)
 
-    def _contests(self, measures: dict[str, _Entrants]) -> dict[str, Contest]:
+    def _match(
+        self,
+        corpus: AlignedCorpus,
+        systems: dict[str, AlignedRows],
+        perfect: AlignedRows | None,
+        measure_name: str,
+    ) -> _Compared:
+        measure = for_average(MEASURES[measure_name], self.average)
+        baseline = match(corpus, corpus.systems[0], measure)
+        matches = {name: match(corpus, rows, measure) for name, rows in systems.items()}
+        if perfect is None:
+            return _Compared(baseline, None, matches)
+        others = [baseline, *matches.values()]
+        ceiling = best_of(match(corpus, perfect, measure), others, self.average == "type")
+        return _Compared(baseline, ceiling, matches)
+
+    def _compare_measures(self, measures: dict[str, _Compared]) -> dict[str, MeasureComparison]:
         # Pooled measures may cover different corpora; those of one size share their draws.
-        contests = {}
+        results = {}
         for size in {each.baseline.documents for each in measures.values()}:
             alike = {name: e for name, e in measures.items() if e.baseline.documents == size}
             pairs = []
@@ -138,25 +158,26 @@ class Judge:
                     for matches in (each.baseline, *each.systems.values())
                 )
                 pairs += [(old, system) for system in new]
-            tests = iter(differences(pairs, self.average, self.trials, self.seed) if pairs else ())
-            for name, (baseline, oracle, systems) in alike.items():
+            tests = iter(significance(pairs, self.average, self.trials, self.seed) if pairs else ())
+            for name, (baseline, ceiling, systems) in alike.items():
                 before = averaged(baseline, self.average)
-                room = None if oracle is None else averaged(oracle, self.average).f1 - before.f1
+                room = None if ceiling is None else averaged(ceiling, self.average).f1 - before.f1
                 gains = {}
                 for (system, matches), test in zip(systems.items(), tests, strict=False):
-                    gain, p, low, high = (Score(*each.tolist()) for each in test)
+                    p, low, high = (Rates(*each.tolist()) for each in test)
+                    own = averaged(matches, self.average)
                     gains[system] = Gain(
-                        averaged(matches, self.average),
-                        gain,
+                        own,
+                        _less(own, before),
                         p,
                         low,
                         high,
-                        share=gain.f1 / room if room and room > 0 else None,
+                        share=(own.f1 - before.f1) / room if room else None,
                         fixed=int((matches.found & ~baseline.found).sum()),
                         broken=int((baseline.found & ~matches.found).sum()),
                     )
-                contests[name] = Contest(before, room, gains)
-        return {name: contests[name] for name in measures}
+                results[name] = MeasureComparison(before, room, gains)
+        return {name: results[name] for name in measures}
 
 
 def compare(
@@ -167,6 +188,7 @@ def compare(
     average: Average = "micro",
     trials: int = TRIALS,
     seed: int = 0,
+    offsets: str = CODE_POINTS,
 ) -> Comparison:
     """Compare each corpus's systems with the best of its baseline's candidates.
 
@@ -176,57 +198,33 @@ def compare(
     names = [corpus.name for corpus in corpora] + [POOLED] * (len(corpora) > 1)
     if not names or len(set(names)) < len(names):
         raise InputError(f"give one corpus or more, each with a name of its own; found {names}")
-    judge, aligner = Judge(average, trials, seed), Aligner(kb, scope, labels)
+    comparer, aligner = Comparer(average, trials, seed), Aligner(kb, scope, labels)
     bases = []
     for gold, baseline, _, _ in corpora:  # before the systems, which may take long to revise
-        truth = read_table(gold, "gold", "the gold data")
-        tools = read_table(baseline, "tools", "the baseline")
-        number_mentions(truth, [tools])
+        truth = read_annotations(gold, "gold", "the gold data", offsets)
+        tools = read_annotations(baseline, "tools", "the baseline", offsets)
+        check_corpus(truth, [tools])
         bases.append((truth, tools))
     aligned = []
     for (truth, tools), (_, _, systems, _) in zip(bases, corpora, strict=True):
-        tables = [read_table(source, "choices", name) for name, source in systems.items()]
-        aligned.append((aligner.align(truth, [tools, *tables]), list(systems)))
+        revised = [read_annotations(own, "final", name, offsets) for name, own in systems.items()]
+        aligned.append((aligner.align(truth, [tools, *revised]), list(systems)))
     groups = [[each] for each in aligned] + [aligned]
     used = "+".join(dict.fromkeys(corpus.labels for corpus, _ in aligned))
     return Comparison(
-        {name: judge.standing(group) for name, group in zip(names, groups, strict=False)},
+        {name: comparer.compare(group) for name, group in zip(names, groups, strict=False)},
         aligner.signature(used, average=average, trials=trials, seed=seed),
     )
 
 
-def _entrants(corpus: Aligned, systems: dict[str, Side], measure: Measure) -> _Entrants:
-    oracle = _oracle(corpus)
-    return _Entrants(
-        match(corpus, corpus.systems[0], measure),
-        None if oracle is None else match(corpus, oracle, measure),
-        {name: match(corpus, side, measure) for name, side in systems.items()},
-    )
+def _less(new: Rates, old: Rates) -> Rates:
+    return Rates(new.precision - old.precision, new.recall - old.recall, new.f1 - old.f1)
 
 
-def _pooled(parts: list[_Entrants]) -> _Entrants:
-    oracles = [part.oracle for part in parts if part.oracle is not None]
-    return _Entrants(
+def _pooled(parts: list[_Compared]) -> _Compared:
+    ceilings = [part.ceiling for part in parts if part.ceiling is not None]
+    return _Compared(
         pool([part.baseline for part in parts]),
-        pool(oracles) if len(oracles) == len(parts) else None,
+        pool(ceilings) if len(ceilings) == len(parts) else None,
         {name: pool([part.systems[name] for part in parts]) for name in parts[0].systems},
-    )
-
-
-def _oracle(corpus: Aligned) -> Side | None:
-    """The tools' choices, put right wherever the gold answer is a candidate or NIL."""
-    gold, tools = corpus.gold, corpus.systems[0]
-    if not (len(tools.type.offered) or len(tools.link.offered)):
-        return None
-
-    def improved(ours: Column, theirs: Column) -> Column:
-        by_span = np.full(corpus.spans, ABSENT)
-        by_span[gold.span] = ours.chosen
-        right = by_span[tools.span]
-        reached = right == NONE
-        reached[theirs.offered_to[theirs.offered == right[theirs.offered_to]]] = True
-        return replace(theirs, chosen=np.where(reached, right, theirs.chosen))
-
-    return replace(
-        tools, type=improved(gold.type, tools.type), link=improved(gold.link, tools.link)
     )

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from typelink.evaluation.align import Aligned, Side
-from typelink.evaluation.columns import ABSENT, FIRST, NONE, Bools, Floats, Ints
+from typelink.evaluation.align import AlignedCorpus, AlignedRows
+from typelink.evaluation.columns import FIRST_NAME, NULL, UNANNOTATED, Flags, Floats, Ints
 
 Average = Literal["micro", "document", "type"]
 
@@ -28,10 +28,11 @@ MEASURES = {
 }
 
 
-class Rows(NamedTuple):
-    """The document and type of some annotations."""
+class Scored(NamedTuple):
+    """The document, span and type of some annotations that a measure counts."""
 
     document: Ints
+    span: Ints
     type: Ints
 
 
@@ -39,15 +40,16 @@ class Matches(NamedTuple):
     """One system under one measure. Repeated annotations appear once."""
 
     documents: int
-    predicted: Rows
-    gold: Rows
-    found: Bools
+    wrong: Scored
+    """The predictions that are not in the gold."""
+    gold: Scored
+    found: Flags
     """For each gold annotation, whether it was predicted."""
-    annotated: Rows
+    annotated: Scored
     """The gold mentions that the measure applies to, NIL ones too: they define the groups."""
 
 
-def match(corpus: Aligned, system: Side, measure: Measure) -> Matches:
+def match(corpus: AlignedCorpus, system: AlignedRows, measure: Measure) -> Matches:
     """Compare the sets of gold and predicted annotations."""
     gold = corpus.gold
     annotated = _annotated(gold, measure)
@@ -59,40 +61,42 @@ def match(corpus: Aligned, system: Side, measure: Measure) -> Matches:
     rows = _distinct(theirs, system.counted & ~skipped[system.span] & _answered(system, measure))
     return Matches(
         corpus.documents,
-        Rows(system.document[rows], system.type.chosen[rows]),
-        Rows(gold.document[gold_rows], gold.type.chosen[gold_rows]),
+        _scored(system, rows[~_among(theirs[rows], ours[gold_rows])]),
+        _scored(gold, gold_rows),
         _among(ours[gold_rows], theirs[rows]),
-        Rows(gold.document[annotated], gold.type.chosen[annotated]),
+        _scored(gold, np.flatnonzero(annotated)),
     )
 
 
-def judge(corpus: Aligned, system: Side) -> tuple[Bools, Bools]:
+def agreement(corpus: AlignedCorpus, system: AlignedRows, measure: Measure) -> tuple[Flags, Flags]:
+    """For each prediction: whether the gold annotates its span for a measure, and agrees."""
+    return _agreement(corpus.gold, _annotated(corpus.gold, measure), system, measure)
+
+
+def whole_agreement(corpus: AlignedCorpus, system: AlignedRows) -> tuple[Flags, Flags]:
     """For each prediction: whether the gold annotates its span, and whether all that the gold
     says of it agrees. NIL against NIL is right."""
     gold = corpus.gold
-    judged, right = np.zeros((2, len(system.span)), bool)
-    typed, linked = gold.type.chosen >= FIRST, gold.link.chosen != ABSENT
-    for name in ("type", "link+nil", "type+link+nil"):
-        measure = MEASURES[name]
-        rows = (typed == measure.type) & (linked == measure.link)
-        if rows.any():
-            ours, theirs = _keys(gold, system, measure)
-            judged |= np.isin(system.span, gold.span[rows])
-            right |= _among(theirs, np.sort(ours[rows]))
-    return judged, right
+    found = np.zeros((2, len(system.span)), bool)
+    typed, linked = gold.type.chosen >= FIRST_NAME, gold.link.chosen != UNANNOTATED
+    for measure in map(MEASURES.__getitem__, ("type", "link+nil", "type+link+nil")):
+        if (rows := (typed == measure.type) & (linked == measure.link)).any():
+            found |= _agreement(gold, rows, system, measure)
+    return found[0], found[1]
 
 
 def pool(parts: Sequence[Matches]) -> Matches:
     """Several corpora as one."""
     firsts = np.cumsum([0, *(part.documents for part in parts)])
 
-    def joined(rows: list[Rows]) -> Rows:
+    def joined(rows: list[Scored]) -> Scored:
         documents = [each.document + first for each, first in zip(rows, firsts, strict=False)]
-        return Rows(np.concatenate(documents), np.concatenate([each.type for each in rows]))
+        spans, types = [each.span for each in rows], [each.type for each in rows]
+        return Scored(*map(np.concatenate, (documents, spans, types)))
 
     return Matches(
         int(firsts[-1]),
-        joined([part.predicted for part in parts]),
+        joined([part.wrong for part in parts]),
         joined([part.gold for part in parts]),
         np.concatenate([part.found for part in parts]),
         joined([part.annotated for part in parts]),
@@ -115,7 +119,7 @@ def statistics(matches: Matches, average: Average, *, by_document: bool = False)
     size = matches.documents if by_document or average == "document" else 1
     width = 1 if groups is None else len(groups)
 
-    def tally(rows: Rows, weights: Bools | None = None) -> Floats:
+    def tally(rows: Scored, weights: Flags | None = None) -> Floats:
         cells = rows.document * width if size > 1 else np.zeros_like(rows.document)
         if groups is not None:
             inside = np.isin(rows.type, groups)
@@ -123,8 +127,8 @@ def statistics(matches: Matches, average: Average, *, by_document: bool = False)
             weights = inside if weights is None else inside & weights
         return np.bincount(cells, weights, size * width).reshape(size, width).astype(float)
 
-    columns = tally(matches.gold, matches.found), tally(matches.predicted), tally(matches.gold)
-    counts = np.stack(columns, axis=-1)
+    correct = tally(matches.gold, matches.found)
+    counts = np.stack([correct, correct + tally(matches.wrong), tally(matches.gold)], axis=-1)
     if average != "document":
         return counts
     present = (tally(matches.annotated) > 0)[..., None]
@@ -149,18 +153,29 @@ def _ratio(above: Floats, below: Floats) -> Floats:
     return np.asarray(above / np.where(below > 0, below, np.inf))
 
 
-def _annotated(gold: Side, measure: Measure) -> Bools:
-    typed, linked = gold.type.chosen >= FIRST, gold.link.chosen != ABSENT
+def _scored(side: AlignedRows, rows: Ints) -> Scored:
+    return Scored(side.document[rows], side.span[rows], side.type.chosen[rows])
+
+
+def _agreement(
+    gold: AlignedRows, rows: Flags, system: AlignedRows, measure: Measure
+) -> tuple[Flags, Flags]:
+    ours, theirs = _keys(gold, system, measure)
+    return np.isin(system.span, gold.span[rows]), _among(theirs, np.sort(ours[rows]))
+
+
+def _annotated(gold: AlignedRows, measure: Measure) -> Flags:
+    typed, linked = gold.type.chosen >= FIRST_NAME, gold.link.chosen != UNANNOTATED
     return np.asarray((typed | (not measure.type)) & (linked | (not measure.link)))
 
 
-def _answered(side: Side, measure: Measure) -> Bools:
+def _answered(side: AlignedRows, measure: Measure) -> Flags:
     if measure.link:
-        return np.asarray(side.link.chosen >= (NONE if measure.nil else FIRST))
-    return np.asarray(side.type.chosen >= FIRST)
+        return np.asarray(side.link.chosen >= (NULL if measure.nil else FIRST_NAME))
+    return np.asarray(side.type.chosen >= FIRST_NAME)
 
 
-def _keys(gold: Side, system: Side, measure: Measure) -> tuple[Ints, Ints]:
+def _keys(gold: AlignedRows, system: AlignedRows, measure: Measure) -> tuple[Ints, Ints]:
     """One number for all that the measure compares, for each gold and predicted row."""
     ours, theirs = gold.span, system.span
     for used, own, other in (
@@ -173,11 +188,11 @@ def _keys(gold: Side, system: Side, measure: Measure) -> tuple[Ints, Ints]:
     return ours, theirs
 
 
-def _distinct(keys: Ints, wanted: Bools) -> Ints:
+def _distinct(keys: Ints, wanted: Flags) -> Ints:
     """The first of the wanted rows with each key, in the order of the keys."""
     rows = np.flatnonzero(wanted)
     return rows[np.unique(keys[rows], return_index=True)[1]]
 
 
-def _among(keys: Ints, ordered: Ints) -> Bools:
+def _among(keys: Ints, ordered: Ints) -> Flags:
     return np.asarray(np.append(ordered, -1)[np.searchsorted(ordered, keys)] == keys)

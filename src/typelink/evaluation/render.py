@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from typelink.evaluation.comparison import Comparison, Contest
-from typelink.evaluation.scoring import Evaluation, Score
+from typelink.evaluation.comparison import Comparison, MeasureComparison
+from typelink.evaluation.scoring import Evaluation, Rates
+from typelink.io.terminal import printable
 
 
 def evaluation_table(evaluation: Evaluation, *, markdown: bool, by_type: bool) -> str:
@@ -37,22 +38,22 @@ def comparison_table(comparison: Comparison, *, markdown: bool) -> str:
     """A block for each measure and corpus: the baseline, each system, and the ceiling."""
     header = ["measure", "system", "P", "R", "F1", "gain", "95% interval", "p", "share"]
     parts = []
-    for corpus, standing in comparison.corpora.items():
+    for corpus, results in comparison.corpora.items():
         rows = [
             [name if index == 0 else "", *row]
-            for name, contest in standing.measures.items()
-            for index, row in enumerate(_contest_rows(contest))
+            for name, result in results.measures.items()
+            for index, row in enumerate(_measure_rows(result))
         ]
-        parts.append(f"**{_escape(corpus)}**" if markdown else corpus)
+        parts.append(f"**{_escape(corpus)}**" if markdown else printable(corpus))
         parts.append(_table([*header, "fixed", "broken"], rows, 2, markdown))
-        if errors := [f"{name} {each.error:.3f}" for name, each in standing.calibration.items()]:
+        if errors := [f"{name} {each.error:.3f}" for name, each in results.calibration.items()]:
             line = f"Expected calibration error: {', '.join(errors)}"
-            parts.append(_escape(line) if markdown else line)
+            parts.append(_escape(line) if markdown else printable(line))
     return "\n\n".join([*parts, _signature(comparison.signature, markdown)])
 
 
-def _contest_rows(contest: Contest) -> list[list[str]]:
-    rows = [["baseline", *_rates(contest.baseline), *[""] * 6]]
+def _measure_rows(result: MeasureComparison) -> list[list[str]]:
+    rows = [["baseline", *_rates(result.baseline), *[""] * 6]]
     rows += [
         [
             name,
@@ -64,31 +65,29 @@ def _contest_rows(contest: Contest) -> list[list[str]]:
             f"{each.fixed:,}",
             f"{each.broken:,}",
         ]
-        for name, each in contest.systems.items()
+        for name, each in result.systems.items()
     ]
-    if (room := contest.achievable) is not None:
-        ceiling = f"{contest.baseline.f1 + room:.3f}"
+    if (room := result.achievable) is not None:
+        ceiling = f"{result.baseline.f1 + room:.3f}"
         rows.append(["achievable", "", "", ceiling, f"{room:+.3f}", *[""] * 5])
     return rows
 
 
 def _escape(text: str) -> str:
-    return text.translate(str.maketrans({sign: "\\" + sign for sign in "\\|<[`*"} | {"\n": " "}))
+    return printable(text).translate({ord(sign): "\\" + sign for sign in "\\|<[`*"})
 
 
-def _rates(score: Score) -> list[str]:
+def _rates(score: Rates) -> list[str]:
     return [f"{value:.3f}" for value in (score.precision, score.recall, score.f1)]
 
 
 def _signature(signature: str, markdown: bool) -> str:
-    return f"`{signature}`" if markdown else signature
+    return printable(f"`{signature}`" if markdown else signature)
 
 
 def _table(header: list[str], rows: Sequence[list[str]], names: int, markdown: bool) -> str:
     """Aligned columns: the first `names` to the left, and the numbers to the right."""
-    lines = [header, *rows]
-    if markdown:
-        lines = [list(map(_escape, line)) for line in lines]
+    lines = [list(map(_escape if markdown else printable, line)) for line in (header, *rows)]
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
     rule = ["-" * (w - 1) + (":" if markdown and i >= names else "-") for i, w in enumerate(widths)]
     padded = [

@@ -4,7 +4,6 @@ import codecs
 import csv
 import io
 import math
-import random
 import re
 import unicodedata
 from collections import Counter
@@ -12,32 +11,25 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
+from xopen import xopen
 
 from typelink.errors import InputError
-from typelink.evaluation.columns import (
-    Choice,
-    Source,
-    choices,
-    document_id,
-    entries,
-    source_name,
-    surface,
-)
+from typelink.evaluation.choices import Records, ToolsChoices, entries, final_choices, records_name
+from typelink.evaluation.names import DisplayNames
+from typelink.evaluation.sample import ORIGIN, Sample, find_changes
 from typelink.io.files import StrPath, display_name, open_bytes, open_output
-from typelink.io.spreadsheet import encode_rows
-from typelink.records import NIL, Entry
+from typelink.io.guard import protect_inputs
+from typelink.io.offsets import CODE_POINTS
+from typelink.kb import open_kb
+from typelink.kb.base import KnowledgeBase
 
 MAX_SHEET_BYTES = 64 << 20
 
-_VERDICT, _ORIGIN = "verdict (better, worse or same)", "sampled from"
-_HEADER = [_VERDICT, "mention", "old type", "old link", "new type", "new link", "context"]
-_HEADER += ["document", "start", "end", _ORIGIN]
 _VERDICTS = {
-    word: words[0]
-    for words in [("better", "b", "fixed"), ("worse", "w", "broken"), ("same", "s", "neither")]
-    for word in words
+    **dict.fromkeys(["better", "b", "right", "fixed"], "better"),
+    **dict.fromkeys(["worse", "w", "wrong", "broken"], "worse"),
+    **dict.fromkeys(["same", "s", "neither"], "same"),
 }
-_CONTEXT = 150
 _Z = 1.959964  # for 95%
 
 
@@ -74,50 +66,54 @@ class Estimate(Struct, frozen=True):
         )
 
 
-def write_sample(revised: Source, output: StrPath | None, *, size: int = 100, seed: int = 0) -> int:
+def write_sample(
+    revised: Records,
+    output: StrPath | None,
+    *,
+    size: int = 100,
+    seed: int = 0,
+    kb: StrPath | KnowledgeBase | None = None,
+    offsets: str = CODE_POINTS,
+) -> int:
     """Write up to `size` changes, drawn at random, as CSV to judge. Returns how many.
 
-    The rows are in random order, so the first of them are a random sample too.
+    The rows are in random order, so the first of them are a random sample too. `kb` gives names
+    to identifiers such as QIDs.
     """
-    if size < 1:
-        raise InputError(f"the sample's size is {size}; give 1 or more")
+    sample, tools_choices = Sample(size, seed), ToolsChoices()
+    protect_inputs([revised, kb], [output])
     if output is not None and _has_verdicts(output):
         raise InputError(
             f"{output} holds verdicts, which a new sample would erase; name another file"
         )
-    name, chance = source_name(revised, "the revised records"), random.Random(seed)
-    sample: list[list[object]] = []
-    mentions = changes = 0
+    name = records_name(revised, "the revised records")
+    names = DisplayNames(None if kb is None else open_kb(kb))
+    mentions = 0
     with open_output(output) as stream:
-        for number, entry in enumerate(entries(revised, name), 1):
+        for number, entry in enumerate(entries(revised, name, offsets), 1):
+            for index, change in find_changes(
+                entry, number, tools_choices(entry), final_choices(entry)
+            ):
+                sample.offer(mentions + index, change)
             mentions += len(entry.mentions)
-            for index, old, new in _changes(entry):
-                changes += 1
-                slot = len(sample) if len(sample) < size else chance.randrange(changes)
-                if slot < size:
-                    mention = entry.mentions[index]
-                    words, context = _in_context(entry, index)
-                    place = [document_id(entry, number), mention.start, mention.end]
-                    sample[slot : slot + 1] = [["", words, *old, *new, context, *place]]
-        if not sample:
+        if not sample.changes:
             raise InputError(
                 f"{name}: none of the {mentions:,} mentions differs from the tools' best "
                 "candidates, so there is nothing to review"
             )
-        chance.shuffle(sample)
-        # In words, which a spreadsheet does not reformat, and on every row, so that any may go.
-        origin = f"{changes} changes in {mentions} mentions"
         # Excel reads a file as UTF-8 only if it starts with the mark.
-        stream.write(codecs.BOM_UTF8 + encode_rows([_HEADER, *([*row, origin] for row in sample)]))
-    return len(sample)
+        stream.write(codecs.BOM_UTF8 + b"".join(sample.lines(mentions, names)))
+    return min(size, sample.changes)
 
 
 def estimate_gain(sheet: StrPath) -> Estimate:
     """Read the verdicts on a sample, and estimate the net gain over the whole corpus."""
     name = display_name(sheet)
+    with open_bytes(sheet) as stream:
+        data = stream.read(MAX_SHEET_BYTES + 1)
     verdicts: Counter[str] = Counter()
     origins: dict[tuple[int, int], int] = {}
-    for row, verdict, origin in _read_sheet(sheet):
+    for row, verdict, origin in _read_sheet(data, name):
         word = verdict.strip().rstrip(".").lower()
         if word and word not in _VERDICTS:
             if not origin.strip():  # a note or a total under the table
@@ -131,7 +127,7 @@ def estimate_gain(sheet: StrPath) -> Estimate:
         )
         if not found:
             raise InputError(
-                f"{name}, row {row}: `{_ORIGIN}` is {origin!r:.60}; leave that column as "
+                f"{name}, row {row}: `{ORIGIN}` is {origin!r:.60}; leave that column as "
                 "`review sample` wrote it"
             )
         origins.setdefault((int(found[1]), int(found[2])), row)
@@ -142,7 +138,7 @@ def estimate_gain(sheet: StrPath) -> Estimate:
     (changes, mentions), *others = origins
     if others:
         raise InputError(
-            f"{name}, row {origins[others[0]]}: `{_ORIGIN}` differs from the rows above; "
+            f"{name}, row {origins[others[0]]}: `{ORIGIN}` differs from the rows above; "
             "score each corpus's sample on its own"
         )
     if judged > changes:
@@ -163,42 +159,8 @@ def _interval(better: int, worse: int, judged: int, changes: int) -> tuple[int, 
     return better - worse + max(low, -rest), better - worse + min(high, rest)
 
 
-def _changes(entry: Entry) -> Iterator[tuple[int, tuple[str, str], tuple[str, str]]]:
-    def pairs(types: list[Choice], links: list[Choice]) -> list[tuple[str, str]]:
-        return [(_text(kind), _text(link) or NIL) for kind, link in zip(types, links, strict=True)]
-
-    both = zip(pairs(*choices(entry, "tools")), pairs(*choices(entry, "choices")), strict=True)
-    return ((index, old, new) for index, (old, new) in enumerate(both) if old != new)
-
-
-def _text(choice: Choice) -> str:
-    return choice if isinstance(choice, str) else ""
-
-
-def _in_context(entry: Entry, index: int) -> tuple[str, str]:
-    """A mention's words, and the text around them, or else the mentions around them."""
-    mention, text = entry.mentions[index], entry.document.text
-    words = surface(mention, text)
-    if text is None:
-        left, right = (
-            [surface(each, None) for each in side]
-            for side in (
-                entry.mentions[max(0, index - 5) : index],
-                entry.mentions[index + 1 : index + 6],
-            )
-        )
-        context = " … ".join([*left, f"[[{words}]]", *right])
-    else:
-        lead = text[max(0, mention.start - _CONTEXT) : mention.start]
-        context = f"{lead}[[{words}]]{text[mention.end : mention.end + _CONTEXT]}"
-    return " ".join(words.split()), " ".join(context.split())
-
-
-def _read_sheet(path: StrPath) -> Iterator[tuple[int, str, str]]:
+def _read_sheet(data: bytes, name: str) -> Iterator[tuple[int, str, str]]:
     """The number, verdict and origin of each row that has either."""
-    name = display_name(path)
-    with open_bytes(path) as stream:
-        data = stream.read(MAX_SHEET_BYTES + 1)
     if len(data) > MAX_SHEET_BYTES:
         raise InputError(f"{name} is over the limit of {MAX_SHEET_BYTES >> 20} MiB for a sample")
     # The two columns that are read hold ASCII, so a spreadsheet's own code page does no harm.
@@ -220,20 +182,24 @@ def _read_sheet(path: StrPath) -> Iterator[tuple[int, str, str]]:
         if columns:
             return
     raise InputError(
-        f"{name}: no header row has the columns `verdict` and `{_ORIGIN}`; fill in the file from "
+        f"{name}: no header row has the columns `verdict` and `{ORIGIN}`; fill in the file from "
         "`typelink review sample`, and save it as CSV in UTF-8, not as a workbook or UTF-16"
     )
 
 
 def _has_verdicts(path: StrPath) -> bool:
+    if not Path(path).is_file():
+        return False
     try:
-        return Path(path).is_file() and any(verdict.strip() for _, verdict, _ in _read_sheet(path))
-    except InputError:  # it is no sample
+        with xopen(path, "rb", threads=0) as stream:  # `open_bytes` refuses a command's output
+            rows = _read_sheet(stream.read(MAX_SHEET_BYTES + 1), "")
+            return any(verdict.strip() for _, verdict, _ in rows)
+    except (InputError, OSError, EOFError):  # it is no sample
         return False
 
 
 def _columns(row: list[str]) -> tuple[int, int] | None:
     names = [" ".join(re.findall("[a-z]+", cell.partition("(")[0].lower())) for cell in row]
-    if "verdict" in names and _ORIGIN in names:
-        return names.index("verdict"), names.index(_ORIGIN)
+    if "verdict" in names and ORIGIN in names:
+        return names.index("verdict"), names.index(ORIGIN)
     return None

@@ -7,9 +7,10 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from typelink.evaluation.align import Aligned, Aligner, Scope
+from typelink.evaluation.align import AlignedCorpus, Aligner, Scope
 from typelink.evaluation.calibration import Calibration, calibration
-from typelink.evaluation.columns import FIRST, Source, read_table
+from typelink.evaluation.choices import Records
+from typelink.evaluation.columns import FIRST_NAME, read_annotations
 from typelink.evaluation.measures import (
     MEASURES,
     Average,
@@ -21,39 +22,40 @@ from typelink.evaluation.measures import (
     statistics,
 )
 from typelink.io.files import StrPath
+from typelink.io.offsets import CODE_POINTS
 from typelink.kb.base import KnowledgeBase
 
 
-class Score(Struct, frozen=True):
+class Rates(Struct, frozen=True):
     precision: float
     recall: float
     f1: float
 
 
-class Result(Score, frozen=True):
+class MeasureResult(Rates, frozen=True):
     """One measure: its micro average, the counts behind that, and its macro averages."""
 
     tp: int
     fp: int
     fn: int
-    macro_document: Score
-    macro_type: Score | None
+    macro_document: Rates
+    macro_type: Rates | None
     """None where the gold has no types."""
-    types: dict[str, Score]
+    types: dict[str, Rates]
     """The score within each of the gold's types."""
 
 
-class Evaluation(Mapping[str, Result]):
+class Evaluation(Mapping[str, MeasureResult]):
     """The result of each measure that the gold data allows: `evaluation["type+link"].f1`."""
 
     def __init__(
-        self, results: dict[str, Result], calibration: Calibration | None, signature: str
+        self, results: dict[str, MeasureResult], calibration: Calibration | None, signature: str
     ) -> None:
         self._results = results
         self.calibration = calibration
         self.signature = signature
 
-    def __getitem__(self, measure: str) -> Result:
+    def __getitem__(self, measure: str) -> MeasureResult:
         return self._results[measure]
 
     def __iter__(self) -> Iterator[str]:
@@ -73,12 +75,13 @@ class Evaluation(Mapping[str, Result]):
 
 
 def evaluate(
-    gold: Source,
-    predicted: Source,
+    gold: Records,
+    predicted: Records,
     *,
     kb: StrPath | KnowledgeBase | None = None,
     scope: Scope = "all",
     labels: StrPath | None = None,
+    offsets: str = CODE_POINTS,
 ) -> Evaluation:
     """Score predictions against gold data. Each is a path or an iterable of records.
 
@@ -86,11 +89,12 @@ def evaluate(
     `kb` adds redirects and same-as links to the normalisation of identifiers. With `scope`
     "documents" or "mentions", only predictions in the gold's documents or on its spans count.
     `labels` names a label map that both sides' types go through; see docs/evaluation.md.
+    `offsets` is "utf-16" if both sides count UTF-16 units.
     """
     aligner = Aligner(kb, scope, labels)
     corpus = aligner.align(
-        read_table(gold, "gold", "the gold data"),
-        [read_table(predicted, "choices", "the predictions")],
+        read_annotations(gold, "gold", "the gold data", offsets),
+        [read_annotations(predicted, "final", "the predictions", offsets)],
     )
     return Evaluation(
         _results(corpus, aligner.types.names()),
@@ -99,7 +103,7 @@ def evaluate(
     )
 
 
-def _results(corpus: Aligned, labels: list[str]) -> dict[str, Result]:
+def _results(corpus: AlignedCorpus, labels: list[str]) -> dict[str, MeasureResult]:
     matches = {each: match(corpus, corpus.systems[0], each) for each in MEASURES.values()}
     return {
         name: _result(matches[measure], matches[for_average(measure, "type")], labels)
@@ -108,13 +112,13 @@ def _results(corpus: Aligned, labels: list[str]) -> dict[str, Result]:
     }
 
 
-def _result(matches: Matches, typed: Matches, labels: list[str]) -> Result:
+def _result(matches: Matches, typed: Matches, labels: list[str]) -> MeasureResult:
     counts = statistics(matches, "micro")[0, 0]
     correct, predicted, gold = map(int, counts)
     groups = np.unique(typed.annotated.type).tolist()
     within = rates(statistics(typed, "type")[0]).tolist() if groups else []
     precision, recall, f1 = rates(counts).tolist()
-    return Result(
+    return MeasureResult(
         precision,
         recall,
         f1,
@@ -123,10 +127,12 @@ def _result(matches: Matches, typed: Matches, labels: list[str]) -> Result:
         fn=gold - correct,
         macro_document=averaged(matches, "document"),
         macro_type=averaged(typed, "type") if groups else None,
-        types={labels[code - FIRST]: Score(*row) for code, row in zip(groups, within, strict=True)},
+        types={
+            labels[code - FIRST_NAME]: Rates(*row) for code, row in zip(groups, within, strict=True)
+        },
     )
 
 
-def averaged(matches: Matches, average: Average) -> Score:
+def averaged(matches: Matches, average: Average) -> Rates:
     """Precision, recall and F1 under one average."""
-    return Score(*score(statistics(matches, average)[0], average).tolist())
+    return Rates(*score(statistics(matches, average)[0], average).tolist())

@@ -12,18 +12,17 @@ _BLOCK = 1 << 19  # random numbers drawn at a time
 _TIE = 1e-12
 
 
-class Difference(NamedTuple):
-    """A system's precision, recall and F1 less the baseline's, and how sure each is."""
+class Significance(NamedTuple):
+    """How sure the gains in precision, recall and F1 are."""
 
-    gain: Floats
     p: Floats
     low: Floats
     high: Floats
 
 
-def differences(
+def significance(
     pairs: Sequence[tuple[Floats, Floats]], average: Average, trials: int, seed: int
-) -> list[Difference]:
+) -> list[Significance]:
     """Test (baseline, system) pairs of per-document `statistics`, all on the same draws.
 
     As in neleval, p is one-sided in the observed direction, and ties count against the system.
@@ -50,7 +49,7 @@ def differences(
         hits = ((by_chance - gain) * np.where(gain < 0, -1, 1) >= -_TIE).sum(axis=0)
         drawn = score(new_drawn, average) - score(old_drawn, average)
         low, high = np.quantile(drawn, [0.025, 0.975], axis=0)
-        results.append(Difference(gain, (hits + 1) / (trials + 1), low, high))
+        results.append(Significance((hits + 1) / (trials + 1), low, high))
     return results
 
 

@@ -45,7 +45,7 @@ class Hinges(NamedTuple):
         return float(self.weight[soft] @ losses[soft])
 
 
-class _Table(NamedTuple):
+class _Atoms(NamedTuple):
     """Atoms of one predicate. A target has a number and the value 0."""
 
     symbols: Ints
@@ -106,7 +106,7 @@ class Grounder:
         for predicate, atoms in program.targets.items():
             self._first[predicate] = self.size
             self.size += len(atoms)
-        self._tables: dict[str, _Table] = {}
+        self._tables: dict[str, _Atoms] = {}
         for atom in chain.from_iterable(rule.atoms() for rule in program.rules):
             if atom.predicate not in self._tables and atom.predicate not in COMPARISONS:
                 self._tables[atom.predicate] = self._table(program, atom)
@@ -142,7 +142,7 @@ class Grounder:
                 for row in names[np.unique(self._columns(atom.terms, found), axis=0)].tolist():
                     yield atom.predicate, tuple(row)
 
-    def _table(self, program: Program, atom: Atom) -> _Table:
+    def _table(self, program: Program, atom: Atom) -> _Atoms:
         observed = program.observed.get(atom.predicate, {})
         targets = program.targets.get(atom.predicate, ())
         size, arity = len(observed) + len(targets), len(atom.terms)
@@ -155,7 +155,7 @@ class Grounder:
         if not ((value >= 0) & (value <= 1)).all():
             raise InputError(f"the truth values of {atom.predicate} must lie between 0 and 1")
         target[len(observed) :] = self._first.get(atom.predicate, 0) + np.arange(len(targets))
-        return _Table(symbols.reshape(size, arity), value, target)
+        return _Atoms(symbols.reshape(size, arity), value, target)
 
     def _groundings(self, rule: Rule) -> _Groundings:
         found, query = self._join_query(rule), rule.query
@@ -189,7 +189,7 @@ class Grounder:
                 found = found.unsatisfied()
         return found
 
-    def _select(self, atom: Atom) -> _Table:
+    def _select(self, atom: Atom) -> _Atoms:
         """The rows that fit an atom's constants and repeated variables."""
         table = self._tables[atom.predicate]
         for at, term in enumerate(atom.terms):
@@ -199,7 +199,7 @@ class Grounder:
                 kept = table.symbols[:, at] == table.symbols[:, earlier]
             else:
                 continue
-            table = _Table(table.symbols[kept], table.value[kept], table.target[kept])
+            table = _Atoms(table.symbols[kept], table.value[kept], table.target[kept])
         return table
 
     def _look_up(self, atom: Atom, found: _Groundings) -> tuple[Floats, Ints]:

@@ -1,119 +1,158 @@
 """What the page needs of a mention only while it is on screen, packed in blocks."""
 
 import base64
-import zlib
-from collections.abc import Iterable, Iterator
-from typing import Any
+import io
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 from msgspec import Struct
+from xopen import xopen
 
 from typelink.errors import InputError
-from typelink.records import NIL, Candidates, Entry, Mention, scored
+from typelink.evaluation.choices import Choices, Chosen
+from typelink.evaluation.names import DisplayNames
+from typelink.evaluation.report.text import gaps
+from typelink.records import Entry, Mention, Ranking, scored
 
 BLOCK = 1000
-"""Mentions in a block. The page unpacks only the blocks that it shows."""
-MAX_GAP = 4000
-"""The most characters kept between two mentions."""
+"""The most mentions in a block. The page unpacks only the blocks that it shows."""
 MAX_TYPES, MAX_LINKS = 8, 12
 """The size of the score grid."""
+MIN_PAIR_SCORE = 0.0005
+"""The page shows three decimals, so it has no use for a pair that scores less."""
 
 
-class Pair(Struct, gc=False):
+class ScoredPair(Struct, gc=False):
     type: str | None
     link: str | None
     score: float
 
 
-class Verdict(Struct, gc=False):
+class ClassFit(Struct, gc=False):
     agreed: list[str] = []
     clashed: list[str] = []
 
 
-class Explanation(Struct, gc=False):
+class StoredFactor(Struct, gc=False):
+    source: str
+    effect: float
+    text: str = ""
+    mention: int | None = None
+
+
+class StoredExplanation(Struct, gc=False):
     reason: str = ""
-    chosen: Verdict = msgspec.field(default_factory=Verdict)
-    tools: Verdict = msgspec.field(default_factory=Verdict)
+    factors: list[StoredFactor] = []
+    chosen: ClassFit = msgspec.field(default_factory=ClassFit)
+    tools: ClassFit = msgspec.field(default_factory=ClassFit)
 
 
-class Remarks(Struct, gc=False):
-    """What `explain` adds to a mention."""
+class Explained(Struct, gc=False):
+    """What revising may add to a mention, beyond its choice."""
 
-    pairs: list[Pair] | None = None
-    explanation: Explanation | None = None
+    pairs: list[ScoredPair] | None = None
+    explanation: StoredExplanation | None = None
+    link_source: str | None = None
 
 
-def pack(data: bytes) -> str:
+class Detail(NamedTuple):
+    """One mention on its way into a block."""
+
+    mention: Mention
+    types: dict[str, float]
+    links: dict[str, float]
+    explanation: StoredExplanation | None
+    row: list[Any]
+    """As `detail` in data.js unpacks it."""
+
+
+def compressed(data: bytes) -> str:
     """Bytes as text that a browser can unpack and that no markup can be made of."""
-    return base64.b64encode(zlib.compress(data, 4)).decode()
+    buffer = io.BytesIO()
+    with xopen(buffer, "wb", compresslevel=2, threads=0, format="gz") as stream:
+        stream.write(data)
+    return base64.b64encode(buffer.getvalue()).decode()
 
 
-def remarks(entry: Entry) -> list[Remarks]:
-    """Each mention's pairs and explanation, checked."""
+def details(
+    entry: Entry, order: list[int], before: Choices, lowest_wins: dict[str, bool]
+) -> Iterator[Detail]:
+    """A document's mentions in reading order, given the tools' choices."""
+    explained = _explained(entry)
+    *leads, tail = gaps(entry, order)
+    position: dict[int | None, int] = dict(zip(order, range(len(order)), strict=True))
+    for at, (index, lead) in enumerate(zip(order, leads, strict=True)):
+        mention, extra = entry.mentions[index], explained[index]
+        pairs = [
+            (pair.type, pair.link, round(pair.score, 3))
+            for pair in extra.pairs or ()
+            if pair.score >= MIN_PAIR_SCORE
+        ]
+        types, links, cut = scored(mention.types), scored(mention.links), 0
+        if len(types) > MAX_TYPES or len(links) > MAX_LINKS:
+            cut = max(0, len(types) - MAX_TYPES) + max(0, len(links) - MAX_LINKS)
+            wanted = [mention.type, before.types[index], *(pair[0] for pair in pairs)]
+            types = _strongest(types, wanted, MAX_TYPES, lowest_wins.get("type"))
+            wanted = [mention.link, before.links[index], *(pair[1] for pair in pairs)]
+            links = _strongest(links, wanted, MAX_LINKS, lowest_wins.get("link"))
+        row = [lead, tail if at + 1 == len(order) else "", pairs, cut, extra.link_source]
+        if (explanation := extra.explanation) is not None:
+            tools, chosen = explanation.tools, explanation.chosen
+            # A factor's mention becomes a number of steps from this one.
+            factors = [
+                (each.source, round(each.effect, 2), each.text, position.get(each.mention, at) - at)
+                for each in explanation.factors
+            ]
+            row += explanation.reason, factors
+            row += tools.agreed, tools.clashed, chosen.agreed, chosen.clashed
+        yield Detail(mention, types, links, explanation, row)
+
+
+def block(mentions: Sequence[Detail], link_names: dict[str, str], names: DisplayNames) -> str:
+    """Some mentions' details, with the names of the links and classes in them."""
+    types = _candidates([each.types for each in mentions])
+    links = _candidates([each.links for each in mentions])
+    paired = (pair[1] for each in mentions for pair in each.row[2] if pair[1])
+    used = dict.fromkeys(chain(links["names"], paired))
+    classes = chain.from_iterable(chain.from_iterable(each.row[7:] for each in mentions))
+    content = {
+        "rows": [each.row for each in mentions],
+        "types": types,
+        "links": links,
+        "linkNames": names.of_links(used) | {k: link_names[k] for k in link_names.keys() & used},
+        "classNames": names.of_classes(classes),
+    }
+    return compressed(msgspec.json.encode(content, order="deterministic"))
+
+
+def _explained(entry: Entry) -> list[Explained]:
     try:
-        return msgspec.convert(entry.record["mentions"] or [], list[Remarks])
+        return msgspec.convert(entry.record["mentions"] or [], list[Explained])
     except msgspec.ValidationError as error:
         raise InputError(
-            f"{entry.place}: a mention's `pairs` or `explanation` is not as `revise --explain` "
-            f"writes it ({error}); revise it again"
+            f"a mention's `pairs` or `explanation` is not as `revise --explain` writes it "
+            f"({error}); revise it again",
+            entry.place,
         ) from None
 
 
-def details(entry: Entry, notes: list[Remarks], order: list[int]) -> Iterator[list[Any]]:
-    """A row for each mention in reading order, as `detail` in data.js unpacks it."""
-    text, cursor = entry.document.text, 0
-    for index in order:
-        mention, note = entry.mentions[index], notes[index]
-        lead: str | None = None  # for a mention that overlaps an earlier one
-        if mention.start >= cursor:
-            lead = " … " if text is None else _shortened(text[cursor : mention.start])
-            cursor = mention.end
-        tail = _shortened(text[cursor:]) if text and index == order[-1] else ""
-        yield [lead, tail, *_grid(mention, note.pairs or []), *_reasons(note.explanation)]
+def _strongest(
+    scores: dict[str, float], wanted: list[Chosen], limit: int, lowest_wins: bool | None
+) -> dict[str, float]:
+    """Keep the wanted candidates, and then the tool's best, up to a limit."""
+    ranked = sorted(scores, key=scores.__getitem__, reverse=not lowest_wins)
+    kept = set(islice(dict.fromkeys(chain(filter(scores.__contains__, wanted), ranked)), limit))
+    return type(scores)({name: scores[name] for name in ranked if name in kept})
 
 
-def _shortened(text: str) -> str:
-    half = MAX_GAP // 2
-    return text if len(text) <= MAX_GAP else f"{text[:half]} […] {text[-half:]}"
-
-
-def _reasons(explanation: Explanation | None) -> list[Any]:
-    if explanation is None:
-        return []
-    tools, chosen = explanation.tools, explanation.chosen
-    return [explanation.reason, tools.agreed, tools.clashed, chosen.agreed, chosen.clashed]
-
-
-def _grid(mention: Mention, pairs: list[Pair]) -> list[Any]:
-    """The types and links, each with the tool's scores, the pairs' scores row by row, and
-    how many candidates did not fit."""
-    scores = {(pair.type or "", pair.link or NIL): pair.score for pair in pairs}
-    types, cut_types = _axis(mention.types, [key[0] for key in scores], mention.type, MAX_TYPES)
-    links, cut_links = _axis(
-        mention.links, [key[1] for key in scores], mention.link or NIL, MAX_LINKS
-    )
-    cells = [scores.get((kind, link)) for link in links for kind in types] if scores else []
-    given = _given(mention.types, types), _given(mention.links, links)
-    return [types, links, *given, _thousandths(cells), cut_types + cut_links]
-
-
-def _axis(
-    candidates: Candidates, paired: list[str], chosen: object, limit: int
-) -> tuple[list[str], int]:
-    """Keep the choice, the tool's best, and then the names of the best pairs."""
-    given = scored(candidates)
-    ranked = sorted(given, key=given.__getitem__, reverse=True)
-    names = list(dict.fromkeys(ranked + paired))
-    if len(names) <= limit:
-        return names, 0
-    wanted = [chosen] * (chosen in names) + [*ranked[:1], *paired, *ranked]
-    kept = set(list(dict.fromkeys(wanted))[:limit])
-    return [name for name in names if name in kept], len(names) - limit
-
-
-def _given(candidates: Candidates, names: list[str]) -> list[int | None]:
-    return _thousandths(map((candidates if isinstance(candidates, dict) else {}).get, names))
-
-
-def _thousandths(scores: Iterable[float | None]) -> list[int | None]:
-    return [s if s is None else round(s * 1000) if 0 <= s < 1e9 else None for s in scores]
+def _candidates(mentions: list[dict[str, float]]) -> dict[str, list[Any]]:
+    """Every mention's candidates end to end. A ranking's made-up scores become null."""
+    sizes = list(map(len, mentions))
+    scores = np.fromiter(chain.from_iterable(map(dict.values, mentions)), float, sum(sizes))
+    scores[np.repeat([type(each) is Ranking for each in mentions], sizes)] = np.nan
+    with np.errstate(over="ignore"):
+        rounded = scores.round(3).tolist()
+    return {"names": list(chain.from_iterable(mentions)), "sizes": sizes, "scores": rounded}

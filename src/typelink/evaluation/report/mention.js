@@ -1,85 +1,138 @@
-// One mention: as a row of the list, within its text, and in full.
+// One mention: within its text, and in full.
 
 const VIEWS = {
   before: ["oldType", "oldLink"], after: ["newType", "newLink"], gold: ["goldType", "goldLink"],
 };
+const LINK_SOURCES = new Map([
+  ["document", "It comes from another mention in this document."],
+  ["coreference", "It comes from a coreferent mention."],
+  ["names", "It comes from the knowledge base's table of names."],
+]);
 const pairOf = (i, view) => VIEWS[view].map(name => column[name][i]);
-const badge = kind => kind && el(`span.badge.${kind}`, {}, kind);
 const words = i => strings[column.text[i]];
 const confidenceOf = i => column.confidence[i] >= 0 && (column.confidence[i] / 1000).toFixed(2);
 
-function listRow(i, repeats, onclick) {
-  const [type, link] = pairOf(i, "after");
-  return el("li", { "data-mention": i }, el("button", { onclick },
-    el("span.first", {}, el("b", {}, words(i)), repeats > 1 && el("span.times", {}, `× ${number(repeats)}`),
-      judged(i) && badge(outcome(i).replace("changed", "")),
-      el("span.score", { title: "confidence" }, confidenceOf(i))),
-    el("span.second", {},
-      typeChanged(i) && [el("s", {}, strings[column.oldType[i]] || "no type"), " → "],
-      typeChip(strings[type]), " ",
-      linkChanged(i) && [el("s", {}, linkName(column.oldLink[i])), " → "], linkName(link))));
+// "fixed" and "broken" speak of the whole mention. Where a part stays wrong, each part has its own.
+function badges(i) {
+  if (!comparison) return [];
+  const badge = (gain, part = "") => {
+    const kind = gain > 0 ? "fixed" : "broken";
+    return gain !== 0 && el(`span.badge.${kind}`, {}, part + kind);
+  };
+  return wrong(i) && wasWrong(i)
+    ? [badge(typeGain(i), "type "), badge(linkGain(i), "link ")]
+    : [badge(typeGain(i) + linkGain(i))];
 }
 
 function highlighted(i, { lead, tail }, view, onclick) {
   const [type, link] = pairOf(i, view), label = strings[type];
-  const showLink = link !== ABSENT && (linkChanged(i) || (view === "gold" && link !== column.newLink[i]));
-  const title = link === ABSENT ? "not annotated" : strings[link] || "NIL";
-  const mark = el(`mark.${outcome(i)}.${lead === null ? "nested" : ""}`,
-    { "data-mention": i, onclick, title },
-    words(i), label && el("small", {}, label), showLink && el("small.target", {}, linkName(link)));
-  return [lead, label ? tinted(mark, label) : mark, tail];
+  const showLink = link !== UNANNOTATED && (linkChanged(i) || (view === "gold" && link !== column.newLink[i]));
+  const title = link === UNANNOTATED ? "not annotated" : link === NULL ? "NIL" : nameOfLink(strings[link]);
+  const kinds = [outcome(i), changed(i) && "changed", lead === null && "nested", label && "typed"];
+  const mark = el(`mark.${present(kinds).join(".")}`, { "data-mention": i, onclick, title },
+    words(i), label && el("small", {}, label), showLink && el("small.target", {}, linkLabel(link)));
+  return [lead, tinted(mark, label), tail];
 }
 
-function choiceRow(i, view, agreed = [], clashed = []) {
+const viewRow = (view, ...content) => el("tr", {}, el("th", { scope: "row" }, view), el("td", {}, content));
+
+function choiceRow(i, view) {
   const [type, link] = pairOf(i, view);
-  const right = { before: column.wasRight, after: column.isRight }[view]?.[i];
-  const sign = judged(i) && view !== "gold" &&
-    el(right ? "span.good" : "span.bad", { title: right ? "right" : "wrong" }, right ? " ✓" : " ✗");
-  return el("tr", {}, el("th", { scope: "row" }, view), el("td", {},
-    type !== ABSENT && [typeChip(strings[type]), " "], link !== ABSENT && linkName(link), sign,
-    Object.entries({ agreed, clashed }).map(([kind, names]) => names.length > 0 &&
-      el("div.classes", {}, kind, names.map(name => el(`span.${kind}`, {}, name))))));
+  const [typeSign, linkSign] = VIEWS[view].map(name => {
+    const right = column[`${name}Right`]?.[i];
+    const [kind, title, sign] = right > 0 ? ["good", "right", "✓"] : ["bad", "wrong", "✗"];
+    return Boolean(right) && el(`span.sign.${kind}`, { title }, `\u00a0${sign}`);
+  });
+  return viewRow(view,
+    type !== UNANNOTATED && [typeChip(strings[type]), typeSign, " "],
+    link !== UNANNOTATED && [linkLabel(link), linkSign]);
 }
 
-function scoreGrid(i, { types, links, typeScores, linkScores, cells }) {
-  const decimal = value => value === null ? "" : (value / 1000).toFixed(3).replace(/^0/, "");
-  const largest = Math.max(1, ...cells);
-  const is = (view, type, link) => {
-    const [ownType, ownLink] = pairOf(i, view);
-    return strings[ownType] === type && (strings[ownLink] || "NIL") === link;
-  };
-  const cell = (type, link, value = null) => {
-    const kind = is("after", type, link) ? "chosen" : is("before", type, link) ? "tools" : "";
-    const node = el(`td.cell.${kind}.${value === 0 ? "zero" : ""}`, {}, decimal(value));
-    node.style.setProperty("--heat", (value ?? 0) / largest);
+const classRow = (view, agreed = [], clashed = []) => agreed.length + clashed.length > 0 &&
+  viewRow(view, el("div.classes", {}, Object.entries({ clashed, agreed }).map(([kind, keys]) => keys.length > 0 &&
+    [el("i", {}, kind), keys.map(key => el(`span.${kind}`, { title: key }, nameOfClass(key)))])));
+
+function factorList(i, factors, onEvidence) {
+  const largest = Math.max(1, ...factors.map(([, effect]) => Math.abs(effect)));
+  return [
+    el("h3", {}, "Evidence for (+) and against (−) the change, in log odds"),
+    el("ul.factors", {}, factors.map(([source, effect, text, steps]) => {
+      const bar = el(effect < 0 ? "i.against" : "i", {});
+      bar.style.width = `${100 * Math.abs(effect) / largest}%`;
+      const onclick = () => onEvidence(i + steps);
+      return el("li", {},
+        el("span.source", {}, source),
+        el("span.effect", {}, (effect < 0 ? "−" : "+") + Math.abs(effect).toFixed(1), bar),
+        steps ? el("button.evidence", { onclick, title: "Go to that mention" }, text || words(i + steps))
+          : el("span", {}, text));
+    })),
+  ];
+}
+
+// One side of the grid: the two choices, the tool's other candidates from its best down, and the rest.
+function axis(offered, tools, chosen, paired, limit) {
+  const ranked = [...offered.keys()].sort((a, b) => offered.get(b) - offered.get(a));
+  if (offered.get(tools) < offered.get(ranked[0])) ranked.reverse(); // distances
+  const names = new Set([offered.has(tools) ? tools : chosen, chosen, ...ranked]);
+  for (const name of paired) if (names.size < limit) names.add(name);
+  return [...names];
+}
+
+function scoreGrid(i, { types, links, pairs }) {
+  const spelled = ([type, link]) => [type ?? "", link || "NIL"], key = pair => JSON.stringify(spelled(pair));
+  const [tools, chosen] = ["before", "after"].map(view => spelled(pairOf(i, view).map(code => strings[code])));
+  const [columns, rows] = [[types, summary.grid.types], [links, summary.grid.links]].map(([offered, limit], side) =>
+    axis(offered, tools[side], chosen[side], pairs.map(pair => spelled(pair)[side]), limit));
+  const scores = new Map(pairs.map(pair => [key(pair), pair[2]]));
+  const largest = Math.max(0.001, ...scores.values());
+  const decimal = value => (value ?? null) === null ? ""
+    : Math.abs(value) < 10 ? value.toFixed(3).replace(/^(-?)0/, "$1")
+    : value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
+  const cell = (...pair) => {
+    const own = key(pair), kind = own === key(chosen) ? "chosen" : own === key(tools) ? "tools" : "";
+    const node = el(`td.cell.${kind}`, {}, decimal(scores.get(own)));
+    node.style.setProperty("--heat", (scores.get(own) ?? 0) / largest);
     return node;
   };
-  return el("table.grid", {},
-    el("tr", {}, el("td", {}), el("td.given", {}, "linker"), types.map(type => el("th", {}, typeChip(type)))),
-    el("tr", {}, el("td.given", {}, "tagger"), el("td", {}),
-      typeScores.map(score => el("td.given", {}, decimal(score)))),
-    links.map((link, row) => el("tr", {},
-      el("th", { scope: "row", title: link }, shortLink(link)),
-      el("td.given", {}, decimal(linkScores[row])),
-      types.map((type, at) => cell(type, link, cells[row * types.length + at])))));
+  const grid = el(`table.grid.${columns.length > 4 ? "wide" : ""}`, {},
+    el("tr", {}, el("td.corner", {}), el("td.given", {}, "linker"), columns.map(type => el("th", {}, typeChip(type)))),
+    el("tr", {}, el("td.corner", {}), el("td.given", {}, "tagger"),
+      columns.map(type => el("td.given", {}, decimal(types.get(type))))),
+    rows.map(link => el("tr", {},
+      el("th", { scope: "row", title: link }, nameOfLink(link)),
+      el("td.given", {}, decimal(links.get(link))),
+      columns.map(type => cell(type, link)))));
+  grid.style.setProperty("--types", columns.length);
+  return grid;
 }
 
-function inspector(i, found) {
+function inspector(i, found, onEvidence) {
   const [oldAgreed, oldClashed, agreed, clashed] = found.classes;
-  return present([
-    el("div.name", {}, el("h2", {}, words(i)), badge(outcome(i)),
+  const classRows = present([
+    changed(i) && classRow("before", oldAgreed, oldClashed), classRow("after", agreed, clashed),
+  ]);
+  const notes = [
+    found.pairs.length > 0 && "An empty cell scores under .001, or was not considered.",
+    found.cut > 0 && `${many(found.cut, "weaker candidate")} not shown.`,
+    found.reason === undefined && "Revise with --explain to see the pairs' scores and the reason.",
+  ];
+  return [
+    el("div.name", {}, el("h2", {}, words(i)), badges(i),
       confidenceOf(i) && el("span.score", {}, `confidence ${confidenceOf(i)}`)),
     el("table.choices", {},
-      changed(i) && choiceRow(i, "before", oldAgreed, oldClashed),
-      choiceRow(i, "after", agreed, clashed),
-      wrong(i) && choiceRow(i, "gold")),
+      changed(i) && choiceRow(i, "before"),
+      choiceRow(i, "after"),
+      comparison && wrong(i) && choiceRow(i, "gold")),
     found.reason && el("p.reason", {}, found.reason),
-    found.types.length + found.links.length > 0 && [
+    found.linkSource && el("p.hint.origin", {},
+      "The linker did not offer this link here. ", LINK_SOURCES.get(found.linkSource)),
+    found.factors?.length > 0 && factorList(i, found.factors, onEvidence),
+    found.types.size + found.links.size + found.pairs.length > 0 && [
       el("h3", {}, "Score of each pair",
         el("span.key.chosen", {}, "chosen"), changed(i) && el("span.key.tools", {}, "tools")),
-      el("div.wide", {}, scoreGrid(i, found)),
-      found.cut > 0 && el("p.hint", {}, `${many(found.cut, "weaker candidate")} not shown.`),
+      scoreGrid(i, found),
     ],
-    !found.reason && el("p.hint", {}, "Revise with --explain to see the pairs' scores and the reason."),
-  ]);
+    el("p.hint", {}, present(notes).join(" ")),
+    classRows.length > 0 && [el("h3", {}, "The entity's classes, against the type"), el("table.choices", {}, classRows)],
+  ];
 }

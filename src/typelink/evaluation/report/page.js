@@ -1,112 +1,171 @@
-// The page's state: which mentions are listed, which is chosen, and how the text shows them.
+// The page's state, which the address keeps, and how the three panes show it.
 
 const PAGE = 100; // rows in the list
 const REACH = 150; // mentions of text shown on each side of the chosen one
 
-const state = { filter: "changed", move: null, view: "after", rows: [], repeats: null, page: 0, at: 0 };
-let chosen = -1, shown = null, drawing = 0, lowered;
+const DEFAULTS = {
+  mention: -1, filter: "changed", search: "", order: "text", view: "after",
+  below: 0.5, from: "", to: "", size: SAMPLE_STEP,
+};
+const state = { ...DEFAULTS };
+let list, at = 0, page = -1; // what `listed` gave, the current row, and the page that is drawn
+let shown = null; // the mentions whose text is drawn
+let drawing = 0, keyHeld = false;
 
-function filters() {
-  const threshold = 1000 * byId("threshold").valueAsNumber;
-  return {
-    all: () => true,
-    changed,
-    doubtful: i => column.confidence[i] >= 0 && column.confidence[i] < threshold,
-    incoherent: i => column.clash[i],
-    ...(standing && { fixed, broken, wrong }),
+const views = () => Object.keys(VIEWS).filter(name => comparison || name !== "gold");
+const reviewing = () => state.filter === "review";
+const membersAt = row => list.members.get(list.rows[row]) ?? (row in list.rows ? [list.rows[row]] : []);
+const rowOf = i => list.rows.findIndex(first => first === i || list.members.get(first)?.includes(i));
+
+function readAddress() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  const valid = {
+    mention: value => value in column.text,
+    filter: value => Object.hasOwn(FILTERS, value) || (value === "review" && sample.mentions.length),
+    order: value => [...byId("order").options].some(option => option.value === value),
+    view: value => views().includes(value),
+    below: value => value >= 0 && value <= 1,
+    size: value => Number.isInteger(value) && value > 0,
   };
+  for (const [name, otherwise] of Object.entries(DEFAULTS)) {
+    const value = typeof otherwise === "number" ? parseFloat(given.get(name)) : given.get(name);
+    state[name] = given.has(name) && (valid[name]?.(value) ?? true) ? value : otherwise;
+  }
+  byId("search").value = state.search;
+  byId("order").value = state.order;
+  byId("threshold").value = state.below;
+  update({}, { keep: true });
 }
 
-function searchTest() {
-  const plain = text => text.toLowerCase().replaceAll("_", " ");
-  const query = plain(byId("search").value.trim());
-  if (!query) return () => true;
-  lowered ??= [strings.map(plain), summary.documents.map(plain)];
-  const [inString, inId] = lowered.map(all => all.map(text => text.includes(query)));
-  const fields = ["text", ...Object.values(VIEWS).flat()].map(name => column[name]).filter(Boolean);
-  return i => inId[column.document[i]] || fields.some(field => inString[field[i]]);
+function writeAddress() {
+  if (keyHeld) return; // browsers limit how often the address may change
+  const own = Object.entries(state).filter(([name, value]) => name === "filter" || value !== DEFAULTS[name]);
+  history.replaceState(null, "", `#${new URLSearchParams(own)}`);
 }
 
-// Equal mentions with the same change and outcome become one row, the most frequent first.
-function grouped(rows) {
-  const { text, oldType, oldLink, newType, newLink } = column, firsts = new Map();
-  state.repeats = tally(rows, i => {
-    const key = `${text[i]} ${oldType[i]} ${oldLink[i]} ${newType[i]} ${newLink[i]} ${outcome(i)}`;
-    return firsts.get(key) ?? firsts.set(key, i).get(key);
-  });
-  return [...state.repeats].sort((a, b) => b[1] - a[1]).map(([first]) => first);
-}
-
-const toggle = (pressed, onclick, attributes, ...content) =>
-  el("button", { "aria-pressed": pressed, onclick, ...attributes }, content);
-
-function update(changes = {}) {
+// Lists the mentions anew. The chosen one stays if it is listed, or with `keep` in any case.
+function update(changes, { keep = false } = {}) {
   Object.assign(state, changes);
-  const { move } = state, tests = filters(), order = byId("order").value;
-  const matches = searchTest();
-  const pool = select(i =>
-    (!move || (column.oldType[i] === move[0] && column.newType[i] === move[1])) && matches(i));
-  const found = Object.entries(tests).map(([name, test]) => [name, pool.filter(test)]);
-  byId("filters").replaceChildren(...present([
-    found.map(([name, rows]) => toggle(name === state.filter, () => update({ filter: name }),
-      { "data-filter": name }, name, " ", el("span", {}, number(rows.length)))),
-    move && toggle(true, () => update({ move: null }), { title: "Remove this filter" },
-      `${strings[move[0]]} → ${strings[move[1]]} ×`),
-  ]));
-  const rows = new Map(found).get(state.filter), sign = { low: 1, high: -1 }[order];
-  if (sign) rows.sort((a, b) => sign * (column.confidence[a] - column.confidence[b]) || a - b);
-  state.repeats = null;
-  state.rows = order === "common" ? grouped(rows) : rows;
-  state.page = -1;
-  goTo(Math.max(0, state.rows.indexOf(chosen)));
+  if (reviewing()) state.size = sampleSize(state.size);
+  list = listed(state);
+  drawFilters();
+  page = -1;
+  const row = rowOf(state.mention), open = reviewing() ? list.rows.findIndex(i => !verdicts[i]) : 0;
+  if (row >= 0) goTo(row, state.mention);
+  else goTo(open, keep && state.mention >= 0 ? state.mention : undefined);
 }
 
-function goTo(position) {
-  const { rows } = state;
-  state.at = Math.max(0, Math.min(position, rows.length - 1));
-  const page = Math.floor(state.at / PAGE), first = page * PAGE;
-  if (page !== state.page) {
-    state.page = page;
-    const items = Array.from(rows.slice(first, first + PAGE), (i, offset) =>
-      listRow(i, state.repeats?.get(i), () => goTo(first + offset)));
-    byId("list").replaceChildren(...items);
-    byId("count").textContent = rows.length
-      ? `${number(first + 1)}–${number(first + items.length)} of ${number(rows.length)}`
-      : "No mention matches";
+function drawFilters() {
+  const clear = { from: "", to: "" };
+  put("filters",
+    [...list.counts].map(([name, count]) => toggle(name === state.filter, () => update({ filter: name }),
+      { "data-filter": name, title: FILTERS[name][0] }, name, " ", el("span", {}, number(count)))),
+    (state.from || state.to) && toggle(true, () => update(clear), { title: "Remove this filter" },
+      `${state.from} → ${state.to} ×`),
+    sample.mentions.length > 0 && toggle(reviewing(), () => {
+      byId("search").value = "";
+      update({ filter: "review", mention: -1, search: "", ...clear });
+    }, { "data-filter": "review" }, "review a sample"));
+  byId("order").hidden = reviewing();
+  byId("doubt").hidden = state.filter !== "doubtful";
+  put("about", reviewing() ? reviewProgress(state.size, () => update({ size: state.size + SAMPLE_STEP }))
+    : list.widened ? "Nothing matches under this filter, so these matches come from all mentions."
+    : [el("span", {}, FILTERS[state.filter][0]), list.outside > 0 &&
+      el("button.evidence", { onclick: () => update({ filter: "all", mention: -1, ...clear }) },
+        `Show ${number(list.outside)} more outside this filter`)]);
+}
+
+function goTo(row, mention) {
+  const { rows, members } = list;
+  at = Math.max(0, Math.min(row, rows.length - 1));
+  if (page !== Math.floor(at / PAGE)) {
+    page = Math.floor(at / PAGE);
+    const first = page * PAGE, own = Array.from(rows.slice(first, first + PAGE));
+    put("list", own.map((i, offset) =>
+      listRow(i, members.get(i)?.length, reviewing() ? verdictBadge(i) : null, () => onRow(first + offset))));
+    put("count", rows.length
+      ? `${number(first + 1)}–${number(first + own.length)} of ${number(rows.length)}`
+      : "No mention matches");
     byId("previous").disabled = !page;
     byId("next").disabled = first + PAGE >= rows.length;
   }
-  choose(rows[state.at] ?? chosen);
+  return choose(mention ?? rows[at] ?? -1);
+}
+
+function onRow(row) {
+  if (row === at && membersAt(at).includes(state.mention)) step(1);
+  else goTo(row);
+  document.querySelector("main").scrollIntoView({ block: "nearest" }); // on a phone
+}
+
+// Moves among the mentions of a merged row.
+function step(by) {
+  const members = membersAt(at);
+  if (members.length) choose(members.at((members.indexOf(state.mention) + by) % members.length));
+}
+
+function judge(word) {
+  if (!reviewing() || state.mention !== list.rows[at]) return;
+  saveVerdict(state.mention, word);
+  drawFilters();
+  page = -1;
+  goTo(word ? at + 1 : at);
+}
+
+// Goes to the mention that gave some evidence. The browser's Back button returns.
+function follow(i) {
+  history.pushState(null, "", location.hash);
+  choose(i);
+}
+
+// Above the details: the way back to the list's row, its other mentions, or the verdict.
+function actions() {
+  const members = membersAt(at), place = members.indexOf(state.mention);
+  if (place < 0) {
+    return members.length > 0 &&
+      el("button.evidence.back", { onclick: () => goTo(at) }, `← Back to ${words(members[0])}`);
+  }
+  if (reviewing()) return verdictButtons(state.mention, judge);
+  return members.length > 1 && [
+    el("span.member", {}, `${number(place + 1)} of ${number(members.length)} in this row`),
+    el("span.choice", {},
+      el("button", { onclick: () => step(-1), "aria-label": "Previous in this row" }, "‹ ", el("kbd", {}, "h")),
+      el("button", { onclick: () => step(1), "aria-label": "Next in this row" }, el("kbd", {}, "l"), " ›")),
+  ];
 }
 
 async function choose(i) {
-  if (i < 0) return;
-  chosen = i;
+  state.mention = i;
+  writeAddress();
   const ticket = ++drawing;
   document.body.ariaBusy = true;
   const kept = shown?.view === state.view && shown.first <= i && i <= shown.last;
-  const [found, text] = await Promise.all([detail(i), kept || passage(i)]);
+  const [found, text] = i < 0 ? [] : await Promise.all([detail(i), kept || passage(i)]);
   if (ticket !== drawing) return;
   if (!kept) {
-    shown = text.range;
-    byId("text").replaceChildren(...text.nodes);
-    byId("document").textContent = summary.documents[column.document[i]];
+    shown = text?.range;
+    put("text", text?.nodes);
+    put("document", summary.documents[column.document[i]]);
   }
-  byId("mention").replaceChildren(...inspector(i, found));
+  put("views", views().map(view => toggle(view === state.view, () => show(view), { "data-view": view }, view)));
+  put("actions", actions());
+  put("mention", found && inspector(i, found, follow));
+  byId("mention").scrollTop = 0;
   for (const node of document.querySelectorAll("[aria-current]")) node.ariaCurrent = null;
-  for (const node of document.querySelectorAll(`[data-mention="${i}"]`)) {
-    node.ariaCurrent = true;
-    reveal(node);
-  }
+  const current = [byId("list").children[at % PAGE], byId("text").querySelector(`[data-mention="${i}"]`)];
+  for (const node of present(current)) node.ariaCurrent = true;
+  reveal();
   document.body.ariaBusy = false;
 }
 
-// Scrolls the node's own pane, and never the page.
-function reveal(node) {
-  const pane = node.closest(".scroll");
-  const box = node.getBoundingClientRect(), frame = pane.getBoundingClientRect();
-  if (box.top < frame.top || box.bottom > frame.bottom) {
-    pane.scrollTop += box.top - frame.top - frame.height / 3;
+// Brings the current row and mention into sight, by scrolling their panes and never the page.
+function reveal() {
+  for (const node of document.querySelectorAll("[aria-current]")) {
+    const pane = node.closest(".scroll");
+    const box = node.getBoundingClientRect(), frame = pane.getBoundingClientRect();
+    if (box.top < frame.top || box.bottom > frame.bottom) {
+      pane.scrollTop += box.top - frame.top - Math.max(0, frame.height - box.height) / 3;
+    }
   }
 }
 
@@ -119,59 +178,66 @@ async function passage(middle) {
   const mentions = Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
   const found = await Promise.all(mentions.map(detail));
   const more = (i, text) => inside(i) && el("button.more", { onclick: () => choose(i) }, text);
+  const pick = i => rowOf(i) < 0 ? choose(i) : goTo(rowOf(i), i);
   return {
     range: { first, last, view: state.view },
-    nodes: present([
+    nodes: [
       more(first - 1, "Earlier text"),
-      mentions.map((i, at) => highlighted(i, found[at], state.view, () => pick(i))),
+      mentions.map((i, offset) => highlighted(i, found[offset], state.view, () => pick(i))),
       more(last + 1, "Later text"),
-    ]),
+    ],
   };
-}
-
-function pick(i) {
-  const position = state.rows.indexOf(i);
-  if (position < 0) choose(i);
-  else goTo(position);
 }
 
 function show(view) {
   state.view = view;
-  byId("views").replaceChildren(...Object.keys(VIEWS).filter(name => standing || name !== "gold")
-    .map(name => toggle(name === view, () => show(name), { "data-view": name }, name)));
-  choose(chosen);
+  choose(state.mention);
 }
 
 function onKey(event) {
-  const action = {
-    j: () => goTo(state.at + 1),
-    k: () => goTo(state.at - 1),
-    b: () => show(state.view === "before" ? "after" : "before"),
-    "/": () => byId("search").focus(),
-  }[event.key];
-  if (action && !(event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input"))) {
-    event.preventDefault();
-    action();
-  }
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  const action = event.target.matches("input")
+    ? { Enter: () => byId("list").focus({ preventScroll: true }) }[event.key]
+    : {
+      j: () => goTo(at + 1),
+      k: () => goTo(at - 1),
+      h: () => step(-1),
+      l: () => step(1),
+      b: () => show(state.view === "before" ? "after" : "before"),
+      "/": () => byId("search").select(),
+      ...Object.fromEntries(VERDICTS.map(({ key, word }) => [key, () => event.repeat || judge(word)])),
+    }[event.key];
+  if (!action) return;
+  event.preventDefault();
+  keyHeld = event.repeat;
+  action();
 }
 
 async function start() {
-  await loadColumns();
+  [sample] = await Promise.all([unpack(summary.sample).json(), loadColumns()]);
+  loadVerdicts();
+  if (!sample.mentions.length) DEFAULTS.filter = "all";
   document.title = `${summary.title} · typelink`;
-  byId("title").textContent = summary.title;
-  byId("signature").textContent = summary.signature;
-  byId("overview").append(...overview((...move) => update({ move, filter: "changed" })));
-  byId("search").oninput = byId("threshold").oninput = () => update();
-  byId("order").onchange = () => {
-    chosen = -1;
-    update();
-  };
-  byId("previous").onclick = () => goTo((state.page - 1) * PAGE);
-  byId("next").onclick = () => goTo((state.page + 1) * PAGE);
+  put("title", summary.title);
+  put("signature", summary.signature);
+  put("setup", Object.entries(summary.setup).map(([name, value]) => el("span", {}, `${name}: `, el("b", {}, value))));
+  put("brief", brief());
+  put("overview", overview((from, to) => update({ from: strings[from], to: strings[to], filter: "changed" })));
+  byId("results").open = matchMedia("(min-height: 760px) and (min-width: 1200px)").matches;
+  byId("search").oninput = event => update({ search: event.target.value, mention: -1 });
+  byId("threshold").oninput = event => update({ below: event.target.valueAsNumber || 0 });
+  byId("order").onchange = event => update({ order: event.target.value, mention: -1 });
+  byId("previous").onclick = () => goTo((page - 1) * PAGE);
+  byId("next").onclick = () => goTo((page + 1) * PAGE);
   document.onkeydown = onKey;
-  document.body.ariaBusy = false;
-  show("after");
-  update({ filter: select(changed).length ? "changed" : "all" });
+  document.onkeyup = window.onblur = () => {
+    if (!keyHeld) return;
+    keyHeld = false;
+    writeAddress();
+  };
+  window.onhashchange = readAddress;
+  new ResizeObserver(reveal).observe(byId("list"));
+  readAddress();
 }
 
 start();

@@ -10,6 +10,27 @@ const plot = (width, name, ...marks) =>
 const figure = (value, caption, kind = "") =>
   el("div.figure", {}, el(`b.${kind}`, {}, value), el("span", {}, caption));
 
+// The measure that the headline reports, if there is gold data.
+const MEASURE = ["type+link", "link", "type"].find(name => comparison?.measures[name]);
+
+function significance({ low, high, p }) {
+  const kind = p.f1 >= 0.05 ? "" : low.f1 > 0 ? "good" : high.f1 < 0 ? "bad" : "";
+  const words = {
+    good: "The gain is significant",
+    bad: "The loss is significant",
+    "": "The difference is not significant, and could be chance",
+  };
+  return [kind, words[kind]];
+}
+
+// The result in one line, which stays in sight when the overview is closed.
+function brief() {
+  const changes = `${number(select(changed).length)} of ${many(column.text.length, "mention")} changed.`;
+  if (!MEASURE) return changes;
+  const { revised } = comparison.measures[MEASURE].systems, [kind, words] = significance(revised);
+  return [el(`b.${kind}`, {}, signed(revised.gain.f1)), ` ${MEASURE} F1. ${words}. ${changes}`];
+}
+
 function headline() {
   const total = column.text.length, changes = select(changed).length;
   const size = `${many(total, "mention")} in ${many(summary.documents.length, "document")}`;
@@ -17,29 +38,27 @@ function headline() {
     figure(number(select(typeChanged).length), "types changed"),
     figure(number(select(linkChanged).length), "links changed"),
   ];
-  const name = ["type+link", "link", "type"].find(each => standing?.measures[each]);
-  if (!name) {
-    const dropped = select(i => linkChanged(i) && column.newLink[i] === NONE).length;
+  if (!MEASURE) {
+    const dropped = select(i => linkChanged(i) && column.newLink[i] === NULL).length;
     return card("headline", size,
       el("div.lead", {}, el("b", {}, percent(changes, total)), " of mentions changed"),
-      el("p", {}, "With no gold data, ", el("code", {}, "typelink review"), " estimates the gain."),
+      el("p", {}, "There is no gold data. To estimate the gain, review a sample of the changes."),
       el("div.figures", {}, counts, figure(number(dropped), "of them to NIL")));
   }
-  const { baseline, systems: { revised: { score, gain, low, high, p } } } = standing.measures[name];
-  const verdict = p.f1 >= 0.05 ? "" : low.f1 > 0 ? "good" : high.f1 < 0 ? "bad" : "";
+  const { baseline, systems: { revised } } = comparison.measures[MEASURE];
+  const { score, gain, low, high, p } = revised, [kind, words] = significance(revised);
   const chance = p.f1 < 0.001 ? "p < 0.001" : `p = ${p.f1.toFixed(3)}`;
   return card("headline", size,
-    el("div.lead", {}, el(`b.${verdict}`, {}, signed(gain.f1)),
-      ` ${name} F1, ${baseline.f1.toFixed(3)} → ${score.f1.toFixed(3)}`),
-    el("p", {}, `95% interval ${signed(low.f1)} to ${signed(high.f1)}, ${chance}`,
-      !verdict && "; this could be chance"),
+    el("div.lead", {}, el(`b.${kind}`, {}, signed(gain.f1)),
+      ` ${MEASURE} F1, ${baseline.f1.toFixed(3)} → ${score.f1.toFixed(3)}`),
+    el("p", {}, `${words}: ${chance}, with a 95% interval of ${signed(low.f1)} to ${signed(high.f1)}.`),
     el("div.figures", {}, counts,
-      figure(number(select(fixed).length), "fixed", "good"),
-      figure(number(select(broken).length), "broken", "bad")));
+      figure(number(revised.fixed), `fixed in ${MEASURE}`, "good"),
+      figure(number(revised.broken), `broken in ${MEASURE}`, "bad")));
 }
 
 function gainPlot() {
-  const measures = Object.entries(standing.measures);
+  const measures = Object.entries(comparison.measures);
   const ends = measures.flatMap(([, { achievable, systems: { revised } }]) =>
     [achievable ?? 0, revised.low.f1, revised.high.f1, revised.gain.f1]);
   const least = Math.min(0, ...ends), most = Math.max(0.01, ...ends);
@@ -62,7 +81,9 @@ function gainPlot() {
       revised.share !== null && label(440, y + 4, "end", `${Math.round(100 * revised.share)}%`));
   });
   return card("gain", "Gain in F1, 95% interval, and share of the achievable",
-    plot(440, "Gain in F1 by measure", rows, line(x(0), 0, x(0), step * measures.length, "axis")));
+    plot(440, "Gain in F1 by measure", rows, line(x(0), 0, x(0), step * measures.length, "axis")),
+    el("p.note", {}, "Grey is the achievable gain: that of always choosing the right answer, " +
+      "wherever the tools offered it in the document."));
 }
 
 // Axes from 0 to 1, for the two plots of confidence.
@@ -75,10 +96,10 @@ const confidenceAxis = () => [
 ];
 
 function calibrationPlot() {
-  const { error, bins } = standing.calibration.revised;
+  const { error, bins } = comparison.calibration.revised;
   const largest = Math.max(...bins.map(bin => bin.mentions));
   const points = bins.map(bin => `${across(bin.confidence)},${up(bin.accuracy)}`).join(" ");
-  return card("calibration", `Calibration, error ${error.toFixed(3)}`,
+  return card("calibration", `Calibration error ${error.toFixed(3)}`,
     plot(230, "Accuracy by confidence", confidenceAxis(),
       line(across(0), up(0), across(0), up(1), "axis"),
       line(across(0), up(0), across(1), up(1), "ideal"),
@@ -88,7 +109,8 @@ function calibrationPlot() {
         cx: across(bin.confidence), cy: up(bin.accuracy), class: "dot",
         r: 2 + 5 * Math.sqrt(bin.mentions / largest),
       }, tip(`${many(bin.mentions, "mention")} with a mean confidence of ` +
-        `${bin.confidence.toFixed(2)}: ${percent(bin.accuracy, 1)} are right`)))));
+        `${bin.confidence.toFixed(2)}: ${percent(bin.accuracy, 1)} are right`)))),
+    el("p.note", {}, "The error is the mean gap between confidence and the share that is right."));
 }
 
 function confidencePlot(scored) {
@@ -125,8 +147,8 @@ function overview(onPick) {
   const scored = select(i => column.confidence[i] >= 0);
   return present([
     headline(),
-    standing && Object.keys(standing.measures).length > 0 && gainPlot(),
-    standing?.calibration.revised ? calibrationPlot() : scored.length > 0 && confidencePlot(scored),
+    comparison && Object.keys(comparison.measures).length > 0 && gainPlot(),
+    comparison?.calibration.revised ? calibrationPlot() : scored.length > 0 && confidencePlot(scored),
     typeChanges(onPick),
   ]);
 }

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from html import escape
 from importlib import resources
 
-from typelink.evaluation.columns import choices, surface
+from typelink.evaluation.choices import ToolsChoices, final_choices, surface
 from typelink.kb.identifiers import entity_key, title_of
 from typelink.records import NIL, Entry, Mention, Record, check, is_nil
 
-MAX_GAP = 4000
+MAX_GAP_SHOWN = 4000
 """The most characters kept between two mentions."""
 
 # These hues stay clear of the green and red of fixed and broken.
@@ -22,7 +22,9 @@ def highlight(record: Record) -> str:
     A change is underlined and shows its new link. A tooltip has the rest.
     """
     entry = check(record, "the document")
-    before, after = (list(zip(*choices(entry, role), strict=True)) for role in ("tools", "choices"))
+    before, after = (
+        list(zip(*choices(entry), strict=True)) for choices in (ToolsChoices(), final_choices)
+    )
     order = reading_order(entry.mentions)
     *leads, tail = gaps(entry, order)
     marks = [
@@ -70,8 +72,8 @@ def asset(name: str) -> str:
 
 
 def _shortened(text: str) -> str:
-    half = MAX_GAP // 2
-    return text if len(text) <= MAX_GAP else f"{text[:half]} […] {text[-half:]}"
+    half = MAX_GAP_SHOWN // 2
+    return text if len(text) <= MAX_GAP_SHOWN else f"{text[:half]} […] {text[-half:]}"
 
 
 def _mark(

@@ -15,7 +15,7 @@ from typelink.model.counts import Tables
 from typelink.model.settings import Psl4eaSettings
 
 if TYPE_CHECKING:
-    from typelink.methods.psl4ea.joint import Joint
+    from typelink.methods.psl4ea.joint import JointSolver
     from typelink.psl import Program
 
 
@@ -31,7 +31,7 @@ class Psl4ea:
                 f"give {least:g} or more"
             )
         self._solver = Solver(tables.implied()[: len(tables.types)], weights, settings.prior)
-        self._joint: Joint | None = None
+        self._joint: JointSolver | None = None
         self._general = bool(settings.rules) or settings.loss == "linear"
         if self._general:
             self._engine()  # a faulty rule is reported before any document is read
@@ -58,18 +58,22 @@ class Psl4ea:
         if status.any():
             at = int(status.nonzero()[0][0])
             if status[at] == TOO_MANY_PAIRS:
+                document = int(batch.document_start.searchsorted(at, side="right")) - 1
                 raise InputError(
-                    f"{batch.place(at)}: over {MAX_PAIRS:,} pairs are strong enough to act; "
-                    "drop the weakest candidates, or raise the prior"
+                    f"mentions[{at - batch.document_start[document]}]: over {MAX_PAIRS:,} pairs "
+                    "are strong enough to act; drop the weakest candidates, or raise the prior",
+                    batch.entries[document].place,
                 )
             raise SolverError(f"{batch.place(at)}: the solver did not converge; raise the prior")
         # NIL has no classes, so nothing lifts its pairs from 0.
         unlinked = np.where(c.nil_p[:, None] == ABSENT, ABSENT, np.minimum(c.type_p, 0.0))
         return Scores(linked, unlinked)
 
-    def _engine(self) -> "Joint":
+    def _engine(self) -> "JointSolver":
         if self._joint is None:
-            from typelink.methods.psl4ea.joint import Joint  # SciPy and lark are slow to import
+            from typelink.methods.psl4ea.joint import (
+                JointSolver,  # SciPy and lark are slow to import
+            )
 
-            self._joint = Joint(self._tables, self._settings, self._kb)
+            self._joint = JointSolver(self._tables, self._settings, self._kb)
         return self._joint

@@ -7,7 +7,7 @@ import numpy as np
 
 from typelink.batch.arrange import ABSENT, NONE, Batch, Candidates
 
-Chain = tuple[list[int], float]
+TiedMentions = tuple[list[int], float]
 """Mentions, as ascending indices into the batch, and a confidence."""
 
 STRONG = 0.9 - 1e-9  # scaling can round 0.9 down
@@ -16,7 +16,7 @@ NEIGHBOURS = 4
 """Rule (9) ties a mention to this many before it and after it in its chain."""
 
 
-def chains_in(batch: Batch) -> list[Chain]:
+def chains_in(batch: Batch) -> list[TiedMentions]:
     mentions, runs = batch.chains.mention.tolist(), pairwise(batch.chains.start.tolist())
     return [
         (sorted(mentions[first:last]), confidence)
@@ -24,7 +24,7 @@ def chains_in(batch: Batch) -> list[Chain]:
     ]
 
 
-def neighbours(chains: list[Chain]) -> dict[tuple[int, int], float]:
+def neighbours(chains: list[TiedMentions]) -> dict[tuple[int, int], float]:
     """The share of rule (9)'s weight for each pair of mentions that it ties, both ways round.
 
     A mention's shares in one chain sum to at most the confidence squared, so a long chain pulls

@@ -11,7 +11,7 @@ from typelink.batch.arrange import ABSENT, NONE, Batch
 from typelink.batch.entities import UNKNOWN
 from typelink.errors import InputError
 from typelink.kb.identifiers import entity_key
-from typelink.methods.psl4ea.chains import STRONG, Chain, neighbours
+from typelink.methods.psl4ea.chains import STRONG, TiedMentions, neighbours
 from typelink.methods.psl4ea.rules import OPEN, kind_of
 from typelink.psl import MAX_GROUND_RULES, Atom, Constant, Program, Rule, Variable
 from typelink.records import NIL
@@ -20,18 +20,18 @@ Arguments = tuple[str, ...]
 Known = Iterator[tuple[Arguments, float]]
 
 
-class Part(NamedTuple):
+class Group(NamedTuple):
     """Mentions and factors of one document, as indices into the batch, and their chains."""
 
     mentions: list[int]
     factors: list[int]
-    chains: list[Chain]
+    chains: list[TiedMentions]
 
 
-class Facts:
+class ProgramData:
     """Names a part's mentions and candidates, and lists the atoms that rules ask for."""
 
-    def __init__(self, batch: Batch, document: int, part: Part, implied: Floats) -> None:
+    def __init__(self, batch: Batch, document: int, part: Group, implied: Floats) -> None:
         self._batch, self._document, self._part, self._implied = batch, document, part, implied
         self._tables = batch.entities.tables
         c, first = batch.candidates, batch.document_start[document]
@@ -45,7 +45,7 @@ class Facts:
         self.links = {m: dict(self._name_links(m)) for m in part.mentions}
         """Each mention's candidates by their constants; NONE for NIL."""
 
-    def program(self, rules: Sequence[Rule], part: Part) -> Program:
+    def program(self, rules: Sequence[Rule], part: Group) -> Program:
         """The program that infers a part of this part. All of this part is observed."""
         if any(atom.predicate.startswith("ClAnn") for rule in rules for atom in rule.atoms()):
             self._check_size(part)
@@ -57,7 +57,7 @@ class Facts:
         }
         return Program(rules, observed, targets)
 
-    def targets(self, predicate: str, part: Part) -> Iterable[tuple[int, Arguments]]:
+    def targets(self, predicate: str, part: Group) -> Iterable[tuple[int, Arguments]]:
         """An open predicate's atoms, each with a mention that it belongs to."""
         names, classes = self._names, self._tables.classes
         match predicate:
@@ -84,7 +84,7 @@ class Facts:
             for each in self._implied[row].nonzero()[0].tolist()
         )
 
-    def _check_size(self, part: Part) -> None:
+    def _check_size(self, part: Group) -> None:
         """Refuse what rules (7) would take past the engine's limit, before listing its atoms."""
         pairs = sum(len(self.types[m]) * len(self.links[m]) for m in part.mentions)
         if (size := 3 * pairs * len(self._tables.classes)) > MAX_GROUND_RULES:
@@ -207,7 +207,7 @@ class Facts:
     def _role(self, row: int) -> str:
         return ":".join(self._tables.labels[row])
 
-    def _labelings(self, part: Part) -> Iterator[tuple[Arguments, int, list[int]]]:
+    def _labelings(self, part: Group) -> Iterator[tuple[Arguments, int, list[int]]]:
         """Each labeling's constants, its index in the batch, and its factor's mentions."""
         factors = self._batch.factors
         for f in part.factors:
@@ -216,7 +216,7 @@ class Facts:
             for at, n in enumerate(range(*factors.labeling_start[f : f + 2])):
                 yield (f"{source.field}[{source.position}]", str(at)), n, members
 
-    def _arguments(self, part: Part) -> Iterator[tuple[Arguments, int, int]]:
+    def _arguments(self, part: Group) -> Iterator[tuple[Arguments, int, int]]:
         """Each known label of each labeling: the labeling, the mention, and the label's row."""
         factors = self._batch.factors
         for atom, n, members in self._labelings(part):

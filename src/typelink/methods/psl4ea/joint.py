@@ -16,31 +16,31 @@ from typelink.errors import InputError, SolverError
 from typelink.kb.base import KnowledgeBase
 from typelink.methods.base import Scores
 from typelink.methods.psl4ea.chains import chains_in
-from typelink.methods.psl4ea.facts import Facts, Part
+from typelink.methods.psl4ea.facts import Group, ProgramData
 from typelink.methods.psl4ea.rules import model_rules, read_rules
 from typelink.model.counts import Tables
 from typelink.model.settings import Psl4eaSettings
 
-PSEUDO_MENTIONS = 2.0
+CLASSLESS_MENTIONS = 2.0
 """A role or relation implies its classes as if this many more mentions had none of them."""
 
 _PROGRAM_SIZE = 300_000
 """Independent mentions share a program until it has about this many (type, link, class)."""
 
 
-class Joint:
+class JointSolver:
     def __init__(self, tables: Tables, settings: Psl4eaSettings, kb: KnowledgeBase | None) -> None:
         self._linear = settings.loss == "linear"
         self._rules = model_rules(settings)
         self._own_rules = read_rules(settings.rules, tables, kb) if settings.rules else []
         seen = tables.counts.sum(axis=1, keepdims=True)[len(tables.types) :]
         self._implied = tables.implied()
-        self._implied[len(tables.types) :] *= seen / (seen + PSEUDO_MENTIONS)
+        self._implied[len(tables.types) :] *= seen / (seen + CLASSLESS_MENTIONS)
 
     def program(self, batch: Batch) -> psl.Program:
         """The whole program of a batch of one document."""
         (whole,) = _documents(batch)
-        return Facts(batch, 0, whole, self._implied).program(self._rules_for(whole), whole)
+        return ProgramData(batch, 0, whole, self._implied).program(self._rules_for(whole), whole)
 
     def revise(self, batch: Batch, scores: Scores, labelings: Floats) -> None:
         """Replace the scores and fallbacks that the fast solver's structure does not cover."""
@@ -49,17 +49,19 @@ class Joint:
                 for facts, part in self._programs(batch, document, whole, scores):
                     solution = psl.infer(facts.program(self._rules_for(part), part))
                     _store(batch, facts, part, solution, scores, labelings)
-            except (InputError, SolverError) as error:
-                raise type(error)(f"{batch.entries[document].place}: {error}") from error
+            except InputError as error:
+                raise InputError(str(error), batch.entries[document].place) from error
+            except SolverError as error:
+                raise SolverError(f"{batch.entries[document].place}: {error}") from error
 
-    def _rules_for(self, part: Part) -> list[psl.Rule]:
+    def _rules_for(self, part: Group) -> list[psl.Rule]:
         needed = {"paper": True, "coreference": part.chains, "labels": part.factors}
         rules = [rule for group in needed if needed[group] for rule in self._rules[group]]
         return rules + self._own_rules
 
     def _programs(
-        self, batch: Batch, document: int, whole: Part, scores: Scores
-    ) -> Iterator[tuple[Facts, Part]]:
+        self, batch: Batch, document: int, whole: Group, scores: Scores
+    ) -> Iterator[tuple[ProgramData, Group]]:
         c = batch.candidates
         members = {f: _members(batch, f) for f in whole.factors}
         groups = DisjointSet(whole.mentions if self._linear else ())
@@ -69,17 +71,17 @@ class Joint:
                 groups.merge(m, tied[0])
         if self._own_rules:
             # A rule can read any mention and tie any two, so the document is one program.
-            facts = Facts(batch, document, whole, self._implied)
+            facts = ProgramData(batch, document, whole, self._implied)
             if reached := self._reached(batch, facts, whole, scores) | set(groups):
                 yield facts, whole._replace(mentions=sorted(reached))
             return
 
-        homes: dict[int, Part] = {}
-        parts: list[Part] = []
+        homes: dict[int, Group] = {}
+        parts: list[Group] = []
         size = _PROGRAM_SIZE
         for group in map(sorted, groups.subsets()):
             if size >= _PROGRAM_SIZE:
-                parts.append(Part([], [], []))
+                parts.append(Group([], [], []))
                 size = 0
             parts[-1].mentions.extend(group)
             homes |= dict.fromkeys(group, parts[-1])
@@ -90,9 +92,9 @@ class Joint:
         for chain in whole.chains:
             homes[chain[0][0]].chains.append(chain)
         for part in parts:
-            yield Facts(batch, document, part, self._implied), part
+            yield ProgramData(batch, document, part, self._implied), part
 
-    def _reached(self, batch: Batch, facts: Facts, whole: Part, scores: Scores) -> set[int]:
+    def _reached(self, batch: Batch, facts: ProgramData, whole: Group, scores: Scores) -> set[int]:
         """The mentions that the user's rules have a say in. Their fallbacks may move."""
         program = facts.program(self._own_rules, whole)
         hinges = psl.ground(program)
@@ -117,9 +119,9 @@ class Joint:
         return reached
 
 
-def _documents(batch: Batch) -> list[Part]:
+def _documents(batch: Batch) -> list[Group]:
     bounds = batch.document_start.tolist()
-    parts = [Part([*range(*bounds[at : at + 2])], [], []) for at in range(len(batch.entries))]
+    parts = [Group([*range(*bounds[at : at + 2])], [], []) for at in range(len(batch.entries))]
     for f in range(len(batch.factors.argument_start) - 1):
         parts[batch.factor_sources[f][0]].factors.append(f)
     documents = np.repeat(np.arange(len(parts)), np.diff(bounds)).tolist()
@@ -134,7 +136,7 @@ def _members(batch: Batch, factor: int) -> list[int]:
 
 
 def _avoid(
-    barred: set[tuple[int, int, int]], c: Candidates, facts: Facts, unlinked: Floats
+    barred: set[tuple[int, int, int]], c: Candidates, facts: ProgramData, unlinked: Floats
 ) -> None:
     """Move each mention's fallback off a pair that a rule forbids outright.
 
@@ -158,8 +160,8 @@ def _avoid(
 
 def _store(
     batch: Batch,
-    facts: Facts,
-    part: Part,
+    facts: ProgramData,
+    part: Group,
     solution: psl.Solution,
     scores: Scores,
     labelings: Floats,

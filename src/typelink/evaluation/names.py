@@ -1,0 +1,33 @@
+"""Readable names for identifiers that spell none, such as QIDs."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from typelink.kb.base import KnowledgeBase
+
+_OPAQUE = re.compile("[0-9]").search  # spares looking up most titles
+
+
+class DisplayNames:
+    """The names that a knowledge base has, if there is one."""
+
+    def __init__(self, kb: KnowledgeBase | None) -> None:
+        self._kb = kb
+
+    def of_links(self, links: Iterable[str]) -> dict[str, str]:
+        """The links that have a name, each with it."""
+        if self._kb is None:
+            return {}
+        wanted = list(filter(_OPAQUE, dict.fromkeys(links)))
+        found = zip(wanted, self._kb.entity_names(wanted), strict=True)
+        return {link: name for link, name in found if name}
+
+    def of_classes(self, classes: Iterable[str]) -> dict[str, str]:
+        """The classes that have a name, each with it."""
+        wanted = filter(_OPAQUE, dict.fromkeys(classes))
+        return {key: names[0] for key in wanted if (names := self._classes.get(key))}
+
+    @cached_property
+    def _classes(self) -> dict[str, tuple[str, ...]]:
+        return {} if self._kb is None else self._kb.class_names()
