@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from typelink.errors import InputError, ServiceError, SolverError, TypelinkError
 
 if TYPE_CHECKING:
-    from typelink.api import revise
+    from typelink.api import Reviser, revise
     from typelink.evaluation import Corpus, compare, evaluate
     from typelink.fitting import fit
+    from typelink.integrations.mention_frame import mention_frame
     from typelink.kb import build_kb, open_kb
     from typelink.model.file import Model
-    from typelink.reviser import Reviser
     from typelink.tools import Annotator
 
 __version__ = "0.1.0"
@@ -29,6 +29,7 @@ __all__ = [
     "compare",
     "evaluate",
     "fit",
+    "mention_frame",
     "open_kb",
     "revise",
 ]
@@ -38,11 +39,12 @@ _HOMES = {
     "Annotator": "tools",
     "Corpus": "evaluation",
     "Model": "model.file",
-    "Reviser": "reviser",
+    "Reviser": "api",
     "build_kb": "kb",
     "compare": "evaluation",
     "evaluate": "evaluation",
     "fit": "fitting",
+    "mention_frame": "integrations.mention_frame",
     "open_kb": "kb",
     "revise": "api",
 }

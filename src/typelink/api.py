@@ -1,13 +1,56 @@
-"""One call for the common case."""
+"""Revising from a program: documents or tables, with one call or with a `Reviser`."""
 
+import inspect
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, Self, overload
 
-from typelink.records import Record
-from typelink.reviser import Reviser
+from typelink import reviser
+from typelink.errors import InputError
+from typelink.integrations.dataframes import TableRevision
+from typelink.integrations.notebook import Revised, RevisedList
+from typelink.io import dataframes
+from typelink.io.locks import Lock
+from typelink.io.offsets import CODE_POINTS
+from typelink.kb.download.catalogue import locate_kb
+from typelink.records import Record, Unread
+
+_POSITIONAL = list(inspect.signature(reviser.Reviser).parameters)
+
+
+class Reviser(reviser.Reviser):
+    __doc__ = reviser.Reviser.__doc__
+
+    _arguments: dict[str, Any]
+
+    def __new__(cls, *arguments: Any, **options: Any) -> Self:
+        self = super().__new__(cls)
+        self._arguments = dict(zip(_POSITIONAL, arguments, strict=False)) | options
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It pickles as its arguments. The versions keep `Dataset.map` off a stale cache."""
+        return _rebuilt, (self._arguments, _versions(self._arguments))
+
+    def revise(self, record: Any) -> Any:
+        """A revised copy of one document, or of a table with a document in each row."""
+        if (table := TableRevision(self, self._arguments).revise(record)) is not None:
+            return table
+        revised = super().revise(record)
+        Unread().see([revised]).warn()
+        return Revised.of(revised, self._arguments.get("offsets", CODE_POINTS))
+
+    def stream(self, records: Any) -> Iterator[Record]:
+        """Revised copies of many documents or a table's rows, in order, a batch at a time."""
+        offsets = self._arguments.get("offsets", CODE_POINTS)
+        unread = Unread()
+        for record in super().stream(dataframes.documents(records)):
+            unread.see([record])
+            yield Revised.of(record, offsets)
+        unread.warn()
+
 
 _last: tuple[dict[str, object], Reviser] | None = None
 
@@ -16,21 +59,44 @@ _last: tuple[dict[str, object], Reviser] | None = None
 def revise(documents: Record, **options: Any) -> Record: ...
 @overload
 def revise(documents: Iterable[Record], **options: Any) -> list[Record]: ...
-def revise(documents: Record | Iterable[Record], **options: Any) -> Record | list[Record]:
-    """A revised copy of a document, or of each of several. The options are `Reviser`'s."""
-    reviser = _reviser(options)
-    if isinstance(documents, dict):
-        return reviser.revise(documents)
-    return list(reviser.stream(documents))
+@overload
+def revise(documents: Any, **options: Any) -> Any: ...
+def revise(documents: Any, **options: Any) -> Any:
+    """A revised copy of a document, a list for several, or a table of the same kind for a table.
+
+    The options are `Reviser`'s.
+    """
+    if isinstance(documents, str | bytes | os.PathLike):
+        raise InputError(
+            f"expected documents, not {documents!r:.80}; read a file with typelink.formats.read, "
+            "or annotate text with typelink.Annotator"
+        )
+    shared = _reviser(options)
+    if isinstance(documents, Mapping):
+        return shared.revise(documents)
+    table = TableRevision(shared, options).revise(documents)
+    return RevisedList(shared.stream(documents)) if table is None else table
 
 
 def _reviser(options: dict[str, Any]) -> Reviser:
     """Calls in a loop share one reviser, until an option or one of its files changes."""
     global _last
-    key = {name: _version(value) for name, value in options.items()}
+    key = _versions(options)
     if (last := _last) is None or last[0] != key:
-        last = _last = key, Reviser(**options)
+        with Lock():  # a fork waits, so that its child finds no module half imported
+            last = _last = key, Reviser(**options)
     return last[1]
+
+
+def _rebuilt(arguments: dict[str, Any], versions: object) -> Reviser:
+    return Reviser(**arguments)
+
+
+def _versions(options: dict[str, Any]) -> dict[str, object]:
+    return {
+        name: _version(locate_kb(value) if name == "kb" else value)
+        for name, value in options.items()
+    }
 
 
 def _version(value: object) -> object:

@@ -4,6 +4,7 @@ import fcntl
 import os
 import pty
 import resource
+import select
 import signal
 import struct
 import subprocess
@@ -11,6 +12,7 @@ import sys
 import termios
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -77,9 +79,10 @@ def assert_resumes(cli):
     [
         (os.killpg, signal.SIGINT, 130),
         (os.kill, signal.SIGTERM, 130),
+        (os.killpg, signal.SIGHUP, 130),
         (os.kill, signal.SIGKILL, -9),
     ],
-    ids=["ctrl-c", "kill", "kill-9"],
+    ids=["ctrl-c", "kill", "hang-up", "kill-9"],
 )
 def test_a_stopped_run_leaves_no_workers_and_resumes(cli, send, number, status):
     with stalled(stderr=subprocess.PIPE) as (process, _):
@@ -91,6 +94,50 @@ def test_a_stopped_run_leaves_no_workers_and_resumes(cli, send, number, status):
         assert b"Traceback" not in process.stderr.read()
         assert any(Path("out").glob(".b.*")) == (number == signal.SIGKILL)
     assert_resumes(cli)
+
+
+def test_a_run_under_nohup_outlives_its_terminal():
+    ignore = partial(signal.signal, signal.SIGHUP, signal.SIG_IGN)
+    with stalled(preexec_fn=ignore) as (process, _):
+        os.killpg(process.pid, signal.SIGHUP)
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(0.5)
+
+
+def test_a_second_run_into_the_folder_leaves_the_first_alone(cli):
+    Path("other").mkdir()
+    Path("other/b.jsonl").write_bytes(PAPERS)
+    with stalled() as (process, _):
+        (partial_file,) = Path("out").glob(".b.*.partial")
+        cli("revise", "other", "-o", "out/")
+        assert partial_file.exists()
+        assert process.poll() is None
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdin"])
+def test_a_pipe_answers_each_document_as_it_is_asked(cli, name):
+    lines, answers = PAPERS.splitlines(keepends=True), cli("revise", "in").out.encode().splitlines()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen([*REVISE, name], **pipes) as process:
+
+        def ask(data, count):
+            process.stdin.write(data)
+            received = b""
+            while received.count(b"\n") < count:
+                assert select.select([process.stdout], [], [], 120)[0], "no answer"
+                received += process.stdout.read(1 << 16) or pytest.fail("it ended")
+            return received.splitlines()
+
+        try:
+            assert ask(lines[0], 1) == answers[:1]
+            assert ask(lines[1] + b"\n" + lines[0][:50], 1) == answers[1:2]  # and half a document
+            assert ask(lines[0][50:], 1) == answers[:1]
+            assert ask(PAPERS * 10, 20) == answers  # a burst, which starts the workers
+            assert ask(lines[1].replace(b"\n", b"\r\n"), 1) == answers[1:2]
+            process.stdin.close()
+            assert process.wait(30) == 0
+        finally:
+            process.kill()
 
 
 def test_a_run_with_no_room_to_write_resumes(cli):

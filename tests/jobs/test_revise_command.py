@@ -41,6 +41,7 @@ def corpus(tmp_path):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_workers_and_batch_size_change_no_byte(cli, corpus, method):
+    cli("revise", PAPERS, "--method", method)  # any notice of compiling comes here
     alone = cli("revise", corpus, "--method", method, "--workers=1", "--batch-size=10000")
     assert lines(alone.out) == typelink.revise(lines(corpus.read_text()), method=method)
     assert "800 mentions in 400 documents" in alone.err
@@ -83,7 +84,7 @@ def test_a_folder_of_any_record_files(cli, tmp_path):
 def test_bad_records_are_rejected_one_by_one(cli, corpus, tmp_path, size):
     good = corpus.read_bytes().splitlines()[:30]
     bad = {
-        3: (b'{"mentions": [{"start": 0, "end": 1, "types": {"ALIEN": 1}}]}', "ALIEN"),
+        3: (b'{"mentions": [{"start": 2, "end": 1}]}', "is after end"),
         11: (b'{"mentions": [', "not valid JSON"),
         12: (b'{"mentions": [{"start": 0, "end": 1, "type": "PER"}]}', "--overwrite"),
         30: (b'{"id": "\xff", "mentions": []}', "UTF-8"),

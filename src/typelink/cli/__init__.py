@@ -17,7 +17,7 @@ from typelink.io.terminal import printable
 COMMANDS = {
     "revise": "choose a coherent type and link for each mention",
     "annotate": "run a tagger and a linker on text, and revise their output",
-    "serve": "revise over HTTP, for programs in any language",
+    "serve": "answer requests over HTTP, for programs in any language",
     "convert": "read other tools' output and gold corpora, and export records",
     "kb": "build and inspect knowledge bases",
     "fit": "fit a model to your own tools, labels or knowledge base",
@@ -37,14 +37,22 @@ or `choices`."""
 
 def script() -> int:
     """`main`, for a process that does nothing else."""
-    if sys.argv[1:2] != ["annotate"]:  # only taggers gain from BLAS threads; idle ones spin
+    if not {"annotate", "--tagger"} & {each.partition("=")[0] for each in sys.argv}:
+        # Only taggers gain from BLAS threads, and idle ones spin.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)  # records hold no cycles, and searching them costs a quarter of a run
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so `kill` leaves no partial file
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        signal.signal(signal.SIGHUP, _hang_up)
     try:
         return main()
     finally:
         gc.freeze()  # spares a last collection over Numba's modules
+
+
+def _hang_up(number: int, frame: object) -> None:
+    signal.signal(number, signal.SIG_IGN)  # both the terminal and its shell may send one
+    raise KeyboardInterrupt
 
 
 def main(argv: Sequence[str] | None = None) -> int:

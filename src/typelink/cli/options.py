@@ -2,14 +2,20 @@
 
 import argparse
 import logging
-from collections.abc import Sequence
-from typing import Any
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import msgspec.inspect
 
 from typelink import jobs
+from typelink.cli.contact import add_contact_flag
+from typelink.io import jsonl
 from typelink.io.offsets import CODE_POINTS, OFFSETS
 from typelink.model.settings import DEFAULT_METHOD, METHODS
+from typelink.records import Record
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +32,11 @@ def add_reviser_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("revision", argument_default=argparse.SUPPRESS)
     add = group.add_argument
     actions = [
-        add("--kb", default=None, help="a file from `typelink kb build`, or a SPARQL endpoint"),
+        add(
+            "--kb",
+            default=None,
+            help="a name from `typelink kb get`, a file from `kb build`, or a SPARQL endpoint",
+        ),
         add(
             "--model",
             default=None,
@@ -38,7 +48,8 @@ def add_reviser_flags(parser: argparse.ArgumentParser) -> None:
         add(
             "--labels",
             metavar="MAP",
-            help="conll, ontonotes, corenlp or a file (default: recognised from the labels)",
+            help="conll, ontonotes, corenlp or a JSON file (default: recognise built-in labels, "
+            "and match others to classes by name)",
         ),
         add(
             "--pass-through",
@@ -57,6 +68,7 @@ def add_reviser_flags(parser: argparse.ArgumentParser) -> None:
         *add_setting_flags(parser),
     ]
     parser.set_defaults(reviser_flags=[action.dest for action in actions])
+    add_contact_flag(parser)
 
 
 def add_offsets_flag(parser: argparse.ArgumentParser) -> None:
@@ -104,6 +116,35 @@ def _parsing(kind: msgspec.inspect.Type) -> dict[str, Any]:
 def reviser_arguments(options: argparse.Namespace) -> dict[str, Any]:
     """What the user's flags ask for: `Reviser(**reviser_arguments(options))`."""
     return {name: getattr(options, name) for name in options.reviser_flags if name in options}
+
+
+def add_table_flag(parser: argparse.ArgumentParser) -> None:
+    """Add `--table`, for `encoding`."""
+    parser.add_argument(
+        "--table", action="store_true", help="show each choice and its reason, in place of JSON"
+    )
+
+
+class Encoding(NamedTuple):
+    """How revised records are written."""
+
+    arguments: dict[str, Any]
+    """What it needs of `Reviser`."""
+    encode: Callable[[list[Record]], bytes]
+    suffix: str
+
+
+def encoding(options: argparse.Namespace) -> Encoding:
+    """JSON Lines, or with `--table` a table that fits the terminal."""
+    if not options.table:
+        return Encoding({}, jsonl.encode, ".jsonl")
+    from typelink.cli.table import render
+
+    terminal = options.output in (None, "-") and sys.stdout.isatty()
+    width = shutil.get_terminal_size().columns if terminal else 120
+    offsets = getattr(options, "offsets", CODE_POINTS)
+    encode = partial(render, width=width, color=terminal, offsets=offsets)
+    return Encoding({"explain": True}, encode, ".txt")
 
 
 def add_job_flags(parser: argparse.ArgumentParser) -> None:

@@ -8,17 +8,18 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from typelink.io.offsets import UTF_16, to_code_points
 from typelink.io.terminal import printable
 from typelink.records import NIL, Record
 
 _SPACES = re.compile(r"\s+")
 
 
-def render(records: list[Record], width: int, color: bool) -> bytes:
+def render(records: list[Record], width: int, color: bool, offsets: str) -> bytes:
     """A heading and a table for each document, which was revised with `explain`."""
     page = io.StringIO()
     console = Console(file=page, width=width, force_terminal=color)
-    for record in records:
+    for record in map(to_code_points, records) if offsets == UTF_16 else records:
         name = "" if record.get("id") is None else f"{record['id']}  "
         heading = Text.assemble(_text(name, "bold"), _text((record.get("text") or "")[:width]))
         console.print(heading, no_wrap=True, overflow="ellipsis")

@@ -16,7 +16,7 @@ from typing import Any
 import msgspec
 
 from typelink.errors import InputError, import_extra
-from typelink.io import jsonl
+from typelink.io import arrow, jsonl
 from typelink.io.files import StrPath
 from typelink.jobs import Reject
 from typelink.jobs.revision import SUFFIXES, revise_lines
@@ -118,26 +118,13 @@ class _Worker:
 def _placed(rows: Any) -> list[tuple[bytes, str]]:
     """Each row as a line of JSON, with its place."""
     names = rows.schema.names
-    if "record" in names and "mentions" not in names:
-        lines = rows["record"].cast(pa.large_binary()).fill_null(b"null").to_pylist()
-    else:
-        documents = map(_without_nulls, rows.to_pylist(maps_as_pydicts="strict"))
-        lines = [
-            msgspec.json.encode({**each, "mentions": each.get("mentions")}) for each in documents
-        ]
+    lines = arrow.to_lines(rows)
     if "place" in names and "mentions" not in names:
         places = rows["place"].to_pylist()
     else:
         ids = rows["id"].to_pylist() if "id" in names else [None] * len(lines)
         places = ["a row" if name is None else f"document {name!r}" for name in ids]
     return list(zip(lines, places, strict=True))
-
-
-def _without_nulls(value: Any) -> Any:
-    """Arrow gives every row every field, so there a null means that the field is absent."""
-    if isinstance(value, dict):
-        return {key: _without_nulls(each) for key, each in value.items() if each is not None}
-    return [_without_nulls(each) for each in value] if isinstance(value, list) else value
 
 
 class _Folder(data.datasource.BlockBasedFileDatasink):  # type: ignore[name-defined,misc]

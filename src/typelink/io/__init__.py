@@ -1,1 +1,1 @@
-"""Files, JSON Lines and HTTP."""
+"""Files, JSON Lines, Parquet and HTTP."""

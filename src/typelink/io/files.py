@@ -1,27 +1,33 @@
 """Reading and writing files: compression, standard streams, and all-or-nothing output."""
 
 import io
-import lzma
 import os
+import re
 import secrets
 import shutil
+import stat
 import sys
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO
 
 from xopen import xopen
 
 from typelink.errors import InputError
 from typelink.io.guard import check_read
 
+if sys.platform != "win32":
+    import fcntl
+
 StrPath = str | os.PathLike[str]
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
-_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError)
-_DAMAGE_BY_NAME = ("IsalError", "ZstdError", "error")  # from xopen's optional back ends
+_PARTIAL = re.compile(r"\.(.+)\.[0-9a-f]{8}\.partial")
+
+
+class EmptyResultError(InputError):
+    """A result with nothing in it was not allowed to replace a file."""
 
 
 def display_name(path: StrPath) -> str:
@@ -33,6 +39,27 @@ def plain_name(path: StrPath) -> Path:
     """The file's name without a compression suffix."""
     name = Path(Path(path).name)
     return name.with_suffix("") if name.suffix.lower() in _COMPRESSED else name
+
+
+def is_compressed(path: StrPath) -> bool:
+    """Whether the name ends in a compression suffix."""
+    return os.fspath(path).lower().endswith(_COMPRESSED)
+
+
+def is_parquet(path: StrPath | None) -> bool:
+    """Whether the name is a Parquet file's."""
+    return path is not None and os.fspath(path).lower().endswith(".parquet")
+
+
+def is_stream(path: StrPath | None) -> bool:
+    """Whether an output is read as it is written: standard output, a pipe or a device."""
+    if path is None or path == "-":
+        return True
+    try:
+        mode = os.stat(path).st_mode  # noqa: PTH116
+    except OSError:
+        return False
+    return stat.S_ISFIFO(mode) or stat.S_ISCHR(mode)
 
 
 class _Checked(io.RawIOBase):
@@ -47,15 +74,17 @@ class _Checked(io.RawIOBase):
     def fileno(self) -> int:
         return self._stream.fileno()
 
-    def readinto(self, buffer: object) -> int:
+    def readinto(self, buffer: Any) -> int:
         try:
-            return self._stream.readinto1(buffer)  # type: ignore[attr-defined,no-any-return]
-        except Exception as error:
-            if not isinstance(error, _DAMAGE) and type(error).__name__ not in _DAMAGE_BY_NAME:
-                raise
+            data = self._stream.read1(len(buffer))  # type: ignore[attr-defined]
+        except MemoryError:
+            raise
+        except Exception as error:  # each of xopen's back ends has errors of its own
             raise InputError(
                 f"{self._name}: the file is cut short or damaged ({error}); fetch it again"
             ) from error
+        buffer[: len(data)] = data
+        return len(data)
 
 
 @contextmanager
@@ -94,45 +123,79 @@ def read_text(path: StrPath, limit: int = -1) -> str:
 
 
 @contextmanager
-def replacing(path: StrPath) -> Iterator[Path]:
-    """Yield a hidden sibling of `path`, which takes its place only if the block succeeds."""
+def replacing(path: StrPath, empty: Callable[[], bool] = bool) -> Iterator[Path]:
+    """Yield a hidden sibling of `path`, which takes its place only if the block succeeds.
+
+    `empty` is asked at the end whether the result has nothing in it. If so, it may not replace a
+    larger file: that is what a failed step earlier in a pipeline looks like.
+    """
     target = Path(path).resolve()
     if target.is_dir():
         raise InputError(f"cannot write {path}: it is a folder; name a file")
     partial = target.with_name(f".{target.name[:200]}.{secrets.token_hex(4)}.partial")
-    try:
-        partial.touch(exist_ok=False)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
-    try:
+    with ExitStack() as stack:
+        stack.callback(partial.unlink, missing_ok=True)
+        try:
+            _claim(partial, stack)
+        except OSError as error:
+            stack.pop_all()
+            raise InputError(f"cannot write {path}: {error.strerror}") from error
         if target.exists():
             shutil.copymode(target, partial)
         yield partial
-        if target.exists():  # the old content must not be lost to a power cut
-            with partial.open("rb+") as written:
+        if target.exists():
+            if empty() and target.stat().st_size > partial.stat().st_size:
+                raise EmptyResultError(
+                    f"no record gave a result, so {path} is left as it was; check the input, or "
+                    "delete that file first"
+                )
+            with partial.open("rb+") as written:  # a power cut must not lose both contents
                 os.fsync(written.fileno())
         partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+
+
+def _claim(partial: Path, stack: ExitStack) -> None:
+    """Create a partial file, locked until the stack closes so that other runs leave it alone."""
+    if sys.platform == "win32":  # where an open file can be neither deleted nor renamed
+        partial.touch(exist_ok=False)
+        return
+    while True:
+        file = stack.enter_context(partial.open("xb", buffering=0))
+        with suppress(OSError):  # a file system without locks, where nothing is cleared away
+            fcntl.flock(file, fcntl.LOCK_EX)
+        if partial.exists():  # or another run cleared it away before it was locked
+            return
+
+
+def clear_partials(folder: StrPath, names: set[str]) -> None:
+    """Delete what killed runs left of some files in a folder. A live run's files stay."""
+    for path in Path(folder).glob(".*.partial"):
+        if (match := _PARTIAL.fullmatch(path.name)) and match[1] in names:
+            with suppress(OSError), ExitStack() as stack:
+                if sys.platform != "win32":
+                    file = stack.enter_context(path.open("rb+"))
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                path.unlink()
 
 
 @contextmanager
-def open_output(path: StrPath | None) -> Iterator[BinaryIO]:
+def open_output(path: StrPath | None, empty: Callable[[], bool] = bool) -> Iterator[BinaryIO]:
     """Write a file whole or not at all, compressed as its extension says.
 
-    `None` and `-` are standard output. Devices and pipes are written directly.
+    `None` and `-` are standard output. Devices and pipes are written directly. `empty` is as for
+    `replacing`.
     """
     if path is None or path == "-":
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
-    elif Path(path).is_fifo() or Path(path).is_char_device():
+    elif is_stream(path):
         with Path(path).open("wb") as stream:
             yield stream
     else:
-        suffix = Path(path).suffix.lower()
-        with replacing(path) as partial, partial.open("wb") as stream:
-            if suffix in _COMPRESSED:
-                with xopen(stream, "wb", threads=0, format=suffix[1:]) as packed:
+        with replacing(path, empty) as partial, partial.open("wb") as stream:
+            if is_compressed(path):
+                kind = os.fspath(path).rpartition(".")[2].lower()
+                with xopen(stream, "wb", threads=0, format=kind) as packed:
                     yield packed
             else:
                 yield stream

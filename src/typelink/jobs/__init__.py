@@ -7,7 +7,19 @@
 """
 
 from typelink.jobs.runner import Report, run
+from typelink.jobs.sinks import keeps_parquet
 from typelink.jobs.sources import Source, find, pair
 from typelink.jobs.task import Output, Reject, Result, Task
 
-__all__ = ["Output", "Reject", "Report", "Result", "Source", "Task", "find", "pair", "run"]
+__all__ = [
+    "Output",
+    "Reject",
+    "Report",
+    "Result",
+    "Source",
+    "Task",
+    "find",
+    "keeps_parquet",
+    "pair",
+    "run",
+]

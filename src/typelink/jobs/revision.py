@@ -1,67 +1,119 @@
 """Revising record files as a job."""
 
-from collections.abc import Callable, Iterator, Sequence
+import logging
+from collections.abc import Callable, Generator, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from typelink.errors import InputError
+from typelink.errors import InputError, TypelinkError
 from typelink.io import jsonl
+from typelink.io.files import is_parquet
+from typelink.io.web import is_url
 from typelink.jobs.sources import Source
 from typelink.jobs.task import Reject, Result, Task
-from typelink.records import Entry, Record
+from typelink.kb.download.catalogue import locate_kb
+from typelink.records import Entry, Record, Unread
 from typelink.results.summary import Summary
 from typelink.reviser import Reviser
+
+if TYPE_CHECKING:
+    from typelink.io.parquet import Rows
+
+log = logging.getLogger(__name__)
 
 SUFFIXES = (".jsonl", ".json", ".ndjson")
 """The files that a folder of records is searched for."""
 
+Outcome = Record | Reject
 
-class Revision(Task[jsonl.Chunk]):
+
+class Revision(Task["jsonl.Chunk | Rows"]):
     """Parses, revises and encodes runs of records.
 
     Args:
         arguments: For `Reviser`, with files by name.
         encode: Turns revised records into output.
+        columns: Whether Parquet goes to Parquet, so that its columns can keep their types.
     """
 
     def __init__(
         self,
         arguments: dict[str, Any],
         encode: Callable[[list[Record]], bytes] = jsonl.encode,
+        columns: bool = False,
     ) -> None:
-        self.settings, self._encode = arguments, encode
+        self.settings, self._encode, self._columns = arguments, encode, columns
         self.needs = files_of(arguments)
         self._reviser = Reviser(**arguments)
+        self.unread = Unread()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Revision, (self.settings, self._encode)  # each worker opens its own reviser
+        return Revision, (self.settings, self._encode, self._columns)  # a worker opens its own
 
-    def split(self, source: Source) -> Iterator[tuple[jsonl.Chunk, int]]:
-        for chunk in jsonl.read_chunks(source.path, self.batch_bytes):
-            yield chunk, sum(map(len, chunk.lines))
+    def workers(self, wanted: int | None) -> int | None:
+        """How many workers suit the knowledge base."""
+        if not is_url(self.settings.get("kb")):
+            return wanted
+        if (wanted or 1) > 1:
+            log.info("Using one worker, so that the endpoint is asked about each entity once.")
+        return 1
 
-    def process(self, parts: list[jsonl.Chunk]) -> list[Result]:
-        runs = [list(chunk.placed()) for chunk in parts]
+    def split(self, source: Source) -> Iterator[tuple["jsonl.Chunk | Rows", int]]:
+        if self._columns and is_parquet(source.path):
+            from typelink.io import parquet
+
+            for rows in parquet.read(source.path, self.batch_bytes):
+                yield rows, rows.batch.nbytes
+        else:
+            for chunk in jsonl.read_chunks(source.path, self.batch_bytes):
+                yield chunk, sum(map(len, chunk.lines))
+
+    def process(self, parts: list["jsonl.Chunk | Rows"]) -> list[Result]:
+        chunks = [part if isinstance(part, jsonl.Chunk) else jsonl.of_rows(part) for part in parts]
+        runs = [list(chunk.placed()) for chunk in chunks]
         self._reviser.summary = Summary()
         outcomes = revise_lines(self._reviser, list(chain.from_iterable(runs)))
-        results = []
-        for run in runs:
-            own = list(islice(outcomes, len(run)))
-            records = [each for each in own if not isinstance(each, Reject)]
-            rejects = [each for each in own if isinstance(each, Reject)]
-            results.append(Result([self._encode(records)], rejects))
+        try:
+            groups = [list(islice(outcomes, len(run))) for run in runs]
+            outcomes.close()  # frees the parsed records before their copies are encoded
+            results = list(map(self._result, parts, groups))
+        except MemoryError:
+            line, place = max(chain.from_iterable(runs), key=lambda placed: len(placed[0]))
+            raise TypelinkError(
+                f"{place}: out of memory for a document of {len(line) / 1e6:,.1f} MB; split it, "
+                "or use fewer --workers"
+            ) from None
         results[-1] = results[-1]._replace(summary=self._reviser.summary)
         return results
 
+    def collect(self, collected: Unread) -> None:
+        self.unread.merge(collected)
 
-def files_of(arguments: dict[str, Any]) -> list[str]:
+    def _result(self, part: "jsonl.Chunk | Rows", outcomes: list[Outcome]) -> Result:
+        records = [each for each in outcomes if not isinstance(each, Reject)]
+        rejects = [each for each in outcomes if isinstance(each, Reject)]
+        if isinstance(part, jsonl.Chunk):
+            data = self._encode(records)
+        else:
+            from typelink.io import arrow, parquet
+
+            sound = part.batch.filter([not isinstance(each, Reject) for each in outcomes])
+            table = arrow.with_results(sound, records, arrow.result_fields(self.settings))
+            data = parquet.Packed(parquet.pack(table) if records else b"")
+        return Result([data], rejects, collected=Unread().see(records))
+
+
+def files_of(arguments: dict[str, Any]) -> list[Any]:
     """The files that a reviser with these arguments reads: a task's `needs`."""
-    return [arguments[name] for name in ("kb", "model", "labels", "rules") if arguments.get(name)]
+    files = [arguments.get(name) for name in ("model", "labels", "rules")]
+    return [file for file in (arguments.get("kb") and locate_kb(arguments["kb"]), *files) if file]
 
 
-def revise_lines(reviser: Reviser, lines: Sequence[tuple[bytes, str]]) -> Iterator[Record | Reject]:
+def revise_lines(
+    reviser: Reviser, lines: Sequence[tuple[bytes, str]]
+) -> Generator[Outcome, None, None]:
     """Parse and revise a batch of lines, each with its place."""
-    parsed = [_parse(line, place) for line, place in lines]
+    parsed = [_parse(reviser, line, place) for line, place in lines]
     revised = revise_each(reviser, [each for each in parsed if isinstance(each, Entry)])
     for (line, _), each in zip(lines, parsed, strict=True):
         outcome = next(revised) if isinstance(each, Entry) else each
@@ -73,7 +125,7 @@ def revise_each(reviser: Reviser, entries: Sequence[Entry]) -> Iterator[Record |
     try:
         records = reviser.revise_entries(entries) if entries else []
     except InputError as error:
-        if not str(error).startswith(tuple(entry.place for entry in entries)):
+        if not any(entry.place == error.place for entry in entries):
             raise  # the fault is in the set-up, and every record would meet it
         if len(entries) == 1:
             yield error
@@ -85,8 +137,8 @@ def revise_each(reviser: Reviser, entries: Sequence[Entry]) -> Iterator[Record |
         yield from records
 
 
-def _parse(line: bytes, place: str) -> Entry | InputError:
+def _parse(reviser: Reviser, line: bytes, place: str) -> Entry | InputError:
     try:
-        return jsonl.parse(line, place)
+        return jsonl.parse(line, place, reviser.check)
     except InputError as error:
         return error

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from typelink.errors import TypelinkError
-from typelink.io.files import StrPath
+from typelink.io.files import EmptyResultError, StrPath
+from typelink.io.jsonl import Chunk
 from typelink.jobs import sinks
 from typelink.jobs.progress import Progress
 from typelink.jobs.sources import Source
@@ -75,12 +76,17 @@ def run(
                 with sink.source(source):
                     for result, size in iter(results.__next__, None):
                         sink.write(result)
+                        task.collect(result.collected)
                         _count(report, result)
                         progress.advance(source, size)
+                    if isinstance(sink, sinks.FolderSink) or source is todo[-1]:
+                        sink.write(Result(task.finish()))
                 report.files += 1
                 progress.finish(source)
     except BaseException as error:
-        if isinstance(sink, sinks.FolderSink) and (finished := report.files + report.resumed):
+        if isinstance(error, EmptyResultError):
+            log.info("%s", report)
+        elif isinstance(sink, sinks.FolderSink) and (finished := report.files + report.resumed):
             log.info("%s of %s files are finished; --resume keeps them.", finished, len(sources))
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             where = outputs[0].path or "standard output"
@@ -109,7 +115,7 @@ def _results(
             yield None
 
     batches = _batches(task, sources, sizes)
-    with closing(ordered_map(task.process, batches, workers, task.threads)) as done:
+    with closing(ordered_map(task.process, batches, workers, task.threads, _is_awaited)) as done:
         try:
             for results in done:
                 for result in results:
@@ -120,6 +126,10 @@ def _results(
             yield from ends()  # the sources before the failure are whole
             raise
         yield from ends()
+
+
+def _is_awaited(batch: list[Any]) -> bool:
+    return isinstance(batch[-1], Chunk) and batch[-1].paused
 
 
 def _batches(
@@ -133,7 +143,7 @@ def _batches(
                 batch.append(part)
                 sizes.append(size)
                 total += size
-                if total >= task.batch_bytes or len(batch) == _MAX_PARTS:
+                if total >= task.batch_bytes or len(batch) == _MAX_PARTS or _is_awaited(batch):
                     yield batch
                     batch, total = [], 0
             sizes.append(None)

@@ -1,9 +1,8 @@
 """Where results go: one file for all the inputs, or a folder with a file for each."""
 # Paths are strings here: on a million small files, pathlib costs as much as the work.
-# ruff: noqa: PTH103, PTH107, PTH110, PTH118, PTH123
+# ruff: noqa: PTH103, PTH110, PTH118, PTH123
 
 import os
-import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -12,14 +11,21 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from typelink.errors import InputError
-from typelink.io.files import StrPath, open_output
+from typelink.io.files import (
+    EmptyResultError,
+    StrPath,
+    clear_partials,
+    is_compressed,
+    is_parquet,
+    is_stream,
+    open_output,
+)
 from typelink.io.guard import protect_inputs
 from typelink.jobs.journal import Journal
 from typelink.jobs.sources import Source
 from typelink.jobs.task import Output, Result, Task
 
 _BLOCK = 1 << 16
-_PARTIAL = re.compile(r"\.(.+)\.[0-9a-f]{8}\.partial")
 
 
 class Sink:
@@ -54,8 +60,10 @@ class Sink:
             raise InputError(result.rejects[0].reason)
         for write, data in zip(self._writers, result.data, strict=False):
             write(data)
-        for reject in result.rejects:
-            self._rejects_stream().write(reject.line)
+        if result.rejects:
+            self._rejects_stream().writelines(reject.line for reject in result.rejects)
+            if is_stream(self.rejects):
+                self._rejects_stream().flush()
 
     def _rejects_stream(self) -> BinaryIO:
         return self._rejects
@@ -80,6 +88,7 @@ class FolderSink(Sink):
         if resume:
             self._journal.load()
         self._keys: dict[str, str] = {}
+        self._refusal: EmptyResultError | None = None
 
     def targets(self, sources: Sequence[Source]) -> Iterator[tuple[StrPath | None, str]]:
         for source in sources:
@@ -100,24 +109,34 @@ class FolderSink(Sink):
         self._prepare(todo)
         if self.rejects is None:
             yield todo
-            return
-        with open_output(self.rejects) as gathered:
-            yield todo
-            for source in sources:
-                with suppress(FileNotFoundError), open(self._journal.rejects(source), "rb") as own:
-                    shutil.copyfileobj(own, gathered)
+        else:
+            with open_output(self.rejects) as gathered:
+                yield todo
+                self._gather_rejects(sources, gathered)
+        if self._refusal:
+            raise self._refusal
+
+    def _gather_rejects(self, sources: Sequence[Source], gathered: BinaryIO) -> None:
+        for source in sources:
+            with suppress(FileNotFoundError), open(self._journal.rejects(source), "rb") as own:
+                shutil.copyfileobj(own, gathered)
 
     @contextmanager
     def source(self, source: Source) -> Iterator[None]:
         paths = self._paths(source)
         self._held = self._journal.rejects(source)
         self._held_stream: BinaryIO | None = None
-        with ExitStack() as self._stack:
-            self._open(self._stack, paths)
-            yield
+        whole = True
+        try:
+            with ExitStack() as self._stack:
+                self._open(self._stack, paths)
+                yield
+        except EmptyResultError as error:  # the other inputs are still done
+            self._refusal, whole = self._refusal or error, False
         if self._held_stream is None and os.path.exists(self._held):
-            os.remove(self._held)
-        self._journal.add(self._keys.pop(source.path), [*paths, self._held])
+            Path(self._held).unlink(missing_ok=True)
+        if whole:
+            self._journal.add(self._keys.pop(source.path), [*paths, self._held])
 
     def _rejects_stream(self) -> BinaryIO:
         if self._held_stream is None:
@@ -126,7 +145,9 @@ class FolderSink(Sink):
 
     def _paths(self, source: Source) -> list[str]:
         return [
-            f"{folder}{source.stem}{output.suffix}{source.compression}"
+            f"{folder}{source.name}"
+            if output.keep_parquet and is_parquet(source.name)
+            else f"{folder}{source.stem}{output.suffix}{source.compression}"
             for folder, output in zip(self._folders, self.outputs, strict=True)
         ]
 
@@ -140,9 +161,7 @@ class FolderSink(Sink):
                 os.makedirs(folder, exist_ok=True)
             except OSError as error:
                 raise InputError(f"cannot make the folder {folder}: {error.strerror}") from error
-            for path in Path(folder).glob(".*.partial"):
-                if (match := _PARTIAL.fullmatch(path.name)) and match[1] in own:
-                    path.unlink(missing_ok=True)
+            clear_partials(folder, own)
         self._journal.create()
 
 
@@ -174,6 +193,13 @@ def choose(
     return sink
 
 
+def keeps_parquet(output: Output, sources: Sequence[Source]) -> bool:
+    """Whether the results of Parquet inputs go to Parquet."""
+    if _is_folder(output.path, len(sources) > 1):
+        return output.keep_parquet
+    return is_parquet(output.path)
+
+
 def _is_folder(path: StrPath | None, several: bool) -> bool:
     if path is None or path == "-":
         return False
@@ -196,18 +222,47 @@ def _refuse_shared(targets: Iterable[tuple[StrPath | None, str]]) -> None:
 
 @contextmanager
 def _framed(path: StrPath | None, output: Output) -> Iterator[Callable[[bytes], None]]:
-    """Yield a function that appends to a file, between its header and its footer.
-
-    It writes in equal blocks, because gzip's bytes depend on how its input was cut up.
-    """
-    pending = bytearray(output.header)
+    """Yield a function that appends to a file, between its header and its footer."""
+    empty = True
 
     def write(data: bytes) -> None:
-        pending.extend(data)
-        while len(pending) >= _BLOCK:
-            stream.write(pending[:_BLOCK])
-            del pending[:_BLOCK]
+        nonlocal empty
+        empty = empty and not data
+        append(data)
 
-    with open_output(path) as stream:
+    with (
+        open_output(path, lambda: empty) as stream,
+        _appender(stream, path or "-", output) as append,
+    ):
+        append(output.header)
         yield write
-        stream.write(pending + output.footer)
+        append(output.footer)
+
+
+@contextmanager
+def _appender(
+    stream: BinaryIO, path: StrPath, output: Output
+) -> Iterator[Callable[[bytes], object]]:
+    if is_parquet(path):
+        if output.suffix != ".jsonl":
+            raise InputError(f"only records can be written as Parquet; name a {output.suffix} file")
+        from typelink.io import parquet
+
+        with parquet.writer(stream, path) as write:
+            yield write
+    elif is_stream(path):  # whoever reads it may be waiting
+        yield lambda data: (stream.write(data), stream.flush())
+    elif is_compressed(path):  # in equal blocks, as gzip's bytes depend on how its input was cut
+        pending = bytearray()
+
+        def in_blocks(data: bytes) -> None:
+            for start in range(0, len(data), _BLOCK):
+                pending.extend(data[start : start + _BLOCK])
+                if len(pending) >= _BLOCK:
+                    stream.write(pending[:_BLOCK])
+                    del pending[:_BLOCK]
+
+        yield in_blocks
+        stream.write(pending)
+    else:
+        yield stream.write

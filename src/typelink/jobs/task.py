@@ -17,13 +17,15 @@ class Output(NamedTuple):
 
     A file, or standard output (`None`), takes every input's results in order. A folder takes one
     file for each input, under the input's name with `suffix`. Each file written gets the header
-    and the footer.
+    and the footer. JSON Lines that go to a name that ends in `.parquet` become Parquet.
     """
 
     path: StrPath | None
     suffix: str = ".jsonl"
     header: bytes = b""
     footer: bytes = b""
+    keep_parquet: bool = False
+    """Whether, in a folder, a Parquet input gives a Parquet file."""
 
 
 class Reject(NamedTuple):
@@ -54,6 +56,8 @@ class Result(NamedTuple):
     rejects: Sequence[Reject] = ()
     summary: Any = None
     """Counts that add with `+`. A batch's counts may all go on one of its results."""
+    collected: Any = None
+    """What the task's `collect` gets."""
 
 
 class Task(ABC, Generic[Part]):
@@ -88,3 +92,10 @@ class Task(ABC, Generic[Part]):
     @abstractmethod
     def process(self, parts: list[Part]) -> list[Result]:
         """Return one result for each part. Any exception ends the job."""
+
+    def collect(self, collected: Any) -> None:
+        """Take a result's `collected`, in the main process and in order."""
+
+    def finish(self) -> Sequence[bytes]:
+        """What to append to each output before it closes: once, or for each input in a folder."""
+        return ()

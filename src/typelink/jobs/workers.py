@@ -32,20 +32,26 @@ def cores() -> int:
 
 
 def ordered_map(
-    function: Callable[[A], B], items: Iterator[A], workers: int | None, threads: bool
+    function: Callable[[A], B],
+    items: Iterator[A],
+    workers: int | None,
+    threads: bool,
+    is_awaited: Callable[[A], bool] = lambda item: False,
 ) -> Generator[B, None, None]:
     """Like `map`, with errors in their order too. Closing the generator stops the workers.
 
-    With no number of workers given, one for each core starts once the job has proved long.
+    With no number of workers given, one for each core starts once the job has proved long. An
+    item that `is_awaited` has its result yielded before the next item is asked for.
     """
     count = workers or cores()
     patience = 0.0 if workers or threads else _WORTH_STARTING[START_METHOD]
-    warm = None
+    worked = None
     for item in items:
-        if count > 1 and warm is not None and time.perf_counter() - warm >= patience:
+        if count > 1 and worked is not None and worked >= patience and not is_awaited(item):
             break
+        started = time.perf_counter()
         yield function(item)
-        warm = warm or time.perf_counter()
+        worked = 0.0 if worked is None else worked + time.perf_counter() - started
     else:
         return
 
@@ -56,7 +62,7 @@ def ordered_map(
         failure = None
         while True:
             pending.append(pool.apply_async(call, (item,)))
-            if len(pending) > 2 * count:
+            while len(pending) > (0 if is_awaited(item) else 2 * count):
                 yield pending.popleft().get()
             try:
                 item = next(items)
@@ -120,9 +126,11 @@ def _serve(
     gc.set_threshold(*thresholds)  # a spawned process would not inherit them
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if sys.platform != "win32":
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
     for end in inherited:
         end.close()
-    with suppress(EOFError, OSError):
+    with suppress(EOFError, OSError, MemoryError):  # the parent reports a worker that is gone
         while True:
             item = pipe.recv()
             try:
