@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 UNASSIGNED = 0.25
 """How far the score that a tagger leaves unassigned counts as doubt in its labels."""
-NO_COUNTERPART = -20.0
-"""The fit of any link to a type that has no entities."""
+NO_COUNTERPART = 20.0
+"""Each mention of a type that was only ever NIL counts 1 against its links, up to this many."""
 
 
 class Offered(NamedTuple):
@@ -73,10 +73,11 @@ class LabelEvidence:
             self._add_fine(c, fit)
         if self._inline and self.labels.typed and not self.labels.exact:
             self._add_coarse(c, fit)
-        if unlinked := self.labels.unlinked:
-            # Otherwise a sure link would drag the mention to a type that has entities.
-            absent = np.isin(c.best_type, unlinked) & ~c.link_locked
-            fit[absent.repeat(np.diff(c.link_start))] = fit[:, unlinked] = NO_COUNTERPART
+        for kind, seen in self.labels.unlinked.items():
+            # Under every type, or a sure link would draw the mention to one that has entities.
+            absent = ((c.best_type == kind) & ~c.link_locked).repeat(np.diff(c.link_start))
+            unmatched = fit[:, kind] <= 0
+            fit[absent & unmatched] = fit[unmatched, kind] = -min(seen, NO_COUNTERPART)
         return fit
 
     def doubted(self, links: Ints) -> Flags:

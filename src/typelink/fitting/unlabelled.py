@@ -1,71 +1,151 @@
-"""Learning without gold data: expectation-maximisation on JPARK's model."""
+"""Learning without gold data: from the labels' matches, then by expectation-maximisation.
+
+A pair that `counterparts` bars is never counted, so the linker's errors are not learned.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from typelink.batch.arrange import Batch, arrange
+from typelink.arrays import Floats, Ints
+from typelink.batch.arrange import arrange
 from typelink.batch.entities import Entities
-from typelink.fitting import counts
+from typelink.errors import InputError
+from typelink.fitting import counterparts, counts
 from typelink.fitting.corpus import Example
+from typelink.fitting.counterparts import Answer
 from typelink.fitting.counts import Observations
 from typelink.kb.base import KnowledgeBase
 from typelink.labels import Labels
-from typelink.methods.base import Decision
-from typelink.methods.jpark import Jpark
 from typelink.model.counts import Layer, Tables
-from typelink.model.settings import JparkSettings
 from typelink.records import NIL, batches, best
 
-ROUNDS = 5
+ROUNDS = 4
 NEGLIGIBLE = 0.01
-RAW_SHARE = 0.25
-"""The tools' own counts keep this share, since each round sharpens what it already believes."""
+FIRST_SHARE = 0.25
+"""The first round's counts keep this share, since each round sharpens what it already believes."""
+UNLISTED_NIL = 0.02
+"""NIL's score where the linker lists none."""
+
+
+class Pairs(NamedTuple):
+    """Each likely type of each mention, with each of its links and with NIL."""
+
+    mention: Ints
+    type: Ints
+    link: Ints
+    """An index into the distinct links, of which the first is NIL."""
+    score: Floats
+    """The product of the tools' scores."""
 
 
 def observe(
     examples: Sequence[Example], types: list[str], kb: KnowledgeBase, minimum: int | None
 ) -> Observations:
-    """Expected counts: from the tools' own best, then from each round's posterior."""
-    observations: dict[tuple[Layer, str, str], float] = defaultdict(float)
-    for mention in (m for example in examples for m in example.entry.mentions):
-        if (label := best(mention.types)) in types and label:
-            observations["type", label, best(mention.links) or NIL] += 1
-    classes, minimum = counts.select_classes(observations, kb, minimum)
-    runs = list(batches(example.entry for example in examples))
-    first = observations
-    for step in range(ROUNDS):
-        tables = Tables(counts.count(observations, types, kb, classes, minimum))
-        labels, entities = Labels(tables.types), Entities(kb, tables)
-        method = Jpark(tables, JparkSettings())
-        observations = defaultdict(float)
-        for entries in runs:
-            batch = arrange(entries, labels, entities)
-            _expect(batch, method.decide(batch), observations, with_layers=step == ROUNDS - 1)
-    for key in observations.keys() | first.keys():
-        if key[0] == "type":
-            observations[key] += RAW_SHARE * (first[key] - observations[key])
+    """The expected number of mentions with each label and link."""
+    pairs, links, answers = _read(examples, types, kb)
+    weights = counterparts.weigh(types, kb, links, answers, pairs.type, pairs.link)
+    score = pairs.score * np.exp(weights.pairs)
+    # A sure link must not draw a mention away from a type that has no entities.
+    absent = [a.mention for a in answers if a.type in weights.absent]
+    score[np.isin(pairs.mention, absent) & (pairs.link > 0)] = 0
+    if not score[pairs.link > 0].any():
+        raise InputError(
+            "no label has a counterpart among the linked entities' classes, so there is nothing "
+            "to learn; give --gold, or revise with no model and a label map that lists 'classes'"
+        )
+    first = shares = _normalise(pairs, score)
+    for _ in range(ROUNDS):
+        ratios = _ratios(_tally(pairs, shares, types, links), types, kb, links, minimum)
+        shares = _normalise(pairs, score * ratios[pairs.link, pairs.type])
+    shares += FIRST_SHARE * (first - shares)
+    observations = _tally(pairs, shares, types, links)
+
+    order = np.argsort(shares, kind="stable")  # each mention's likeliest pair comes last, and stays
+    chosen = dict(zip(pairs.mention[order].tolist(), pairs.link[order].tolist(), strict=True))
+    start = 0
+    for entry, _ in examples:
+        for at, layer, label, weight in counts.layer_labels(entry):
+            own = best(entry.mentions[at].links) or NIL
+            link = links[chosen[start + at]] if start + at in chosen else own
+            observations[layer, label, link] += weight
+        start += len(entry.mentions)
     return observations
 
 
-def _expect(
-    batch: Batch,
-    decision: Decision,
-    observations: dict[tuple[Layer, str, str], float],
-    with_layers: bool,
-) -> None:
-    c, types = batch.candidates, batch.entities.tables.types
-    links = [batch.entities.links[row] for row in c.link_row.tolist()]
-    linked = decision.scores.linked
-    for k, t in np.argwhere(linked > NEGLIGIBLE).tolist():
-        observations["type", types[t], links[k]] += float(linked[k, t])
-    for t in decision.type[(decision.link < 0) & (decision.type >= 0)].tolist():
-        observations["type", types[t], NIL] += 1
-    chosen = decision.link.tolist()
-    for entry, first in zip(
-        batch.entries if with_layers else (), batch.document_start.tolist(), strict=False
-    ):
-        for at, layer, label, weight in counts.layer_labels(entry):
-            link = chosen[first + at]
-            observations[layer, label, links[link] if link >= 0 else NIL] += weight
+def _read(
+    examples: Sequence[Example], types: list[str], kb: KnowledgeBase
+) -> tuple[Pairs, list[str], list[Answer]]:
+    """The pairs, the distinct links, and the tools' own answers."""
+    mentions = [m for example in examples for m in example.entry.mentions]
+    # The batches need some tables, though only the tools' scores are read from them.
+    seen = {("type", t, best(m.links) or NIL): 1.0 for t in types[:1] for m in mentions}
+    tables = _tables(seen, types, kb, 1, most=1)  # type: ignore[arg-type]
+    labels, entities = Labels(tables.types, exact=True), Entities(kb, tables)
+    numbers, answers, parts, start = {NIL: 0}, [], [], 0
+    for entries in batches(example.entry for example in examples):
+        batch = arrange(entries, labels, entities)
+        c, texts = batch.candidates, batch.texts()
+        names = [entities.links[row] for row in c.link_row.tolist()]
+        link = np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int64)
+        for m in np.flatnonzero(c.best_type >= 0).tolist():
+            own = np.arange(*c.link_start[m : m + 2])
+            own = own[c.link_own[own]]
+            own = own[np.argsort(-c.link_p[own], kind="stable")]
+            # The linker's order counts even where its scores are flat.
+            scores = np.maximum(c.link_p[own], 1e-9) / np.arange(1, len(own) + 1)
+            scores *= (1 - min(max(c.nil_p[m], 0), 1)) / (scores.sum() or 1)
+            scores = np.append(scores, max(c.nil_p[m], UNLISTED_NIL))
+            p = c.type_p[m] if c.type_p[m].max() > 0 else c.type_p[m] == 0
+            for t in np.flatnonzero(p > NEGLIGIBLE * p.max()).tolist():
+                parts.append((start + m, t, np.append(link[own], 0), p[t] * scores))
+            top = int(c.best_link[m])
+            given = (batch.mentions[m].link_names or {}).get(names[top]) if top >= 0 else None
+            chosen = int(link[top]) if top >= 0 else 0
+            answers.append(Answer(start + m, int(c.best_type[m]), chosen, texts[m], given))
+        start += len(batch.mentions)
+    owners, kinds, links, products = zip(*parts, strict=True)
+    sizes = list(map(len, links))
+    columns = np.repeat(owners, sizes), np.repeat(kinds, sizes), np.concatenate(links)
+    return Pairs(*columns, np.concatenate(products)), list(numbers), answers
+
+
+def _normalise(pairs: Pairs, score: Floats) -> Floats:
+    return np.asarray(score / np.bincount(pairs.mention, score)[pairs.mention])
+
+
+def _tally(
+    pairs: Pairs, shares: Floats, types: list[str], links: list[str]
+) -> dict[tuple[Layer, str, str], float]:
+    tally: dict[tuple[Layer, str, str], float] = defaultdict(float)
+    kept = shares > NEGLIGIBLE
+    columns = (column[kept].tolist() for column in (pairs.type, pairs.link, shares))
+    for kind, link, share in zip(*columns, strict=True):
+        tally["type", types[kind], links[link]] += share
+    return tally
+
+
+def _tables(
+    seen: Observations,
+    types: list[str],
+    kb: KnowledgeBase,
+    minimum: int | None,
+    most: int | None = None,
+) -> Tables:
+    classes, minimum = counts.select_classes(seen, kb, minimum)
+    return Tables(counts.count(seen, types, kb, classes[:most], minimum))
+
+
+def _ratios(
+    seen: Observations, types: list[str], kb: KnowledgeBase, links: list[str], minimum: int | None
+) -> Floats:
+    """Links by types: how much likelier the counts make a type, given the entity's classes."""
+    tables = _tables(seen, types, kb, minimum)
+    found = kb.find(links, tables.classes)
+    rows, which = np.unique(found.member, axis=0, return_inverse=True)
+    nearest = np.array([tables.nearest(tables.close(row)) for row in rows])
+    ratios = tables.ratios()[nearest[which]]
+    ratios[~found.known] = 1
+    return ratios

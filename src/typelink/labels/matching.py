@@ -38,7 +38,7 @@ class Match:
         self._keys = frozenset(keys)
         self._own = [key for key in keys if not classes.senses(key).isdisjoint(map(named, senses))]
         self._fits: dict[frozenset[str], Fit] = {}
-        self._sure = sure
+        self.sure = sure
         """Whether the ontology surely has such a class, so that an entity without it clashes."""
 
     @cached_property
@@ -79,8 +79,8 @@ class Match:
             if key in self._keys or not classes.senses(key).isdisjoint(self.senses)
         ]:
             widest = min(agreed, key=lambda key: (len(classes.close([key])), key))
-            return Fit(AGREES if self._sure else AGREES - AKIN, widest)
-        if not self._sure:
+            return Fit(AGREES if self.sure else AGREES - AKIN, widest)
+        if not self.sure:
             return Fit(0.0)
         near = self._broader - lexicon().roots
         akin = [key for key in entity if not classes.senses(key).isdisjoint(near)]

@@ -29,8 +29,8 @@ UNTYPED = -2
 MAX_LABELS = 100_000
 PLAUSIBLE = 0.15
 """The share of a class's mentions that a type needs, for a label's words to choose that type."""
-NO_COUNTERPART = 10
-"""A type that a model saw this often, and never with a link, has no entities."""
+CONTRADICTED = 0.3
+"""The share of a type's counted mentions that may clash with its name's classes."""
 
 # B- and I- mark a token's place in its span. So do E-, S-, L- and U-, but "E-book" is a word.
 _POSITION = re.compile(
@@ -126,14 +126,12 @@ class Labels(dict[str, int]):
         return found
 
     @cached_property
-    def unlinked(self) -> list[int]:
-        """The types that have no counterpart among the entities."""
+    def unlinked(self) -> dict[int, float]:
+        """The types that the model saw only with NIL, and how often."""
         if (tables := self._tables) is None or self.exact or not self.typed:
-            return []
-        linked = tables.counts.sum(axis=1) + tables.unknown
-        return [
-            t for t in range(len(self.types)) if not linked[t] and tables.nil[t] >= NO_COUNTERPART
-        ]
+            return {}
+        linked, nil = tables.counts.sum(axis=1) + tables.unknown, tables.nil.tolist()
+        return {t: nil[t] for t in range(len(self.types)) if nil[t] >= 3 and not linked[t]}
 
     def _add(self, label_map: LabelMap, index: dict[str, int]) -> None:
         self._mapped |= dict.fromkeys(label_map.passed, PASSED)
@@ -164,25 +162,34 @@ class Labels(dict[str, int]):
         if kind == PASSED:
             return Meaning(label, PASSED)
         given = self._given.get(_fold(label))
-        standard = listed in self.types or (listed or "").upper() in BUILT_IN
-        free = not standard or (
-            label != listed and label.upper() in FINE and listed not in self.types
-        )
-        coarse = self.exact or label.upper() not in FINE or listed in self.types
-        if kind is not None and self.typed and given is None and not free and coarse:
-            return Meaning(label, kind)
-        reading = lexicon().read_label(label)
-        if given is not None:
-            match = self._matcher.by_keys(given)
-        else:
-            match = self._matcher.by_words(label, reading)
+        own = listed in self.types
+        standard = own or (listed or "").upper() in BUILT_IN
+        free = not standard or (not own and label != listed and label.upper() in FINE)
+        if kind is not None and self.typed and given is None and not free:
+            if self.exact or _is_coarse(label):
+                return Meaning(label, kind)
+        reading = lexicon().read_label(label) if given is None else Reading([], [])
+        match = self._matcher.by_keys(given) if given else self._matcher.by_words(label, reading)
         if not self.typed:
             return Meaning(label, UNTYPED, match, free=True)
         if kind is None:
-            kind = self._type_of(reading if given is None else Reading([], []), match)
-        if match and kind >= 0 and match.senses & self._type_senses[kind] and given is None:
-            match = None  # "human" says no more than PER
+            kind = self._type_of(reading, match)
+        if match and kind >= 0 and match.senses & self._type_senses[kind]:  # the type's own name
+            if _is_coarse(self.types[kind]) or self._contradicted(kind, match):
+                match = None
         return Meaning(label, kind, match, free)
+
+    def _contradicted(self, kind: int, match: Match) -> bool:
+        """Whether the model saw a type with other classes than its name suggests."""
+        if (tables := self._tables) is None:
+            return False
+        counts, names = tables.counts[kind], np.array(tables.classes)
+        clashing = [
+            column
+            for column in counts.nonzero()[0]
+            if match.weigh(self.classes.close(names[tables.sets[column]].tolist())).weight < 0
+        ]
+        return bool(counts[clashing].sum() > CONTRADICTED * counts.sum())
 
     def _type_of(self, reading: Reading, match: Match | None) -> int:
         """The type that a label's words name, unless the model gives its classes another."""
@@ -219,6 +226,11 @@ class Labels(dict[str, int]):
         """What each type's own name says of the classes that records bring."""
         inline = Matcher(Classes(None))
         return [inline.by_words(name, lexicon().read_label(name)) for name in self.types]
+
+
+def _is_coarse(label: str) -> bool:
+    """Whether a label is one such as PER or GPE, whose classes only a model's counts can tell."""
+    return (upper := label.strip().upper()) in BUILT_IN and upper not in FINE
 
 
 def _fold(label: str) -> str:

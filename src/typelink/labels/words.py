@@ -53,10 +53,12 @@ def noun_phrases(words: list[str]) -> list[Phrase]:
     """
     if not words or words[0] in _NEGATIONS:
         return []
-    ends = _AFTER_HEAD if _AND.intersection(words) else _AFTER_HEAD | {","}
+    if "," in words:  # a comma after the last "and" starts a qualifier
+        joined = max((at for at, word in enumerate(words) if word in _AND), default=0)
+        words = words[: words.index(",", joined)] if "," in words[joined:] else words
     parts: list[list[str]] = [[]]
     for at, word in enumerate(words):
-        if at and word in ends:
+        if at and word in _AFTER_HEAD:
             break
         if word in _AND or word == ",":
             parts.append([])
