@@ -8,13 +8,15 @@ import numpy as np
 from typelink.arrays import Flags, Floats, Ints
 from typelink.batch.entities import UNKNOWN, Entities
 from typelink.labels import PASSED, UNTYPED, Labels
-from typelink.labels.matching import Fit, Match
+from typelink.labels.matching import CLASHES, Fit, Match
 
 if TYPE_CHECKING:
     from typelink.batch.arrange import Candidates
 
 UNASSIGNED = 0.25
 """How far the score that a tagger leaves unassigned counts as doubt in its labels."""
+COMMON = 0.8
+"""How much of the evidence that a mention's known links share is taken to hold for the others."""
 NO_COUNTERPART = 20.0
 """Each mention of a type that was only ever NIL counts 1 against its links, up to this many."""
 
@@ -73,6 +75,8 @@ class LabelEvidence:
             self._add_fine(c, fit)
         if self._inline and self.labels.typed and not self.labels.exact:
             self._add_coarse(c, fit)
+        if not self.labels.plain or self._inline:
+            _centre(c, fit)
         for kind, seen in self.labels.unlinked.items():
             # Under every type, or a sure link would draw the mention to one that has entities.
             absent = ((c.best_type == kind) & ~c.link_locked).repeat(np.diff(c.link_start))
@@ -139,6 +143,11 @@ class LabelEvidence:
             if (each := listed[code // len(sets)])
         ]
         weight = np.array(weights)[which]
+        # A label that may have no class at all tells against a link only beside one that has it.
+        unsure = np.array([each is not None and not each.sure for each in listed])[match[label]]
+        found = np.bincount(label, weight > 0)[label] > 0
+        known = np.array(list(map(bool, sets)))[entity[link]]
+        weight[unsure & found & known & (weight == 0)] = CLASHES
         self._unsupported = link[(weight <= 0) & (label == o.best[owner[label]])]
         gain = score[label] * np.expm1(weight)
 
@@ -184,6 +193,20 @@ class LabelEvidence:
             for k, m in zip(links.tolist(), owners.tolist(), strict=True)
             if m in self._inline and self._inline[m].get(self._entities.links[c.link_row[k]])
         ]
+
+
+def _centre(c: "Candidates", fit: Floats) -> None:
+    """Take away most of what a mention's known links have in common.
+
+    A link with no known classes is likely to be of the same kind as its rivals, so a label must
+    choose among the known ones, and hardly between them and it.
+    """
+    links, types = fit.nonzero()
+    owner = c.link_start.searchsorted(links, side="right") - 1
+    _, group = np.unique(owner * fit.shape[1] + types, return_inverse=True)
+    weight = np.maximum(c.link_p[links], 1e-3)
+    mean = np.bincount(group, weight * np.exp(fit[links, types])) / np.bincount(group, weight)
+    fit[links, types] -= COMMON * np.log(mean)[group]
 
 
 def _by_type(row: Ints, column: Ints, values: Floats, rows: int, width: int) -> Floats:

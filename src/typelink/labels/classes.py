@@ -19,7 +19,7 @@ MAX_CACHED = 200_000
 
 def named(sense: str) -> str:
     """The sense that only a class of that very name has, and none under it."""
-    return "=" + sense
+    return sense if sense.startswith("=") else "=" + sense
 
 
 class Classes:

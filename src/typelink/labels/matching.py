@@ -11,7 +11,7 @@ from typelink.labels.lexicon import Reading, Senses, is_kind, lexicon
 # Log likelihood ratios of a label, by what is known of the entity.
 AGREES = 2.5
 """It has the class."""
-BROADER = 1.0
+BROADER = 1.75
 """It is known only by a near ancestor, as a senator may be known only as a politician."""
 AKIN = -0.75
 """Its class shares a near ancestor with the label's, as a town does with "city"."""
@@ -79,7 +79,7 @@ class Match:
             if key in self._keys or not classes.senses(key).isdisjoint(self.senses)
         ]:
             widest = min(agreed, key=lambda key: (len(classes.close([key])), key))
-            return Fit(AGREES if self.sure else AGREES - AKIN, widest)
+            return Fit(AGREES, widest)
         if not self.sure:
             return Fit(0.0)
         near = self._broader - lexicon().roots
@@ -144,5 +144,7 @@ class Matcher:
         if senses not in self._matches:
             if not (keys := self.classes.under(senses)):
                 return None
-            self._matches[senses] = Match(self.classes, senses, keys, broader, sure=True)
+            # A word that only ends some names, as "board" does, may mean something else there.
+            sure = any(is_kind(each) or self.classes.under([named(each)]) for each in senses)
+            self._matches[senses] = Match(self.classes, senses, keys, broader, sure)
         return self._matches[senses]

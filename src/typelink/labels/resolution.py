@@ -197,7 +197,8 @@ class Labels(dict[str, int]):
         named = [t for level in levels for t, own in enumerate(self._type_senses) if own & level]
         if not named and "MISC" in self.types and any(map(is_kind, reading.senses())):
             named = [self.types.index("MISC")]
-        shares = [each for key in (match.closest if match else ()) for each in self._shares(key)]
+        keys = match.closest if match and match.sure else ()
+        shares = [each for key in keys for each in self._shares(key)]
         for kind in named:
             if not shares or any(each[kind] >= PLAUSIBLE for each in shares):
                 return kind
