@@ -236,7 +236,7 @@ def test_a_limit_on_the_rate_is_waited_out_with_the_same_query(front):
 
 def test_a_query_that_still_fails_after_the_waits_is_halved(front):
     def change(reply):
-        large = reply.request.content.count(b"resource") > 2
+        large = b"Nobody" in reply.request.content and b"AT%26T" in reply.request.content
         return (429, b"", {"Retry-After": 0}) if large else (200, reply.content)
 
     kb = SparqlKB(front(change).url, backoff=0, retries=1, vocabulary="dbpedia")

@@ -24,7 +24,11 @@ RESOURCES = {
     "AT&T": [("AT&T", "0.9", COMPANY)],
     "Luis Suárez": [("Luis_Suárez", "0.9", "")],
     "Monday": [("Monday", "0.9", "")],
+    "McDonald's": [("McDonald's", "0.9", COMPANY)],
+    "Jordan": [("Jordan", "0.6", PLACE), ("Michael_Jordan", "0.4", PERSON)],
 }
+UNSPOTTED = {"Jordan"}
+"""Names that Spotlight knows, but that its own spotter passes over."""
 LABELS = {
     "Lincoln": "ORGANIZATION",
     "Michigan": "LOCATION",
@@ -50,52 +54,98 @@ def single(items):
     return items[0] if len(items) == 1 else items
 
 
+def utf16_find(names, text):
+    """Each place where one of the names stands as whole words, in UTF-16 units."""
+    for name in names:
+        for found in re.finditer(rf"(?<!\w){re.escape(java(name))}(?!\w)", java(text)):
+            yield name, found.start()
+
+
 def spotlight_reply(request, body):
+    """As the server's source has it: /candidates finds its own spots, and /annotate takes spans."""
     form = {key: values[0] for key, values in parse_qs(body.decode()).items()}
-    if request.path != "/rest/candidates":
+    if request.path not in ("/rest/candidates", "/rest/annotate"):
         return 404, "Not Found"
-    if len(body) > 2_097_152 or form.get("spotter") != "SpotXmlParser":
-        return 400, "Error spotting"
-    root = ElementTree.fromstring(form["text"])
-    text = java(root.get("text"))
-    spots = [(spot.get("name"), int(spot.get("offset"))) for spot in root]
-    if not text.strip() or [at for _, at in spots] != sorted(at for _, at in spots):
-        return 400, "No text was specified"
-    found = []
-    for name, offset in reversed(spots):
-        if not text[offset:].lstrip().startswith(java(name.split()[0])):
-            return 400, f"{name} is not at {offset}"
-        resources = [
-            {"@uri": uri, "@finalScore": score, "@priorScore": "2.8E-8", "@types": types}
-            for uri, score, types in reversed(RESOURCES.get(name, []))
-            if float(score) >= float(form.get("confidence", 0.5))
-        ]
-        if resources:
-            spot = {"@name": escape(name), "@offset": str(offset), "resource": single(resources)}
-            found.append(spot)
-    annotation = {"@text": form["text"]} | ({"surfaceForm": single(found)} if found else {})
-    return 200, json.dumps({"annotation": annotation})
+    if len(body) > 2_097_152 or not form.get("text", "").strip():
+        return 400, "No text was specified in the &text parameter."
+    listing = request.path.endswith("candidates")
+    if form.get("spotter") != "SpotXmlParser":
+        spots = utf16_find(RESOURCES.keys() - UNSPOTTED, form["text"].replace("’", "'"))
+    elif listing:  # the inner text is never tokenised
+        return 400, "java.util.NoSuchElementException: None.get"
+    else:  # the parser leaves the names escaped
+        root = ElementTree.fromstring(form["text"])
+        spots = [(spot.get("name"), int(spot.get("offset"))) for spot in root]
+        text = java(root.get("text"))
+        if spots != sorted(spots, key=lambda spot: spot[1]) or not all(
+            text[at:].lstrip().startswith(java(name.split()[0])) for name, at in spots
+        ):
+            return 400, "the spans are out of order or misplaced"
+        spots = [(escape(name.replace("’", "'")), at) for name, at in spots]
+    least = float(form.get("confidence", 0.5))
+    found = [
+        (name, str(offset), kept)
+        for name, offset in spots
+        if (kept := [each for each in RESOURCES.get(name, []) if float(each[1]) >= least])
+    ]
+    return 200, json.dumps((candidates if listing else annotations)(form["text"], found))
+
+
+def candidates(text, found):
+    spots = [
+        {
+            "@name": name,
+            "@offset": offset,
+            "resource": single(
+                [
+                    {"@uri": uri, "@finalScore": score, "@priorScore": "2.8E-8", "@types": types}
+                    for uri, score, types in reversed(resources)
+                ]
+            ),
+        }
+        for name, offset, resources in found
+    ]
+    return {"annotation": {"@text": text} | ({"surfaceForm": single(spots)} if spots else {})}
+
+
+def annotations(text, found):
+    resources = [
+        {
+            "@URI": f"http://dbpedia.org/resource/{uri}",
+            "@surfaceForm": name,
+            "@offset": offset,
+            "@similarityScore": score,
+            "@types": types.replace(", ", ","),
+        }
+        for name, offset, ((uri, score, types), *_) in found
+    ]
+    return {"@text": text, "@confidence": "0.0"} | ({"Resources": resources} if resources else {})
 
 
 def corenlp_reply(request, body):
+    """As the server's source has it: pronouns are PERSON mentions, and it keeps its own time."""
     properties = json.loads(parse_qs(urlsplit(request.path).query)["properties"][0])
     if request.headers["Content-Type"] != "text/plain; charset=utf-8":
         return 400, "the body would be URL-decoded"
     text = java(body.decode())
     if len(text) > 100_000:
         return 400, "Request is too long to be handled by server"
-    mentions = [
-        {
-            "text": found[0],
-            "ner": LABELS[found[0]],
-            "characterOffsetBegin": found.start(),
-            "characterOffsetEnd": found.end(),
-            "nerConfidences": {LABELS[found[0]]: -1 if found[0] == "Monday" else 0.97},
-        }
-        for found in re.finditer("|".join(LABELS), text)
-    ]
-    sentence = {"entitymentions": mentions} if "ner" in properties["annotators"] else {}
-    return 200, json.dumps({"sentences": [sentence]})
+    if int(properties.get("timeout", 15_000)) < 20_000 * text.count("slow"):
+        return 500, "CoreNLP request timed out. Your document may be too long."
+    tokens, mentions = [], []
+    for index, found in enumerate(re.finditer("|".join([*LABELS, r"\b(He|his)\b"]), text)):
+        word, label = found[0], LABELS.get(found[0])
+        place = {"characterOffsetBegin": found.start(), "characterOffsetEnd": found.end()}
+        part = {"He": "PRP", "his": "PRP$"}.get(word, "NNP")
+        tokens.append(
+            place | {"index": index + 1, "originalText": word, "pos": part, "ner": label or "O"}
+        )
+        mention = {"tokenBegin": index, "tokenEnd": index + 1, "text": word, "ner": "PERSON"}
+        if label:
+            mention |= {"ner": label, "nerConfidences": {label: -1 if word == "Monday" else 0.97}}
+        mentions.append(place | mention)
+    entities = {"entitymentions": mentions} if "ner" in properties["annotators"] else {}
+    return 200, json.dumps({"sentences": [{"tokens": tokens} | entities]})
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -104,8 +154,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         server = self.server
-        body = self.rfile.read(int(self.headers["Content-Length"]))
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         with server.lock:
+            server.agents.add(self.headers["User-Agent"])
             server.bodies.append(body)
             server.open += 1
             server.most_open = max(server.most_open, server.open)
@@ -117,6 +168,8 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(text.encode())))
         self.end_headers()
         self.wfile.write(text.encode())
+
+    do_GET = do_POST
 
     def log_message(self, *_):
         pass
@@ -131,6 +184,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}{path}"
         self.reply, self.fault = reply, lambda body: None
+        self.agents = set()
         self.lock, self.bodies, self.open, self.most_open = threading.Lock(), [], 0, 0
 
     def handle_error(self, *_):
@@ -152,6 +206,12 @@ def spotlight():
 @pytest.fixture
 def corenlp():
     yield from serve(corenlp_reply, "")
+
+
+@pytest.fixture
+def scripted():
+    """A server that answers only through its `fault`."""
+    yield from serve(None, "/api")
 
 
 @pytest.fixture

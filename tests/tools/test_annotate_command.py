@@ -1,6 +1,7 @@
 import codecs
 import gzip
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -50,8 +51,7 @@ def test_spotlights_classes_need_no_knowledge_base(annotate):
     ("name", "data"),
     [
         ("a.txt", codecs.BOM_UTF8 + LINCOLN.encode()),
-        ("a.TXT", LINCOLN.replace("\n", "\r\n").encode()),
-        ("a.md", LINCOLN.replace("\n", "\r").encode()),
+        ("a.TXT", LINCOLN.encode()),
         ("a.txt.gz", gzip.compress(LINCOLN.encode(), mtime=0)),
         ("b.jsonl", json.dumps({"id": "a", "text": LINCOLN}).encode()),
         ("b.json", json.dumps([{"id": "a", "text": LINCOLN, "mentions": None}], indent=1).encode()),
@@ -81,6 +81,68 @@ def test_bad_input_leaves_the_output_alone(annotate, monkeypatch, name, data, me
     Path("out.jsonl").write_text("earlier")
     assert message in annotate(name, "-o", "out.jsonl", status=1).err
     assert Path("out.jsonl").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_case_crlf_offsets(annotate, cli, end):
+    text = end.join(["A note.", "Another note.", "We met in Michigan.", ""])
+    Path("doc.txt").write_bytes(codecs.BOM_UTF8 + text.encode())
+    start = text.index("Michigan")
+    Path("gold.tsv").write_text(f"doc\t{start}\t{start + 7}\tMichigan\t1.0\tLOC\n")
+    annotate("doc.txt", "-o", "out.jsonl")
+    cli("convert", "gold.tsv", "--from=neleval", "--gold", "--text=doc.txt", "-o", "gold.jsonl")
+    assert json.loads(cli("evaluate", "gold.jsonl", "out.jsonl", "--json").out)["link"]["f1"] == 1
+    assert records(Path("out.jsonl").read_text())[0]["text"] == text
+
+
+@pytest.mark.parametrize(
+    ("flags", "sent"), [([], False), (["--linker=names"], False), (["--linker=endpoint"], True)]
+)
+def test_case_text_to_endpoint(cli, wikidata, flags, sent):
+    mentions = [
+        {"start": 0, "end": 14, "types": {"PER": 0.99}},
+        {"start": 24, "end": 32, "types": {"LOC": 0.99}, "links": {"Q34217": 0.9}},
+    ]
+    record = {"text": "Jane Q Patient moved to Michigan.", "mentions": mentions}
+    Path("private.jsonl").write_text(json.dumps(record))
+    run = cli("annotate", "private.jsonl", "--kb", wikidata.url, *flags)
+    queries = b" ".join(wikidata.bodies)
+    assert b"Q34217" in queries
+    assert (b"Jane" in queries, "No names will be linked" in run.err) == (sent, not sent)
+    assert b"Michigan" not in queries
+
+
+def test_the_contact_reaches_every_server(annotate, corpus, corenlp, wikidata, monkeypatch):
+    monkeypatch.setenv("TYPELINK_CONTACT", "")
+    annotate(corpus, "--kb", wikidata.url, "--contact", "mé@example.org\r\nX: 1")
+    for server in (corenlp, wikidata):
+        (agent,) = server.agents
+        assert "(m%C3%A9@example.org X: 1; " in agent
+
+
+def test_the_table_is_that_of_revise(annotate, cli, corpus):
+    table = annotate(corpus, "--table", "--save-candidates", "candidates.jsonl").out
+    assert "Lincoln_Motor_Company" in table
+    assert table == cli("revise", "candidates.jsonl", "--table").out
+
+
+def test_every_flag_of_revise_is_there(cli):
+    flags = [
+        set(re.findall(r"(?m)^  (--[a-z-]+)", cli(c, "-h").out)) for c in ("revise", "annotate")
+    ]
+    assert "--kb" in flags[0]
+    assert flags[0] <= flags[1]
+
+
+def test_utf16_offsets_in_and_out(annotate, cli, small_kb):
+    Path("a.txt").write_text("😀 Lincoln", encoding="utf-8")
+    (mention,) = records(annotate("a.txt", "--offsets=utf-16").out)[0]["mentions"]
+    assert (mention["start"], mention["end"]) == (3, 10)
+    record = {"text": "😀 Lincoln", "mentions": [{"start": 3, "end": 10, "types": "ORG"}]}
+    Path("a.jsonl").write_text(json.dumps(record))
+    run = cli("annotate", "a.jsonl", "--offsets=utf-16", "--kb", small_kb)
+    (mention,) = records(run.out)[0]["mentions"]
+    assert (mention["start"], mention["text"], len(mention["links"])) == (3, "Lincoln", 3)
 
 
 def test_saved_candidates_revise_to_the_same(annotate, cli, corpus):
@@ -136,7 +198,7 @@ def test_a_wrong_address_rejects_nothing(annotate, corpus, spotlight):
 
 def test_records_with_mentions_are_linked_in_worker_processes(cli, small_kb):
     record = {"text": LINCOLN, "mentions": [{"start": 0, "end": 7, "types": {"ORG": 1}}]}
-    odd = {"text": LINCOLN, "mentions": [{"start": 0, "end": 7, "types": "DRUG"}]}
+    odd = {"text": LINCOLN, "mentions": [{"start": 0, "end": 7, "type": "ORG"}]}
     Path("a.jsonl").write_text("\n".join(map(json.dumps, [record] * 50 + [odd])))
     flags = ["--kb", small_kb, "--workers=2", "--batch-size=1", "--rejects=r.jsonl"]
     found = records(cli("annotate", "a.jsonl", *flags).out)
@@ -169,7 +231,9 @@ def test_a_users_own_tools(cli, monkeypatch):
         ("--tagger=python:no_such_module:x", "cannot import no_such_module:x"),
         ("--tagger=python:collections:Counter", "has no `tag` method"),
         ("--linker=spotlight", "names no linker"),
-        ("--linker=names", "needs a knowledge base"),
+        ("--linker=names", "run `typelink kb get dbpedia`"),
+        ("--linker=endpoint", "needs a SPARQL endpoint"),
+        ("--tagger-labels=city", "only GLiNER takes"),
     ],
 )
 def test_bad_tools(annotate, corpus, flag, message):

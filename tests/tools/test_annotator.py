@@ -45,6 +45,14 @@ def test_dates_are_not_linked(annotator):
     assert (mention["type"], mention["link"]) == ("DATE", None)
 
 
+def test_values_in_any_spelling_are_not_linked_but_other_passed_labels_are(small_kb):
+    reviser = Reviser(small_kb, pass_through=["DRUG"])
+    spans = [{"start": 0, "end": 7, "types": label} for label in ("date", "B-DATE", "DRUG")]
+    annotator = Annotator(None, NameLinker(reviser.kb), reviser)
+    (found,) = annotator.candidates([{"text": "Lincoln", "mentions": spans}])
+    assert ["links" in each for each in found["mentions"]] == [False, False, True]
+
+
 def test_without_a_tagger_only_unsettled_mentions_are_linked(annotator):
     span = {"start": 0, "end": 7, "types": "ORG"}
     record = {
@@ -57,13 +65,36 @@ def test_without_a_tagger_only_unsettled_mentions_are_linked(annotator):
     assert "links" not in span
 
 
+def test_bare_spans_are_kept_and_take_the_types_that_overlap_them(annotator):
+    spans = [(16, 24), (0, 11), (11, 15), (4, 4)]
+    record = {
+        "text": "The Lincoln and Netflix.",
+        "mentions": [{"start": a, "end": b} for a, b in spans],
+    }
+    (found,) = annotator.candidates([record])
+    assert [(each["text"], each.get("types")) for each in found["mentions"]] == [
+        ("Netflix.", "DATE"),
+        ("The Lincoln", {"ORG": 0.9, "PER": 0.1}),
+        (" and", None),
+        ("", None),
+    ]
+    assert "Abraham_Lincoln" in found["mentions"][1]["links"]
+
+
+def test_types_can_be_listed_in_pairs_as_json_holds_them(annotator):
+    spans = [{"start": 0, "end": 7, "types": [[label, 0.9]]} for label in ("ORG", "DATE")]
+    linking = Annotator(None, annotator.linker, annotator.reviser)
+    (found,) = linking.candidates([{"text": "Lincoln", "mentions": spans}])
+    assert ["links" in each for each in found["mentions"]] == [True, False]
+
+
 def test_misuse_is_named(annotator):
     with pytest.raises(InputError, match="for one, call `annotate`"):
         next(annotator.stream("Lincoln"))
     with pytest.raises(InputError, match="document 2: expected an object with a 'text'"):
         list(annotator.stream(["a", {"body": "b"}]))
     with pytest.raises(InputError, match="which the tagger would replace"):
-        annotator.annotate({"text": "a", "mentions": [{"start": 0, "end": 1}]})
+        annotator.annotate({"text": "a", "mentions": [{"start": 0, "end": 1, "types": "A"}]})
     annotator.tagger.tag = lambda texts: []
     with pytest.raises(TypelinkError, match="answered for 0 of 1 texts"):
         annotator.annotate("a")

@@ -4,6 +4,7 @@ import time
 import pytest
 
 from typelink import Reviser, ServiceError
+from typelink.kb.identifiers import DBPEDIA
 from typelink.tools import Annotator, CoreNLPTagger, SpotlightLinker
 
 TEXT = '😀 "Lincoln" & <b>AT&T</b> 100% +\x0b𝒳\r\nare in Michigan on Monday, says Luis Suárez.'
@@ -47,9 +48,24 @@ def test_report_14_spotlight_links_the_given_spans(spotlight):
 def test_report_15_overlapping_spans_keep_their_own_candidates(spotlight):
     record = document("Michigan\nMotors", "Michigan\nMotors", "Michigan")
     assert linked(spotlight, record) == {
-        "Michigan\nMotors": {"Michigan_Motors": 0.8},
+        "Michigan\nMotors": {f"{DBPEDIA}Michigan_Motors": 0.8},
         "Michigan": {"Michigan": 0.99},
     }
+
+
+@pytest.mark.parametrize("path", ["", "/", "/candidates", "/annotate/"])
+def test_a_span_left_over_gets_one_answer_with_its_classes(spotlight, path):
+    record = document('😀 "Michigan" & <Jordan>', "Michigan", "Jordan")
+    SpotlightLinker(spotlight.url + path).link([record])
+    michigan, jordan = record["mentions"]
+    assert (michigan["links"], jordan["links"]) == ({"Michigan": 0.99}, {f"{DBPEDIA}Jordan": 0.6})
+    assert "DBpedia:Place" in jordan["classes"][f"{DBPEDIA}Jordan"]
+
+
+def test_the_time_out_reaches_corenlp(corenlp):
+    assert CoreNLPTagger(corenlp.url, timeout=20).tag(["A slow Lincoln"]) != [[]]
+    with pytest.raises(ServiceError, match="CoreNLP request timed out"):
+        CoreNLPTagger(corenlp.url, timeout=19, retries=0).tag(["A slow Lincoln"])
 
 
 def test_one_spot_or_none(spotlight):

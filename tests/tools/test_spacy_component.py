@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from typelink import InputError
@@ -148,6 +149,81 @@ def test_report_1_qids_and_a_sparql_endpoint(blank, wikidata, extension):
     assert details(doc)[0]["original"] == {"type": "GPE", "link": "Q892"}
 
 
+def extended(blank, small_kb, value, **options):
+    from spacy.tokens import Span
+
+    Span.set_extension("kb_ents", default=None, force=True)
+    config = {"kb": str(small_kb), "link_extension": "kb_ents", "options": options}
+    doc = tagged(blank, LINCOLN, ("Lincoln", "ORG"))
+    doc.ents[0]._.kb_ents = value
+    return blank.add_pipe("typelink", config=config)(doc).ents[0]
+
+
+@pytest.mark.parametrize(
+    "candidates",
+    [
+        [("Abraham_Lincoln", 1.0), ("Lincoln_Motor_Company", 0.98)],
+        (["Abraham_Lincoln", np.float32(0.55)], ["Lincoln_Motor_Company", np.float32(0.45)]),
+        {"Lincoln_Motor_Company": 0.45, "Abraham_Lincoln": 0.55},
+        ["Abraham_Lincoln", "Lincoln_Motor_Company"],
+    ],
+)
+def test_case_candidate_list_extension(blank, small_kb, candidates):
+    entity = extended(blank, small_kb, candidates)
+    assert entity.kb_id_ == "Lincoln_Motor_Company"
+    assert entity._.typelink["original"]["link"] == "Abraham_Lincoln"
+    assert entity._.kb_ents is candidates
+
+
+@pytest.mark.parametrize(
+    ("value", "link"), [([], ""), ("", ""), (307, "307"), (("X", 0.9), "X"), ([(307, 0.9)], "307")]
+)
+def test_an_extension_with_one_link_or_none(blank, small_kb, value, link):
+    entity = extended(blank, small_kb, value, flag_only=True)
+    assert (entity.kb_id_, entity._.kb_ents) == (link, value)
+
+
+@pytest.mark.parametrize("value", [[("X", 0.9, "extra")], 0.5, object(), [object()]])
+def test_an_extension_that_holds_something_else_is_named(blank, small_kb, value):
+    with pytest.raises(InputError, match=r"'kb_ents' holds .* \(id, score\) pairs"):
+        extended(blank, small_kb, value)
+
+
+def test_the_pipelines_link_leads_scores_of_any_scale(blank, small_kb):
+    import spacy
+
+    class Similar:
+        def link(self, documents):
+            documents[0]["mentions"][0]["links"] = {"Netflix": 61, "Lincoln,_England": 100}
+
+    spacy.registry.misc("similar")(Similar)
+    config = {"kb": str(small_kb), "linker": {"@misc": "similar"}, "method": "tools"}
+    doc = tagged(blank, LINCOLN, ("Lincoln", "ORG", "Abraham_Lincoln"))
+    (mention,) = details(blank.add_pipe("typelink", config=config)(doc))
+    assert mention["links"] == ["Abraham_Lincoln", "Lincoln,_England", "Netflix"]
+
+
+def test_a_downloaded_knowledge_base_by_name(blank, small_kb, tmp_path, monkeypatch):
+    import spacy
+
+    monkeypatch.setenv("TYPELINK_HOME", str(tmp_path))
+    stored = shutil.copy(small_kb, tmp_path / "dbpedia.kb")
+    blank.add_pipe("typelink", config={"kb": "dbpedia", "linker": "names"})
+    blank.to_disk(tmp_path / "saved")
+    stored.unlink()
+    for nlp in (blank, spacy.load(tmp_path / "saved")):
+        assert (
+            nlp(tagged(nlp, LINCOLN, ("Lincoln", "ORG"))).ents[0].kb_id_ == "Lincoln_Motor_Company"
+        )
+
+
+def test_the_names_linker_sends_no_text_to_an_endpoint(blank, wikidata):
+    blank.add_pipe("typelink", config={"kb": wikidata.url, "linker": "names"})
+    blank(tagged(blank, "Jane met Tolkien.", ("Jane", "PERSON"), ("Tolkien", "PERSON", "Q892")))
+    assert b"Q892" in b"".join(wikidata.bodies)
+    assert b"Jane" not in b"".join(wikidata.bodies)
+
+
 @pytest.mark.parametrize("factory", ["entity_ruler", "span_ruler"])
 @pytest.mark.parametrize(("lock", "label"), [(True, "GPE"), (False, "PERSON")])
 def test_rules_are_locked_unless_told_otherwise(blank, small_kb, factory, lock, label):
@@ -158,6 +234,12 @@ def test_rules_are_locked_unless_told_otherwise(blank, small_kb, factory, lock, 
     blank.add_pipe("typelink", config={"kb": str(small_kb), "linker": "names", "lock_rules": lock})
     (entity,) = blank("Tolkien wrote.").ents
     assert (entity.label_, entity.id_) == (label, "rule-1")
+
+
+def test_a_rulers_own_label_chooses_the_link(blank, small_kb):
+    blank.add_pipe("entity_ruler").add_patterns([{"label": "city", "pattern": "San Jose"}])
+    blank.add_pipe("typelink", config={"kb": str(small_kb), "linker": "names"})
+    assert choices(blank("San Jose")) == [("San Jose", "city", "San_Jose,_California")]
 
 
 def test_a_span_can_be_locked(blank, small_kb):
@@ -183,7 +265,7 @@ def test_a_bad_config_is_named(blank, config, message):
         component(tagged(blank, LINCOLN, ("Lincoln", "ORG")))
 
 
-def test_a_rulers_own_labels_pass_through(small_kb):
+def test_a_rulers_own_labels_are_kept(small_kb):
     import spacy
 
     nlp = spacy.load("en_core_web_sm")

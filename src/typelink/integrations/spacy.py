@@ -17,9 +17,10 @@ from spacy.tokens import Doc, Span
 from spacy.util import minibatch
 
 from typelink.errors import InputError
+from typelink.integrations.own_links import favour, is_single, ranked, read_links
 from typelink.io.files import StrPath, plain_name, replacing
 from typelink.model.settings import DEFAULT_METHOD
-from typelink.records import NIL, Candidates, Record, best, check, scored
+from typelink.records import NIL, Candidates, Record, check
 
 if TYPE_CHECKING:
     from typelink.reviser import Reviser
@@ -28,8 +29,6 @@ if TYPE_CHECKING:
 _FILES = ("kb", "model", "labels", "rules")
 """The reviser's arguments that can name a file, which a saved pipeline carries with it."""
 _OPENED = ("reviser", "_annotator")
-_OWN_SHARE = 2 / 3
-"""Of the link scores, what the pipeline's own link gets before a linker's are added."""
 
 
 @Language.factory(  # type: ignore[untyped-decorator]
@@ -95,24 +94,18 @@ class Component:
     @cached_property
     def reviser(self) -> "Reviser":
         """Opened on first use, since loading a saved pipeline changes where its files are."""
-        from typelink.labels import LABEL_MAPS, Labels
+        from typelink.labels import LABEL_MAPS
         from typelink.reviser import Reviser
         from typelink.tools.spacy import recognisers
 
         arguments = dict(self._arguments)
-        ruled = {label for ruler in self._rulers() for label in ruler.labels}
         if arguments["labels"] is None:  # a recogniser takes on the labels that rules set before it
+            ruled = {label for ruler in self._rulers() for label in ruler.labels}
             own = {label for ner in recognisers(self.nlp) for label in ner.labels}
             own -= ruled.difference(*(each.labels() for each in LABEL_MAPS.values()))
             fitting = (name for name, each in LABEL_MAPS.items() if own and own <= each.labels())
             arguments["labels"] = next(fitting, None)
-        reviser = Reviser(**arguments)
-        passed = arguments.pop("pass_through", ())
-        known = Labels(reviser.types, arguments["labels"], passed)
-        if foreign := [label for label in ruled if not known.knows(label)]:
-            foreign += [passed] if isinstance(passed, str) else passed
-            reviser = Reviser(**arguments, pass_through=foreign)
-        return reviser
+        return Reviser(**arguments)
 
     @cached_property
     def _annotator(self) -> "Annotator":
@@ -144,10 +137,14 @@ class Component:
 
     def to_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> None:
         """Copy the files that the config names, so that the folder works anywhere."""
+        from typelink.kb.download.catalogue import locate_kb
+
         _ = self.reviser  # a config that cannot be opened is not worth saving
         Path(path).mkdir(parents=True, exist_ok=True)
         for role in _FILES:
             source, earlier = self._arguments.get(role), _saved(path, role)
+            if role == "kb" and source is not None:
+                source = locate_kb(source)
             target = None
             if source is not None and Path(source).is_file():
                 packed = plain_name(source).name != Path(source).name
@@ -174,12 +171,19 @@ class Component:
         labels = [entity.label_ for entity in entities]
         types = iter(type_scores(self.nlp, entities) if self._alternatives else labels)
         batch = [self._record(*each, types) for each in zip(docs, groups, strict=True)]
-        self._annotator.link(batch)
         mentions = [mention for record, _ in batch for mention in record["mentions"]]
-        self._favour(mentions, [self._own_link(entity) for entity in entities])
+        chosen = []
+        for mention, own in zip(mentions, map(self._own_links, entities), strict=True):
+            if isinstance(own, str):
+                chosen.append((mention, own))
+            elif own:
+                mention["links"] = own
+        self._annotator.link(batch)
+        kind = self._arguments.get("link_scores")
+        favour(chosen, self.reviser.kb, kind)
         revised = self.reviser.revise_entries([check(*each) for each in batch])
         for doc, group, record in zip(docs, groups, revised, strict=True):
-            self._write(doc, group, record["mentions"])
+            self._write(doc, group, record["mentions"], kind)
 
     def _record(
         self, doc: Doc, entities: Sequence[Span], types: Iterator[Candidates]
@@ -212,7 +216,8 @@ class Component:
             ):
                 yield pipe
 
-    def _own_link(self, entity: Span) -> str | None:
+    def _own_links(self, entity: Span) -> Candidates:
+        """What the pipeline has linked: one entity, or its own linker's candidates."""
         if self._extension is None:
             return entity.kb_id_ or None
         if not Span.has_extension(self._extension):
@@ -220,39 +225,23 @@ class Component:
                 f"spans have no extension {self._extension!r}; add the component that sets it "
                 "before typelink, or correct link_extension"
             )
-        return entity._.get(self._extension) or None
+        return read_links(entity._.get(self._extension), self._extension)
 
-    def _favour(self, mentions: list[Record], own_links: list[str | None]) -> None:
-        """Put the pipeline's own link first among each mention's, in its own spelling."""
-        from typelink.kb.identifiers import entity_key
-
-        linked = [(each, own) for each, own in zip(mentions, own_links, strict=True) if own]
-        names = list(
-            {name for m, own in linked if "links" in m for name in (own, *scored(m["links"]))}
-        )
-        kb = self.reviser.kb
-        keys = dict(
-            zip(names, kb.find(names).keys if kb and names else map(entity_key, names), strict=True)
-        )
-        for mention, own in linked:
-            links = {own: _OWN_SHARE}
-            for name, score in scored(mention.get("links")).items():
-                same = keys[name] == keys[own]
-                if same and name in mention.get("classes", ()):
-                    mention["classes"] = mention["classes"] | {own: mention["classes"][name]}
-                name = own if same else name
-                links[name] = links.get(name, 0.0) + score * (1 - _OWN_SHARE)
-            mention["links"] = links if len(links) > 1 else own
-
-    def _write(self, doc: Doc, entities: Sequence[Span], mentions: list[Record]) -> None:
+    def _write(
+        self, doc: Doc, entities: Sequence[Span], mentions: list[Record], kind: str | None
+    ) -> None:
         """Spans are views, so an entity changes only when a new span is set."""
         spans = []
         for entity, mention in zip(entities, mentions, strict=True):
-            original = {"type": entity.label_, "link": best(mention.get("links"))}
-            entity._.typelink = mention | {"original": original}
+            before = mention["link"]
+            if before is None or "link" in mention["changed"]:
+                before = next(iter(ranked(mention.get("links"), kind)), None)
+            entity._.typelink = mention | {"original": {"type": entity.label_, "link": before}}
             link = mention["link"] or (NIL if mention["link_status"] == "nil" else "")
-            if self._extension is not None and mention["link"] != self._own_link(entity):
-                entity._.set(self._extension, mention["link"])
+            if self._extension is not None:
+                held = entity._.get(self._extension)
+                if is_single(held) and mention["link"] != self._own_links(entity):
+                    entity._.set(self._extension, mention["link"])
             if (mention["type"], link) != (entity.label_, entity.kb_id_):
                 spans.append(
                     Span(

@@ -1,7 +1,6 @@
 """Annotating text files as a job."""
 
 import re
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,24 +8,26 @@ from typing import Any, NamedTuple
 
 from typelink.errors import InputError, ServiceError
 from typelink.io import jsonl
-from typelink.io.files import display_name, open_text, plain_name
+from typelink.io.files import display_name, plain_name, read_text
+from typelink.io.locks import Lock
 from typelink.io.web import StatusError
 from typelink.jobs import revision
 from typelink.jobs.sources import Source
 from typelink.jobs.task import Reject, Result, Task
-from typelink.kb.store import StoredKB
-from typelink.records import Record, check
+from typelink.records import Record
 from typelink.results.summary import Summary
 from typelink.reviser import Reviser
-from typelink.tools import Annotator, NameLinker, SpacyTagger, Tagger
+from typelink.tools import Annotator
 from typelink.tools.annotator import BATCH_CHARACTERS, MAX_CHARACTERS, Placed
-from typelink.tools.choose import make_linker, make_tagger
+from typelink.tools.choose import make_tools, survives_fork
 from typelink.tools.server import ReplyError, Server
 
 SUFFIXES = (".txt", *revision.SUFFIXES)
 """The files that a folder is searched for."""
 
 _BYTES_PER_REQUEST = 1 << 15
+_INCIDENTAL = ("device", "requests", "timeout", "retries")
+"""Settings that a resumed job may change."""
 _RECORD = re.compile(r'[\s\[]*\{\s*"[^"\n]*"\s*:')
 
 Part = Source | jsonl.Chunk
@@ -36,8 +37,8 @@ Stage = Callable[[Sequence[Placed]], Sequence[Placed]]
 class Setup(NamedTuple):
     """What decides the output, besides the files."""
 
-    tagger: str | None
-    linker: str
+    tools: dict[str, Any]
+    """Arguments for `make_tools`."""
     reviser: dict[str, Any]
     """Arguments for `Reviser`, with files by name."""
     layout: str | None = None
@@ -59,7 +60,7 @@ class Annotation(Task[Part]):
     """Tags, links and revises. Its first stream is the result, its second the tools' candidates.
 
     Args:
-        server: Settings for any `Server` among the tools.
+        encode: Turns revised records into the result.
         keep_going: Whether there is a rejects file, which makes it worth finding out if a
             server's silence is the fault of one document.
     """
@@ -67,24 +68,21 @@ class Annotation(Task[Part]):
     def __init__(
         self,
         setup: Setup,
-        server: dict[str, Any],
-        device: str = "cpu",
+        encode: Callable[[list[Record]], bytes] = jsonl.encode,
         keep_going: bool = False,
     ) -> None:
-        self._arguments = setup, server, device, keep_going
-        self._layout, self._keep_going = setup.layout, keep_going
-        self.settings = setup, server.get("max_characters")
+        self._setup, self._encode, self._keep_going = setup, encode, keep_going
+        lasting = {name: value for name, value in setup.tools.items() if name not in _INCIDENTAL}
+        self.settings = setup._replace(tools=lasting)
         self.needs = revision.files_of(setup.reviser)
         reviser = Reviser(**setup.reviser)
-        linker = make_linker(setup.linker, reviser.kb, **server)
-        tagger = None if setup.tagger is None else make_tagger(setup.tagger, device, **server)
+        tagger, linker = make_tools(reviser.kb, **setup.tools)
         self._annotator = Annotator(tagger, linker, reviser)
-        self._revising = threading.Lock()
+        self._revising = Lock()
 
         tools: list[object] = [tagger, linker]
         servers = [tool for tool in tools if isinstance(tool, Server)]
-        offline = isinstance(reviser.kb, StoredKB) and isinstance(linker, NameLinker)
-        self.threads = not (offline and _survives_fork(tagger))
+        self.threads = not survives_fork(tagger, linker, reviser.kb)
         self.workers = (2 if servers else 1) if self.threads else None
         """A fitting default: torch uses every core by itself, and a server's waits overlap."""
         self.batch_bytes = max(
@@ -92,10 +90,10 @@ class Annotation(Task[Part]):
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Annotation, self._arguments  # each worker loads its own tools
+        return Annotation, (self._setup, self._encode, self._keep_going)  # a worker loads its own
 
     def split(self, source: Source) -> Iterator[tuple[Part, int]]:
-        layout = self._layout
+        layout = self._setup.layout
         if layout is None:
             suffix = plain_name(source.path).suffix.lower()
             layout = "records" if suffix in revision.SUFFIXES else "text"
@@ -115,7 +113,7 @@ class Annotation(Task[Part]):
         for group in groups:
             good = [item for item in group if item.failure is None]
             data = (
-                jsonl.encode(item.revised for item in good),
+                self._encode([item.revised for item in good]),
                 jsonl.encode(item.record for item in good),
             )
             rejects = [Reject(item.failure, item.line) for item in group if item.failure]
@@ -126,7 +124,7 @@ class Annotation(Task[Part]):
     def _read(self, part: Part) -> Iterator[_Item]:
         if isinstance(part, Source):
             yield self._accept(
-                _Item(None, display_name(part.path)), partial(_text, part, self._layout)
+                _Item(None, display_name(part.path)), partial(_text, part, self._setup.layout)
             )
         else:
             for line, place in part.placed():
@@ -154,8 +152,8 @@ class Annotation(Task[Part]):
                 each = tool.map if isinstance(tool, Server) else map
                 list(each(partial(self._apply, stage, tool), [[item] for item in items]))
             else:
-                place = items[0].place
-                items[0].failure = f"{place}: {str(error).removeprefix(f'{place}: ')}"
+                placed = isinstance(error, InputError) and error.place == items[0].place
+                items[0].failure = str(error) if placed else f"{items[0].place}: {error}"
         else:
             for item, (record, _) in zip(items, done, strict=True):
                 item.record = record
@@ -165,7 +163,8 @@ class Annotation(Task[Part]):
         for item in items:
             try:
                 if item.failure is None:
-                    entries.append(check(item.record, item.place))
+                    entries.append(self._annotator.entry(item.record, item.place))
+                    item.record = entries[-1].record
                     sound.append(item)
             except InputError as error:
                 item.failure = str(error)
@@ -181,25 +180,14 @@ class Annotation(Task[Part]):
 
 
 def _text(source: Source, layout: str | None) -> Record:
-    """A file as one document, with `\\n` for its line ends."""
-    with open_text(source.path) as stream:
-        text = stream.read(MAX_CHARACTERS + 1)
+    """A file as one document."""
+    text, place = read_text(source.path, MAX_CHARACTERS + 1), display_name(source.path)
     wide = text.rstrip("\0").count("\0") > len(text) / 10  # UTF-16 with no mark, or binary
     if wide or text.startswith(("%PDF-", "{\\rtf")):
-        raise InputError(
-            f"{display_name(source.path)}: this is not plain text; save it as UTF-8 text"
-        )
+        raise InputError("this is not plain text; save it as UTF-8 text", place)
     if layout is None and _RECORD.match(text):
         raise InputError(
-            f"{display_name(source.path)}: this looks like JSON; pass --from records, or "
-            "--from text to annotate it as it is"
+            "this looks like JSON; pass --from records, or --from text to annotate it as it is",
+            place,
         )
     return {"id": "stdin" if source.path == "-" else source.stem, "text": text}
-
-
-def _survives_fork(tagger: Tagger | None) -> bool:
-    """torch's threads do not, and nothing is known of a user's own tool."""
-    return tagger is None or (
-        isinstance(tagger, SpacyTagger)
-        and not any("transformer" in name for name in tagger.nlp.pipe_factories.values())
-    )

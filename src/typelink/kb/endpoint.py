@@ -28,6 +28,7 @@ EACH = "$each"
 
 _PAGE = 5_000
 _RECOVERY = 50
+_MAX_UNIONS = 25  # Virtuoso cannot compile 200
 _NOT_THE_QUERY = (401, 402, 403, 404, 405, 406, 407, 410, 415)
 
 
@@ -85,6 +86,7 @@ class Endpoint:
         done = 0
         while done < len(waiting):
             size = self._sizes.get(pattern, self._batch_size)
+            size = min(size, _MAX_UNIONS) if EACH in pattern else size
             asked = waiting[done : done + size]
             rows = self._fetch(pattern, list(filter(_is_valid, asked)))
             self._resize(pattern, len(asked), rows is not None)

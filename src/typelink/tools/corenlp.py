@@ -1,6 +1,7 @@
 """A Stanford CoreNLP server as a tagger."""
 
 import json
+import math
 from collections.abc import Sequence
 
 from typelink.formats.tools.corenlp import from_reply
@@ -27,11 +28,12 @@ class CoreNLPTagger(Server):
         self._ask(PROBE)
 
     def _ask(self, text: str) -> list[Record]:
-        mentions = self._post(
-            "",
-            lambda reply: from_reply(reply, text),
-            params={"properties": json.dumps(_PROPERTIES)},
+        milliseconds = math.ceil(self.client.timeout * 1000)  # or the server stops after 15 s
+        mentions: list[Record] = self._request(
+            lambda reply: from_reply(reply, text)["mentions"],
+            params={"properties": json.dumps(_PROPERTIES | {"timeout": str(milliseconds)})},
             content=text.encode(),
             headers={"Content-Type": "text/plain; charset=utf-8"},  # a form would be URL-decoded
         )
-        return [{key: each.get(key) for key in ("start", "end", "types")} for each in mentions]
+        names = (each for each in mentions if each.get("types"))
+        return [{key: each[key] for key in ("start", "end", "types")} for each in names]

@@ -1,7 +1,5 @@
 """Hugging Face token classification, read from the logits so that no alternative is lost."""
 
-import itertools
-import math
 import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -11,9 +9,8 @@ from numpy.typing import NDArray
 
 from typelink.errors import InputError, import_extra
 from typelink.records import Record
+from typelink.tools.pieces import windows
 from typelink.tools.pooling import Scheme
-
-_OVERLAP = 1 / 8
 
 
 class Window(NamedTuple):
@@ -128,31 +125,16 @@ class HuggingFaceTagger:
 
 
 def _prefer_onednn(torch: Any, model: Any) -> None:
-    """On AMD processors with AVX-512, oneDNN multiplies twice as fast as torch's default, MKL.
+    """oneDNN uses AVX-512 wherever it is there, which torch's default, MKL, does not.
 
     The hooks are on this model alone, so torch's settings stay as the user has them.
     """
-    if not hasattr(torch.cpu, "get_capabilities"):  # an older torch cannot name the processor
-        return
-    processor = torch.cpu.get_capabilities().get("cpu_name", "")
     wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
-    if processor.startswith("AMD") and wide and torch.backends.mkldnn.is_available():
+    if wide and torch.backends.mkldnn.is_available():
         for layer in model.modules():
             if type(layer) is torch.nn.Linear and layer.weight.dtype == torch.float32:
                 layer.register_forward_pre_hook(lambda _, inputs: inputs[0].to_mkldnn())
                 layer.register_forward_hook(lambda _, inputs, output: output.to_dense())
-
-
-def windows(length: int, width: int) -> Iterator[tuple[int, int, int, int]]:
-    """The fewest equal windows that cover `length` tokens, and the part that each answers for."""
-    if not length:
-        return
-    margin = int(width * _OVERLAP / 2)
-    inner = max(length - 2 * margin, 1)
-    count = math.ceil(inner / (width - 2 * margin))
-    cuts = [0, *(margin + inner * index // count for index in range(1, count)), length]
-    for first, last in itertools.pairwise(cuts):
-        yield max(first - margin, 0), min(last + margin, length), first, last
 
 
 def split_words(

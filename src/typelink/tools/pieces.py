@@ -1,5 +1,7 @@
 """Cutting a text that is too long for a tool, where it hurts least."""
 
+import itertools
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -7,6 +9,7 @@ from typing import NamedTuple
 from typelink.records import Record
 
 _BREAKS = [re.compile(f"(?s).*{end}") for end in (r"\n\s*\n", r"[.!?]['\"”’)]?\s|。", r"\n", r"\s")]
+_OVERLAP = 1 / 8
 _VISIBLE = re.compile(r"\S")
 
 
@@ -33,6 +36,18 @@ def cut(texts: Sequence[str], limit: int) -> Iterator[Piece]:
                 breaks = (each.match(text, start + limit // 2, end) for each in _BREAKS)
                 end = next((found.end() for found in breaks if found), end)
             yield Piece(owner, start, text[start:end])
+
+
+def windows(length: int, width: int) -> Iterator[tuple[int, int, int, int]]:
+    """The fewest equal windows that cover `length` tokens, and the part that each answers for."""
+    if not length:
+        return
+    margin = int(width * _OVERLAP / 2)
+    inner = max(length - 2 * margin, 1)
+    count = math.ceil(inner / (width - 2 * margin))
+    cuts = [0, *(margin + inner * index // count for index in range(1, count)), length]
+    for first, last in itertools.pairwise(cuts):
+        yield max(first - margin, 0), min(last + margin, length), first, last
 
 
 def gather(

@@ -1,18 +1,22 @@
 """From a tagger's scores for each word to a distribution over types for each span."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 _NO_TYPE = {"O", "<START>", "<STOP>", "<unk>", "[PAD]", "[CLS]", "[SEP]"}
+_PREFIXED = re.compile(r"(?P<position>[BIMELSUW])[-_](?P<type>.+)").fullmatch
+_SUFFIXED = re.compile(r"(?P<type>.+)[-_](?P<position>[BIMELSUW])").fullmatch
 
 
 class Scheme:
-    """A tag set in any of the IO, BIO, BIOES and BILOU spellings."""
+    """A tag set in any of the IO, BIO, BIOES, BILOU, BMES and BMEWO schemes, written as
+    `B-PER` or as `PER-B`."""
 
     def __init__(self, tags: Sequence[str]) -> None:
-        self._parts = [_split(tag) for tag in tags]
+        self._parts = _split(tags)
         self.types = list(dict.fromkeys(label for _, label in self._parts if label))
         self._members = np.array([[label == t for t in self.types] for _, label in self._parts])
 
@@ -21,12 +25,12 @@ class Scheme:
         first, current = 0, ""
         for index, tag in enumerate(tags):
             position, label = self._parts[tag]
-            if current and (label != current or position in "BSU"):
+            if current and (label != current or position in "BSUW"):
                 yield first, index, current
                 current = ""
             if label and not current:
                 first, current = index, label
-            if current and position in "ELSU":
+            if current and position in "ELSUW":
                 yield first, index + 1, current
                 current = ""
         if current:
@@ -51,9 +55,15 @@ def distribution(scores: Mapping[str, float], choice: str) -> dict[str, float]:
     return {label: float(f"{score / total:.4g}") for label, score in ranked.items()}
 
 
-def _split(tag: str) -> tuple[str, str]:
-    if tag in _NO_TYPE:
-        return "O", ""
-    if tag[1:2] in ("-", "_") and tag[0] in "BIESLU":
-        return tag[0], tag[2:]
-    return "I", tag
+def _split(tags: Sequence[str]) -> list[tuple[str, str]]:
+    """Each tag's position and type. A tag set writes the position on one side throughout."""
+    prefixed, suffixed = ([side(tag) for tag in tags] for side in (_PREFIXED, _SUFFIXED))
+    matches = max(prefixed, suffixed, key=lambda side: sum(map(bool, side)))
+    return [
+        ("O", "")
+        if tag in _NO_TYPE
+        else (match["position"], match["type"])
+        if match
+        else ("I", tag)
+        for tag, match in zip(tags, matches, strict=True)
+    ]

@@ -9,8 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from typelink.errors import InputError, ServiceError
-from typelink.io.web import Client, display_url
-from typelink.records import Record
+from typelink.io.web import Client, display_url, reply_text
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -60,18 +59,17 @@ class Server:
         with ThreadPool(min(self.requests, len(items))) as pool:  # daemons: Ctrl-C need not wait
             return list(pool.imap(ask, items))
 
-    def _post(self, path: str, parse: Callable[[Any], Record], **request: Any) -> list[Record]:
-        """The mentions in the reply to one request."""
+    def _request(self, parse: Callable[[Any], A], method: str = "POST", **request: Any) -> A:
+        """What `parse` makes of the JSON reply to one request."""
         with self._open:
-            reply = self.client.request("POST", path, **request)
+            reply = self.client.request(method, **request)
         try:
-            mentions: list[Record] = parse(msgspec.json.decode(reply.content))["mentions"]
+            return parse(msgspec.json.decode(reply.content))
         except (InputError, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise ReplyError(
                 f"{display_url(self.client.url)} gave a reply that cannot be used ({error}), "
-                f"starting {reply.text!r:.80}; check the address"
+                f"starting {reply_text(reply)!r:.200}; check the address"
             ) from None
-        return mentions
 
 
 def sendable(text: str) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,10 +25,7 @@ class SpacyTagger:
 
     def __init__(self, nlp: Any) -> None:
         if isinstance(nlp, str):
-            try:
-                nlp = import_extra("spacy", "spacy").load(nlp)
-            except (OSError, ValueError) as error:
-                raise InputError(f"cannot load the spaCy pipeline {nlp!r}: {error}") from error
+            nlp = _load(nlp)
         setters = ("doc.ents" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names)
         if not (recognisers(nlp) or any(setters) or "span_ruler" in nlp.pipe_factories.values()):
             raise InputError(
@@ -63,6 +61,16 @@ class SpacyLinker:
             for mention in document["mentions"]:
                 if found := self._kb.get_alias_candidates(mention["text"]):
                     mention["links"] = candidates((one.entity_, one.prior_prob) for one in found)
+
+
+def _load(name: str) -> Any:
+    spacy = import_extra("spacy", "spacy")
+    try:
+        return spacy.load(name)
+    except (OSError, ValueError) as error:
+        absent = name.isidentifier() and not (spacy.util.is_package(name) or Path(name).exists())
+        cause = f"it is not installed; run: python -m spacy download {name}" if absent else error
+        raise InputError(f"cannot load the spaCy pipeline {name!r}: {cause}") from error
 
 
 def recognisers(nlp: Any) -> list[Any]:

@@ -3,17 +3,16 @@
 import io
 import zipfile
 import zlib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 
 from typelink.errors import InputError
 from typelink.formats.draft import Draft, Span
 from typelink.formats.markup import Element, parse_xml
-from typelink.formats.options import FormatOptions
-from typelink.formats.splitting import MAX_FILE_BYTES, RawDocument, whole_file
+from typelink.formats.source import MAX_FILE_BYTES, Options, Piece, whole
 from typelink.io.files import StrPath
 from typelink.kb.identifiers import entity_key
-from typelink.records import NIL, Record, is_nil
+from typelink.records import NIL, Record
 
 SUFFIXES = (".xml",)
 GOLD = True
@@ -22,9 +21,9 @@ _TYPES = {"PER", "ORG", "LOC"}
 _NAMED = {"NAM", "PRE.NAM"}
 
 
-def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
+def split(path: StrPath, options: Options) -> Iterator[Piece]:
     """One article, or those of the release's archive that have links."""
-    file = whole_file(path)
+    file = whole(path)
     if not file.data.startswith(b"PK"):
         yield file
         return
@@ -34,18 +33,16 @@ def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
             for name in [name for name in names if "cross-doc" in name] or names:
                 with archive.open(name) as member:
                     data = member.read(MAX_FILE_BYTES)
-                yield RawDocument(f"{file.place}, {name}", data, len(data))
+                yield Piece(f"{file.place}, {name}", data, len(data))
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(
             f"{file.place}: the archive cannot be read ({error}); fetch it again"
         ) from None
 
 
-def parse(
-    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
-) -> Record:
+def parse(piece: Piece, text: str | None, options: Options) -> Record:
     """One article, with a space between words and a line for each sentence."""
-    root = parse_xml(raw.data, ("Document",), "CAT XML")
+    root = parse_xml(piece.data, ("Document",), "CAT XML")
     text, words = _text(root)
     draft = Draft(text, root.get("doc_id"))
     marks = {mark.get("m_id"): mark for mark in root.iterfind("Markables/*")}
@@ -61,8 +58,7 @@ def parse(
         anchors = [words[name] for each in mention if (name := each.get("t_id")) in words]
         if anchors and mention.get("syntactic_type") in _NAMED and entity.get("ent_type") in _TYPES:
             span = spans[source] = min(anchors)[0], max(anchors)[1]
-            reference = entity.get("external_ref", "")
-            link = NIL if is_nil(reference.strip()) else entity_key(reference)
+            link = entity_key(entity.get("external_ref", "")) or NIL
             draft.add(*span, types=entity.get("ent_type"), links=link if has_links else None)
             chains[target].append((span, None))
     for chain in chains.values():

@@ -1,14 +1,12 @@
 """Reading NAF as NewsReader and PIKES write it: entities, chains and semantic roles."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 
-from typelink.formats.draft import Draft, Span, candidates, link_candidates
+from typelink.formats.draft import Draft, Span, candidates
 from typelink.formats.markup import Element
-from typelink.formats.options import FormatOptions
-from typelink.formats.places import parse_number
-from typelink.formats.splitting import RawDocument, whole_file
+from typelink.formats.source import Options, Piece, number, whole
 from typelink.formats.tools.naf_layers import Naf
 from typelink.io.files import StrPath
 from typelink.records import Candidates, Record
@@ -23,16 +21,14 @@ _propbank = re.compile(r"(?:[RC]-)?A(?:rg)?(\d|M-\w+)", re.I).fullmatch
 _REFERENCES = "externalReferences/externalRef"
 
 
-def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
+def split(path: StrPath, options: Options) -> Iterator[Piece]:
     """A file is a document."""
-    yield whole_file(path)
+    yield whole(path)
 
 
-def parse(
-    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
-) -> Record:
+def parse(piece: Piece, text: str | None, options: Options) -> Record:
     """One file."""
-    naf = Naf(raw.data)
+    naf = Naf(piece.data)
     draft = Draft(naf.text, naf.id)
     linked = defaultdict(list)
     for element in naf.root.iterfind("linkedEntities/linkedEntity"):
@@ -71,7 +67,7 @@ def _fields(entity: Element, references: list[Element], wanted: str | None) -> R
     links = [] if wanted is None else groups[wanted]
     return {
         "types": types,
-        "links": link_candidates(map(_scored, links)),
+        "links": _candidates(links),
         "classes": {
             _reference(link): classes
             for link in links
@@ -81,11 +77,7 @@ def _fields(entity: Element, references: list[Element], wanted: str | None) -> R
 
 
 def _candidates(references: list[Element]) -> Candidates:
-    return candidates(map(_scored, references))
-
-
-def _scored(reference: Element) -> tuple[str, float | None]:
-    return _reference(reference), _confidence(reference)
+    return candidates((_reference(each), _confidence(each)) for each in references)
 
 
 def _reference(element: Element) -> str:
@@ -97,7 +89,7 @@ def _reference(element: Element) -> str:
 
 def _confidence(element: Element) -> float | None:
     value = element.get("confidence")
-    return parse_number(value, "the confidence", float, element.sourceline) if value else None
+    return number(value, f"line {element.sourceline}: the confidence", float) if value else None
 
 
 def _probability(element: Element, default: float) -> float:

@@ -1,0 +1,140 @@
+"""A reconciliation service (the W3C and OpenRefine API, versions 0.1 and 0.2) as a linker."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from copy import deepcopy
+from functools import cached_property, partial
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from typelink.errors import InputError
+from typelink.formats.draft import shaped
+from typelink.io.locks import Lock
+from typelink.io.web import StatusError
+from typelink.records import Record
+from typelink.tools.server import PROBE, Server, sendable
+
+_VERSIONS = {"0.1", "0.2"}
+_BATCH = 10  # as OpenRefine sends them; public services time out on many more
+_REMEMBERED = 1 << 16
+
+
+class _Manifest(Struct, rename="camel"):
+    name: str
+    versions: list[str] = []
+    batch_size: int | None = None
+
+
+class _Type(Struct):
+    id: str | int | None = None
+    name: str | None = None
+
+
+class _Candidate(Struct):
+    id: str | int
+    score: float
+    name: str | int | None = None
+    type: list[_Type | str] | _Type | str | None = None
+
+    def classes(self) -> list[str]:
+        """Each type's id, and its name, which a label can match with no knowledge base."""
+        listed = self.type if isinstance(self.type, list) else [self.type]
+        types = (each if isinstance(each, _Type) else _Type(each) for each in listed)
+        words = (word for each in types for word in (each.id, each.name))
+        return list(dict.fromkeys(str(word) for word in words if word not in (None, "")))
+
+
+class _Results(Struct):
+    result: list[_Candidate]
+
+
+class ReconciliationLinker(Server):
+    """A service such as `https://wikidata.reconci.link/en/api`. It is sent the names alone.
+
+    Links are the service's own ids, with its scores, which have no fixed scale. Their types go
+    in `classes`, and their names in `link_names`.
+
+    Args:
+        limit: The most candidates for a name.
+        **settings: As for any `Server`.
+    """
+
+    def __init__(self, url: str, *, limit: int = 10, **settings: Any) -> None:
+        super().__init__(url, **settings)
+        self._limit = limit
+        self._known: dict[str, Record] = {}
+        self._lock = Lock()
+
+    def link(self, documents: Sequence[Record]) -> None:
+        """Set `links`, `link_names` and `classes` on each mention that has candidates."""
+        named = defaultdict(list)
+        for document in documents:
+            for mention in document["mentions"]:
+                if name := " ".join(sendable(mention["text"]).split()):
+                    named[name].append(mention)
+        with self._lock:
+            found = {name: self._known[name] for name in named if name in self._known}
+        if new := [name for name in named if name not in found]:
+            size = self._batch_size
+            batches = [new[start : start + size] for start in range(0, len(new), size)]
+            for answers in self.map(self._ask, batches):
+                found |= answers
+        with self._lock:
+            if len(self._known) > _REMEMBERED:
+                self._known.clear()
+            self._known |= found
+        for name, mentions in named.items():
+            for mention in mentions:
+                mention |= deepcopy(found[name])
+
+    def probe(self) -> None:
+        self._request(_batch_size, "GET")
+        self._ask(PROBE.split()[:1])
+
+    @cached_property
+    def _batch_size(self) -> int:
+        return self._request(_batch_size, "GET")
+
+    def _ask(self, names: list[str]) -> dict[str, Record]:
+        keyed = {f"q{number}": name for number, name in enumerate(names)}
+        queries = {key: {"query": name, "limit": self._limit} for key, name in keyed.items()}
+        try:
+            return self._request(
+                partial(self._read, keyed), data={"queries": msgspec.json.encode(queries).decode()}
+            )
+        except StatusError as error:
+            if error.status != 413 or not (half := len(names) // 2):
+                raise
+        self._batch_size = min(self._batch_size, half)
+        return self._ask(names[:half]) | self._ask(names[half:])
+
+    def _read(self, keyed: dict[str, str], reply: Any) -> dict[str, Record]:
+        if not isinstance(reply, dict) or not keyed.keys() <= reply.keys():
+            raise InputError("it does not answer every query")
+        return {
+            name: self._fields(shaped(reply[key], _Results, "a list of candidates").result)
+            for key, name in keyed.items()
+        }
+
+    def _fields(self, candidates: list[_Candidate]) -> Record:
+        best: dict[str, _Candidate] = {}
+        for each in sorted(candidates, key=lambda each: -each.score):
+            if len(best) < self._limit:
+                best.setdefault(str(each.id), each)
+        fields = {
+            "links": {link: each.score for link, each in best.items()},
+            "link_names": {link: str(each.name) for link, each in best.items() if each.name},
+            "classes": {link: own for link, each in best.items() if (own := each.classes())},
+        }
+        return {key: value for key, value in fields.items() if value}
+
+
+def _batch_size(reply: Any) -> int:
+    manifest = shaped(reply, _Manifest, "a reconciliation service's manifest")
+    if manifest.versions and _VERSIONS.isdisjoint(manifest.versions):
+        raise InputError(
+            f"the service speaks version {', '.join(manifest.versions)}, and typelink 0.1 and 0.2"
+        )
+    return max(1, min(manifest.batch_size or _BATCH, _BATCH))
