@@ -106,7 +106,7 @@ def test_the_graph_answers_sparql(export):
              ?mention nif:anchorOf ?anchor ; itsrdf:taIdentRef ?entity }"""
     )
     assert {tuple(map(str, row)) for row in rows} == {
-        ("urn:typelink:type:%7BO%20%3CG%3E", NASTY, NASTY),
+        ("urn:typelink:type:%7BO%20%3CG%3E", '"Q" <A>', NASTY),
         ("urn:typelink:type:MISC", "NILFS", "NILFS"),
         ("urn:typelink:type:PER", "Bo", "Bo"),
         ("urn:typelink:type:PER", "Bo", "he"),
@@ -141,7 +141,7 @@ def test_neleval_candidates_and_gold(save, convert):
     first, second = convert(path, "neleval")
     assert first["mentions"] == [
         {"start": 0, "end": 4, "types": {"PER": 0.6, "ORG": 0.4}, "links": {"A": 0.6, "B": 0.4}},
-        {"start": 5, "end": 7, "types": "PER", "links": "B"},
+        {"start": 5, "end": 7, "types": "PER", "links": {"B": 9, "A": 7}},
     ]
     assert second["mentions"] == [{"start": 0, "end": 1, "links": "NIL"}]
     assert convert(path, "neleval", "--gold")[1]["mentions"] == [

@@ -76,3 +76,11 @@ def test_texts_from_a_folder_or_records(save, convert, refusal, tmp_path):
 
 def test_a_flag_that_would_do_nothing_is_refused(examples, refusal):
     assert "needs --linker" in refusal(examples / "lincoln.naf", "naf", "--linker-from=rel")
+
+
+def test_utf16_offsets_in_and_out(save, convert):
+    record = {"id": 1, "text": "😀 Oslo", "mentions": [{"start": 3, "end": 7, "text": "Oslo"}]}
+    path = save("a.json", record)
+    assert convert(path, "records", "--offsets=utf-16") == [record]
+    reply = save("b.json", {"id": 1, "text": "😀 Oslo", "entities": ["Oslo"]})
+    assert convert(reply, "llm", "--offsets=utf-16") == [record]

@@ -77,3 +77,35 @@ def test_the_linkers_text_mends_a_taggers_utf16_offsets(save, convert):
     assert record["mentions"] == [
         {"start": 2, "end": 6, "text": "Oslo", "types": "CITY", "links": "Oslo"}
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "inner", "paired"),
+    [
+        ("[:QRT:", "QRT", True),
+        ("—*Oslo*…", "Oslo", True),
+        ("「東京」", "東京", True),
+        ("C++", "C", False),
+    ],
+)
+def test_any_punctuation_at_the_edges(merge, text, inner, paired):
+    start = text.index(inner)
+    tagged = {"start": start, "end": start + len(inner), "types": "ORG"}
+    linked = {"start": 0, "end": len(text), "links": "X"}
+    (record,), _ = merge(*(json.dumps({"text": text, "mentions": [m]}) for m in (tagged, linked)))
+    assert ("links" in record["mentions"][0]) == paired
+
+
+@pytest.mark.parametrize(
+    "links",
+    [{"Q2": -3, "Q1": -1}, ["Q1", "Q2"], [["Q2", 1], ["Q1", 8]], [{"id": "Q1", "score": 1}]],
+)
+def test_candidates_of_any_shape_are_merged_exported_and_made_gold(merge, save, cli, links):
+    linked = {"start": 0, "end": 3, "links": links, "link_names": {"Q1": "One"}}
+    files = document("types", ["The"]), json.dumps({"mentions": [linked]})
+    (record,), _ = merge(*files)
+    assert record["mentions"] == [linked | {"types": "The"}]
+    assert merge(*files, "--gold")[0][0]["mentions"][0]["link"] == "Q1"
+    row = cli("convert", save("a.json", record), "--to=neleval").out.split("\t")
+    assert row[3] == "http://www.wikidata.org/entity/Q1"
+    assert 0 < float(row[4]) <= 1

@@ -186,3 +186,26 @@ def test_an_entity_with_no_candidates_gets_its_type_and_no_link(save, cli, conve
     assert convert(save("b.naf", written), "naf")[0]["mentions"] == [
         {"start": 0, "end": 4, "text": "Rome", "types": "LOC"}
     ]
+
+
+def test_parts_of_compounds_and_multiwords(save, convert):
+    parts = (
+        '<subtoken id="w1.1" offset="0" length="4">Oslo</subtoken>'
+        '<subtoken id="w1.2" offset="4" length="4">tour</subtoken>'
+    )
+    components = (
+        '<component id="t1.1"><span><target id="w1.1"/></span></component>'
+        '<component id="t1.2" lemma="tour"/>'
+    )
+    layers = (
+        f'<multiwords><mw id="t9"><component id="c1">{span(2)}</component>'
+        f'<component id="c2">{span(3)}</component></mw></multiwords>'
+        f"{entities(entity('LOC', ['1.1']), entity('PER', [9]))}"
+        f'<srl><predicate>{span("1.2")}<role semRole="A1">{span("1.1")}</role></predicate></srl>'
+    )
+    file = naf("Oslotour Bo Reed", layers).replace("</wf>", f"\n {parts}</wf>", 1)
+    (record,) = convert(save("a.naf", file.replace("</term>", f"{components}</term>", 1)), "naf")
+    assert [(each["text"], each.get("roles")) for each in record["mentions"]] == [
+        ("Oslo", {"tour:Arg1": 1.0}),
+        ("Bo Reed", None),
+    ]

@@ -240,5 +240,36 @@ def test_blank_lines_in_an_xml_reply_still_count(save, convert):
 
 def test_an_empty_or_oversized_file_is_refused(save, refusal, monkeypatch):
     assert "a.json: the file is empty" in refusal(save("a.json", "\n"), "rel")
-    monkeypatch.setattr("typelink.formats.source.MAX_FILE_BYTES", 1 << 20)
+    monkeypatch.setattr("typelink.formats.splitting.MAX_FILE_BYTES", 1 << 20)
     assert "limit of 1 MiB" in refusal(save("b.json", {"@text": "a" * (2 << 20)}), "spotlight")
+
+
+def test_spotlight_straightens_apostrophes_in_names():
+    answer = {"@URI": "McDonald's", "@surfaceForm": "McDonald's", "@offset": "3"}
+    record = spotlight.from_reply({"@text": "At McDonald’s.", "Resources": [answer]})
+    assert spans(record) == [(3, 13, "McDonald’s")]
+
+
+def test_corenlp_pronouns_are_no_names():
+    entities = {
+        "She": {"ner": "PERSON", "entitylink": "She_(novel)"},
+        "He": {"ner": "PERSON", "nerConfidences": {"PERSON": 0.9}},
+        "US": {"ner": "COUNTRY"},
+    }
+    record = corenlp.from_reply(parsed("She met Mr He in the US", entities))
+    assert [each["text"] for each in record["mentions"]] == ["He", "US"]
+
+
+@pytest.mark.parametrize(
+    ("row", "types", "links"),
+    [
+        (["Al Gore", "Al_Gore", 0.6, 182, "#NGRAM#"], None, {"Al_Gore": 0.6}),
+        (["Al Gore", "Al_Gore", 0.9, "PER", 0.6], {"PER": 0.9}, {"Al_Gore": 0.6}),
+        (["Al Gore", "Albert_Gore", 0.9, "PER", 0.0], {"PER": 0.9}, "Albert_Gore"),
+        (["Al_Gore", "Al Gore", 0.9, "PER"], {"PER": 0.9}, "Al_Gore"),
+        (["Albert_Gore", "Al Gore", -1, "NULL"], None, "Albert_Gore"),
+    ],
+)
+def test_rel_ngrams_and_older_columns(save, convert, row, types, links):
+    (mention,) = convert(save("a.json", [[0, 7, *row]]), "rel")[0]["mentions"]
+    assert (mention["text"], mention.get("types"), mention["links"]) == ("Al Gore", types, links)

@@ -11,13 +11,16 @@ from typing import Any, TypeVar
 import msgspec
 
 from typelink.errors import InputError
-from typelink.records import Candidates, Record
+from typelink.records import NIL, Candidates, Record, is_nil
 
 T = TypeVar("T")
 Span = tuple[int, int]
 
+PLAIN_PUNCTUATION = str.maketrans("‘’ʼ`´“”„‐‑–—", "'''''" + '"""' + "----")
+"""Tools and language models respell curly quotes and dashes."""
 
-def shaped(value: Any, shape: type[T], what: str) -> T:
+
+def as_struct(value: Any, shape: type[T], what: str) -> T:
     """A decoded reply as typed structures, with numbers read from strings too."""
     try:
         return msgspec.convert(value, shape, strict=False)
@@ -26,28 +29,37 @@ def shaped(value: Any, shape: type[T], what: str) -> T:
 
 
 def candidates(scored: Iterable[tuple[str, float | None]]) -> Candidates:
-    """Candidates best first, or the best alone where the scores are no probabilities."""
+    """Candidates best first; with no scores, or only zeros, a ranking or one bare answer."""
     named = [pair for pair in scored if pair[0]]
     ranked = sorted(named, key=lambda pair: float("inf") if pair[1] is None else -pair[1])
     scores: dict[str, float] = {}
     for name, score in ranked:
         if score is not None:
-            if not 0 <= score <= 1 + 1e-6:
-                return ranked[0][0]
             scores.setdefault(name, score)
     if any(scores.values()):
         return scores
-    return ranked[0][0] if ranked else None
+    names: list[Any] = list(dict.fromkeys(name for name, _ in ranked))
+    return names if len(names) > 1 else names[0] if names else None
+
+
+def link_candidates(scored: Iterable[tuple[str, float | None]]) -> Candidates:
+    """`candidates`, with every marker of "no entity" spelled as NIL."""
+    return candidates((NIL if link and is_nil(link) else link, score) for link, score in scored)
+
+
+def probability(score: float | None) -> float | None:
+    """A confidence, unless it is one of the values, such as -1, by which tools say "none"."""
+    return score if score is not None and 0 <= score <= 1 + 1e-6 else None
 
 
 def checked_name(text: str | None, start: int, end: int, name: str | None) -> str | None:
-    """The text at a span, which may differ from the tool's name for it in white space alone."""
+    """The text at a span, which must be the `same_name` as the tool's."""
     if not 0 <= start <= end:
         raise InputError(f"the offsets {start}-{end} are negative or out of order")
     if text is None:
         return name
     found = text[start:end]
-    if end <= len(text) and (name in (None, found) or _solid(name or "") == _solid(found)):
+    if end <= len(text) and (name is None or name == found or same_name(name, found)):
         return found
     there = f"has {found!r:.80} there" if end <= len(text) else f"ends at {len(text)}"
     raise InputError(
@@ -56,8 +68,13 @@ def checked_name(text: str | None, start: int, end: int, name: str | None) -> st
     )
 
 
-def _solid(text: str) -> str:
-    return "".join(text.split())
+def same_name(one: str, other: str) -> bool:
+    """Whether two spellings differ at most in white space, quotes and dashes."""
+    return one == other or _plain(one) == _plain(other)
+
+
+def _plain(text: str) -> str:
+    return "".join(text.split()).translate(PLAIN_PUNCTUATION)
 
 
 class Draft:

@@ -1,14 +1,72 @@
 """Finding names in a text, for output that has no character offsets."""
 
 import re
+import unicodedata
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 
 from typelink.errors import InputError
-from typelink.formats.draft import Span
+from typelink.formats.draft import PLAIN_PUNCTUATION, Span
 
-_TOKEN = re.compile(r"\w+|[^\w\s]|\s{2,}|\n")  # close to spaCy, where extra space is a token
-_UNSPACED = "\u2e80"  # from here on, scripts that put no space between words
+# Scripts that put no space between words, or between a name and its particle.
+_UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7ff\U00020000-\U0003ffff"
+_MARKS = r"\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_LETTER = rf"[^\W_{_UNSPACED}]"
+WORD = re.compile(rf"{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*|[^\s_]")
+"""A word, a mark of punctuation, or a character of a script without spaces."""
+
+_SPACY_TOKEN = re.compile(r"\w+|[^\w\s]|\s{2,}|\n")  # close to spaCy, where extra space is a token
+_ACCENTS = dict.fromkeys(range(0x300, 0x370))
+
+
+@lru_cache(1 << 16)
+def folded(word: str) -> str:
+    """A word without its letter case, its accents or the curl of its quotes."""
+    plain = unicodedata.normalize("NFKD", word.translate(PLAIN_PUNCTUATION))
+    return plain.translate(_ACCENTS).casefold()
+
+
+def is_inside_word(text: str, offset: int) -> bool:
+    """Whether an offset falls between two letters of one word."""
+    return 0 < offset < len(text) and WORD.fullmatch(text, offset - 1, offset + 1) is not None
+
+
+class WordIndex:
+    """A text's words, for finding many names after one pass over it."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._spans = [word.span() for word in WORD.finditer(text)]
+        self._words = [folded(text[start:end]) for start, end in self._spans]
+        self._places: dict[str, list[int]] = defaultdict(list)
+        for number, word in enumerate(self._words):
+            self._places[word].append(number)
+
+    def find(self, name: str) -> list[Span]:
+        """Where a name stands as whole words, with or without accents.
+
+        Its letter case must agree too, if it does anywhere in the text: US is not us.
+        """
+        found = self._search([folded(word) for word in WORD.findall(name)])
+        wanted = _capitals(name)
+        return [each for each in found if _capitals(self._text[slice(*each)]) == wanted] or found
+
+    def _search(self, words: list[str]) -> list[Span]:
+        if not words:
+            return []
+        rarest = min(range(len(words)), key=lambda n: len(self._places.get(words[n], ())))
+        starts = (place - rarest for place in self._places.get(words[rarest], ()))
+        return [
+            (self._spans[first][0], self._spans[first + len(words) - 1][1])
+            for first in starts
+            if first >= 0 and self._words[first : first + len(words)] == words
+        ]
+
+
+def _capitals(name: str) -> list[bool]:
+    return [letter.isupper() for letter in name if letter.isalpha()]
 
 
 def locate(text: str, names: Iterable[tuple[str, int | None]]) -> Iterator[Span]:
@@ -17,28 +75,25 @@ def locate(text: str, names: Iterable[tuple[str, int | None]]) -> Iterator[Span]
     A name that comes with its token's index takes the occurrence nearest to that; any other
     takes the next occurrence.
     """
-    tokens: list[int] = []
+    occurrences, tokens = cache(WordIndex(text).find), list[int]()
     reached = drift = 0
-    for name, index in names:
-        if index is not None and not tokens:
-            tokens = [token.start() for token in _TOKEN.finditer(text)]
-        nearest = None
-        for match in _pattern(name).finditer(text, reached):
-            miss = 0 if index is None else bisect_left(tokens, match.start()) - index - drift
-            if nearest is None or abs(miss) < abs(nearest[0]):
-                nearest = miss, match.span()
-            if miss >= 0:
-                break
-        if nearest is None:
+    for name, token in names:
+        found = occurrences(name)
+        first = bisect_left(found, (reached, 0))
+        if first == len(found):
             raise InputError(
                 f"the text has no {name!r:.80} after offset {reached}; "
                 "use the very text that was annotated"
             )
-        drift += nearest[0]
-        reached = nearest[1][1]
-        yield nearest[1]
-
-
-def _pattern(name: str) -> re.Pattern[str]:
-    words = r"\s+".join(map(re.escape, name.split()))
-    return re.compile(rf"(?<!\w){words}(?!\w)" if name < _UNSPACED else words)
+        span = found[first]
+        if token is not None:
+            tokens = tokens or [each.start() for each in _SPACY_TOKEN.finditer(text)]
+            expected = tokens[max(0, min(token + drift, len(tokens) - 1))]
+            after = bisect_left(found, (expected, 0), first)
+            _, span = min(
+                (abs(bisect_left(tokens, each[0]) - token - drift), each)
+                for each in found[max(first, after - 1) : after + 1]
+            )
+            drift = bisect_left(tokens, span[0]) - token
+        reached = span[1]
+        yield span

@@ -5,6 +5,7 @@ from typing import TypeAlias
 from lxml import etree
 
 from typelink.errors import InputError
+from typelink.formats.places import LineError
 
 Element: TypeAlias = etree._Element
 
@@ -15,7 +16,7 @@ def parse_xml(data: bytes, roots: tuple[str, ...], what: str) -> Element:
     try:
         root = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
-        raise InputError(f"line {error.lineno}: not well-formed XML ({error.msg})") from None
+        raise LineError(f"not well-formed XML ({error.msg})", error.lineno) from None
     doctype = root.getroottree().docinfo.internalDTD
     undeclared = any(fault.type_name == "WAR_UNDECLARED_ENTITY" for fault in parser.error_log)
     if undeclared or (doctype is not None and doctype.entities()):

@@ -9,19 +9,23 @@ from itertools import chain, islice, zip_longest
 
 from typelink.errors import InputError
 from typelink.formats.draft import Span
-from typelink.formats.source import Piece
+from typelink.formats.splitting import RawDocument
 from typelink.records import Record
 
-POLICIES = ("exact", "trimmed", "overlap")
+SPAN_POLICIES = ("exact", "trimmed", "overlap")
 
-Pair = tuple[Piece | None, Piece | None]
+DocumentPair = tuple[RawDocument | None, RawDocument | None]
 """A document from the tagger's file and the linker's for it; either may be missing."""
 
-_LEADING = re.compile(r"""(?:[\s"'“‘«(\[]|(?i:the)\s)*""")
-_TRAILING = re.compile(r"""(?:[\s"'”’»)\].,;:!?]|s['’])*""")  # matched against the reversed name
+_LINK_FIELDS = ("links", "link_names", "classes")
+_PUNCTUATION = r"[^\w+#]|_"
+_LEADING = re.compile(rf"(?:{_PUNCTUATION}|#|(?i:the)\s)*")
+_TRAILING = re.compile(rf"(?:{_PUNCTUATION}|[sS]['’])*")  # against the reversed name; C++ is not C
 
 
-def paired(taggers: Iterator[Piece], linkers: Iterator[Piece]) -> Iterator[Pair]:
+def pair_documents(
+    taggers: Iterator[RawDocument], linkers: Iterator[RawDocument]
+) -> Iterator[DocumentPair]:
     """Match documents by id, or in order where either file gives none.
 
     Files in the same order stream; otherwise the linker's documents wait in memory.
@@ -30,12 +34,14 @@ def paired(taggers: Iterator[Piece], linkers: Iterator[Piece]) -> Iterator[Pair]
     if len(ours) == len(theirs) == 1:  # whatever the tools called it
         yield ours[0], theirs[0]
         return
-    in_order = any(piece.id is None for piece in ours[:1] + theirs[:1])
+    in_order = any(raw.id is None for raw in ours[:1] + theirs[:1])
     taggers, linkers = chain(ours, taggers), chain(theirs, linkers)
     yield from (_in_order if in_order else _by_id)(taggers, linkers)
 
 
-def _in_order(taggers: Iterator[Piece], linkers: Iterator[Piece]) -> Iterator[Pair]:
+def _in_order(
+    taggers: Iterator[RawDocument], linkers: Iterator[RawDocument]
+) -> Iterator[DocumentPair]:
     for tagger, linker in zip_longest(taggers, linkers):
         if tagger is None or linker is None:
             raise InputError(
@@ -45,8 +51,10 @@ def _in_order(taggers: Iterator[Piece], linkers: Iterator[Piece]) -> Iterator[Pa
         yield tagger, linker
 
 
-def _by_id(taggers: Iterator[Piece], linkers: Iterator[Piece]) -> Iterator[Pair]:
-    waiting: dict[str, Piece] = {}
+def _by_id(
+    taggers: Iterator[RawDocument], linkers: Iterator[RawDocument]
+) -> Iterator[DocumentPair]:
+    waiting: dict[str, RawDocument] = {}
     tagger, matched = None, False
     for tagger in taggers:
         while str(tagger.id) not in waiting and (linker := next(linkers, None)):
@@ -64,7 +72,9 @@ def _by_id(taggers: Iterator[Piece], linkers: Iterator[Piece]) -> Iterator[Pair]
         yield None, linker
 
 
-def merge(tagger: Record, linker: Record, policy: str, keep: bool, counts: Counter[str]) -> None:
+def merge_links(
+    tagger: Record, linker: Record, policy: str, keep: bool, counts: Counter[str]
+) -> None:
     """Add the linker's candidates to the tagger's record, whose spans stay as they are."""
     mentions = tagger["mentions"] = tagger["mentions"] or []
     ours = dict(enumerate(mentions))
@@ -72,8 +82,10 @@ def merge(tagger: Record, linker: Record, policy: str, keep: bool, counts: Count
 
     def join(mine: int, other: int, kind: str) -> None:
         mention, found = ours.pop(mine), theirs.pop(other)
-        mention.pop("classes", None)
-        mention.update((field, found[field]) for field in ("links", "classes") if field in found)
+        for field in _LINK_FIELDS:
+            mention.pop(field, None)
+            if field in found:
+                mention[field] = found[field]
         if found.get("types") and not mention.get("types"):
             mention["types"] = found["types"]
         counts[kind] += 1
@@ -102,10 +114,17 @@ def _span(mention: Record) -> Span:
     return int(mention["start"]), int(mention["end"])
 
 
+def trimmed(text: str, span: Span) -> Span:
+    """A span without a leading "the", a possessive, or punctuation at its edges."""
+    return _without_edges(text[slice(*span)], *span)
+
+
 def _trimmed(mention: Record, text: str | None) -> Span:
-    """The span without a leading "the", a possessive, or punctuation at its edges."""
-    start, end = _span(mention)
-    name = text[start:end] if text else mention.get("text") or ""
+    span = _span(mention)
+    return trimmed(text, span) if text else _without_edges(mention.get("text") or "", *span)
+
+
+def _without_edges(name: str, start: int, end: int) -> Span:
     before, after = (
         found.end() if found else 0 for found in (_LEADING.match(name), _TRAILING.match(name[::-1]))
     )

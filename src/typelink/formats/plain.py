@@ -3,28 +3,42 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from typelink.formats.source import Options, Piece, json_id
+from typelink.formats.options import FormatOptions
+from typelink.formats.splitting import RawDocument, json_id
 from typelink.io import jsonl
 from typelink.io.files import StrPath
-from typelink.records import Entry, Record
+from typelink.io.offsets import CODE_POINTS, checker, to_code_points, to_utf16
+from typelink.records import Entry, Record, check
 
-SUFFIXES = (".jsonl", ".json", ".ndjson")
+SUFFIXES = (".jsonl", ".json", ".ndjson", ".parquet")
 SUFFIX = ".jsonl"
 HEADER = b""
 
 
-def split(path: StrPath, options: Options) -> Iterator[Piece]:
+def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
     """A file's records, not yet parsed."""
     for chunk in jsonl.read_chunks(path):
         for line, place in chunk.placed():
-            yield Piece(place, line, len(line), json_id(line), line=line)
+            yield RawDocument(place, line, len(line), json_id(line), line=line)
 
 
-def parse(piece: Piece, text: str | None, options: Options) -> Record:
-    """One record."""
-    return jsonl.parse(piece.data, piece.place).record
+def parse(
+    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
+) -> Record:
+    """One record, with offsets in code points. It is checked here only if it has to change."""
+    record: Record = jsonl.decode(raw.data, raw.place)
+    if options.offsets == CODE_POINTS:
+        return record if text is None else check(record, raw.place).record
+    if isinstance(record, dict) and record.get("text") is None and text is not None:
+        record["text"] = text
+    return to_code_points(checker(options.offsets)(record, raw.place).record)
 
 
-def encode(entry: Entry, options: Options, counts: Counter[str]) -> bytes:
+def encode(entry: Entry, options: FormatOptions, counts: Counter[str]) -> bytes:
     """One line."""
-    return jsonl.encode([entry.record])
+    return jsonl.encode([in_offsets(entry.record, options)])
+
+
+def in_offsets(record: Record, options: FormatOptions) -> Record:
+    """A record with its offsets in the unit that the user asked for."""
+    return record if options.offsets == CODE_POINTS else to_utf16(record)

@@ -1,37 +1,113 @@
 """Converting files as a job."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from typelink.errors import InputError
-from typelink.formats.convert import WRITERS, Reader, Summary, module, stand_in
-from typelink.formats.merge import Pair
-from typelink.formats.source import at, whole
-from typelink.jobs.sources import Source
-from typelink.jobs.task import Reject, Result, Task
+from typelink.formats.merge import DocumentPair
+from typelink.formats.options import FormatOptions
+from typelink.formats.places import in_place
+from typelink.formats.reader import FormatReader, default_id
+from typelink.formats.registry import reader_module
+from typelink.formats.splitting import whole_file
+from typelink.formats.summary import ConversionSummary
+from typelink.formats.writer import FormatWriter, open_writer
+from typelink.jobs.sources import Source, find, pair
+from typelink.jobs.task import Output, Reject, Result, Task
+
+log = logging.getLogger(__name__)
 
 _SMALL_BYTES = 1 << 20
 
-Part = Source | list[Pair | Reject]
+Part = Source | list[DocumentPair | Reject]
+
+
+class ConversionJob(NamedTuple):
+    """The arguments of `jobs.run`."""
+
+    task: Task[Any]
+    sources: list[Source]
+    outputs: list[Output]
+
+
+def plan_conversion(
+    inputs: Sequence[str],
+    format: str,
+    output: str | None,
+    target: str,
+    options: FormatOptions,
+    *,
+    linker: str | None = None,
+    linker_format: str | None = None,
+    original: str | None = None,
+) -> ConversionJob:
+    """Find the files of a conversion, and refuse the settings that would do nothing."""
+    read = {format, linker_format}
+    for flag, value, applies, remedy in [
+        ("--linker-from", linker_format, linker, "--linker"),
+        ("--keep-unpaired", options.keep_unpaired, linker, "--linker"),
+        ("--resource", options.resource, "naf" in read, "--from naf"),
+        ("--annotations", options.annotations, "aida" in read, "--from aida"),
+        ("--queries", options.queries, "tac" in read, "--from tac"),
+        ("--original", original, target == "naf", "--to naf"),
+        ("--link-spelling", options.link_spelling, target == "neleval", "--to neleval"),
+        ("--kb", options.kb, target in ("rdf", "tables"), "--to rdf or --to tables"),
+    ]:
+        if value and not applies:
+            raise InputError(f"{flag} needs {remedy}")
+
+    def files(names: Sequence[str], format: str) -> list[Source]:
+        return find(names, reader_module(format).SUFFIXES, skip=[output])
+
+    reader = FormatReader(format, options, linker and (linker_format or format))
+    sources = files(inputs, format)
+    if linker:
+        sources = pair(sources, files([linker], linker_format or format))
+    if len(sources) > 1 and reader.texts and reader.texts.single:
+        raise InputError("there are several inputs, but --text is one file; give a folder of texts")
+    if target != "naf":
+        writer = open_writer(target, options)
+        outputs = [Output(path, writer.suffix, header) for path, header in writer.files(output)]
+        return ConversionJob(Conversion(reader, writer), sources, outputs)
+
+    if not original and format != "naf":
+        raise InputError("--to naf writes into the NAF that was read; name it with --original")
+    originals = files([original] if original else inputs, "naf")
+    if len(originals) > 1:
+        if output is None or output == "-" or Path(output).suffix.lower() in (".naf", ".xml"):
+            raise InputError("a NAF file holds one document; write to a folder: -o FOLDER/")
+        output += "/"
+    return ConversionJob(
+        WriteBack(reader, sources, len(originals)), originals, [Output(output, ".naf")]
+    )
 
 
 class Conversion(Task[Part]):
     """A worker takes a small file whole. A large one is cut into documents as it is read."""
 
-    def __init__(self, reader: Reader, target: str) -> None:
-        self._reader, self._target = reader, target
-        self.settings = reader.format, reader.linker_format, target, reader.options
+    def __init__(self, reader: FormatReader, writer: FormatWriter) -> None:
+        self._reader, self._writer = reader, writer
+        self.settings = reader.format, reader.linker_format, writer.format, reader.options
         self.needs = reader.files()
+        if isinstance(kb := reader.options.kb, str):
+            from typelink.io.web import is_url
+            from typelink.kb.download.catalogue import locate_kb
+
+            self.needs.append(locate_kb(kb))
+            self.threads = is_url(kb)
 
     def split(self, source: Source) -> Iterator[tuple[Part, int]]:
         if 0 < source.size < _SMALL_BYTES and source.path != "-":
             yield source, source.size
             return
-        part: list[Pair | Reject] = []
+        part: list[DocumentPair | Reject] = []
         size = 0
-        for pair in self._pairs(source):
-            part.append(pair)
-            size += 0 if isinstance(pair, Reject) or pair[0] is None else pair[0].size
+        for each in self._pairs(source):
+            part.append(each)
+            size += 0 if isinstance(each, Reject) or each[0] is None else each[0].size
             if size >= self.batch_bytes:
                 yield part, size
                 part, size = [], 0
@@ -42,40 +118,48 @@ class Conversion(Task[Part]):
             self._convert(self._pairs(part) if isinstance(part, Source) else part) for part in parts
         ]
 
-    def _pairs(self, source: Source) -> Iterator[Pair | Reject]:
+    def collect(self, collected: Any) -> None:
+        self._writer.collect(collected)
+
+    def finish(self) -> Sequence[bytes]:
+        return self._writer.finish()
+
+    def _pairs(self, source: Source) -> Iterator[DocumentPair | Reject]:
         try:
             yield from self._reader.pairs(source.path, source.stem, source.partner)
         except InputError as error:
             yield Reject(str(error))
 
-    def _convert(self, pairs: Iterable[Pair | Reject]) -> Result:
-        encode = module(WRITERS, self._target).encode
-        data, rejects, counts = [], [], Counter[str]()
-        for pair in pairs:
-            if isinstance(pair, Reject):
-                rejects.append(pair)
+    def _convert(self, pairs: Iterable[DocumentPair | Reject]) -> Result:
+        data, rejects, counts, sightings = [], [], Counter[str](), list[Any]()
+        for each in pairs:
+            if isinstance(each, Reject):
+                rejects.append(each)
                 continue
             try:
-                if entry := self._reader.entry(pair, counts):
-                    with at(entry.place):
-                        data.append(encode(entry, self._reader.options, counts))
-                    counts.update(documents=1, mentions=len(entry.mentions))
+                if entry := self._reader.entry(each, counts):
+                    with in_place(entry.place):
+                        data.append(self._writer.encode(entry, counts, sightings))
+                    counts["documents"] += 1
+                    counts["mentions"] += len(entry.mentions)
             except InputError as error:
-                rejects.append(Reject(str(error), pair[0] and pair[0].line))
-        return Result([b"".join(data)], rejects, Summary(counts))
+                rejects.append(Reject(str(error), each[0] and each[0].line))
+        return Result([b"".join(data)], rejects, ConversionSummary(counts), collected=sightings)
 
 
 class WriteBack(Task[Source]):
     """Writes the choices that `reader` finds in `sources` into NAF files, the job's inputs."""
 
-    def __init__(self, reader: Reader, sources: Sequence[Source]) -> None:
+    def __init__(self, reader: FormatReader, sources: Sequence[Source], originals: int) -> None:
         from typelink.formats.exports.naf import Revisions
 
-        self.revisions = Revisions(
+        self._revisions = Revisions(
             entry
             for each in sources
             for entry in reader.entries(each.path, each.stem, each.partner)
         )
+        if (unused := len(self._revisions.documents) - originals) > 0:
+            log.info("Records with no NAF file among the originals: %s.", f"{unused:,}")
         self.settings = reader.format, reader.linker_format, reader.options
         inputs = (path for each in sources for path in (each.path, each.partner) if path)
         self.needs = [*inputs, *reader.files()]
@@ -89,7 +173,7 @@ class WriteBack(Task[Source]):
     def _write(self, source: Source) -> Result:
         counts = Counter[str]()
         try:
-            piece = whole(source.path)._replace(name=stand_in(source.path, source.stem))
-            return Result([self.revisions.write_back(piece, counts)], (), Summary(counts))
+            raw = whole_file(source.path)._replace(name=default_id(source.path, source.stem))
+            return Result([self._revisions.write_back(raw, counts)], (), ConversionSummary(counts))
         except InputError as error:
             return Result(rejects=[Reject(str(error))])

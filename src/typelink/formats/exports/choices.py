@@ -1,10 +1,12 @@
 """The one answer for each mention that the exports write."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec import UNSET
 
-from typelink.records import NIL, Entry, Record, best
+from typelink.records import Entry, Record, best, is_nil
 
 
 class Choice(NamedTuple):
@@ -18,22 +20,23 @@ class Choice(NamedTuple):
     nil: bool
     """Whether the answer is that there is no entity, as against no answer."""
     confidence: float | None
-    """The revision's, else the linker's score."""
+    """The revision's, else the linker's score, unless that is a rank, a distance or negative."""
     fields: Record
 
 
-def choices(entry: Entry) -> list[Choice]:
+def final_choices(entry: Entry) -> list[Choice]:
     """A choice for each of a record's mentions."""
     text, found = entry.document.text, []
     for mention, fields in zip(entry.mentions, entry.record["mentions"] or (), strict=True):
         link, confidence = mention.link, fields.get("confidence")
         if link is UNSET:
             link = best(mention.links)
-            nil = link == NIL
-            if link and isinstance(mention.links, dict):
-                confidence = mention.links[link] / max(1.0, sum(mention.links.values()))
+            nil = link is not None and is_nil(link)
+            if link is not None and type(scores := mention.links) is dict:
+                values = scores.values()
+                confidence = scores[link] / max(1.0, sum(values)) if min(values) >= 0 else None
         else:
-            nil = not link or link == NIL
+            nil = is_nil(link)
         found.append(
             Choice(
                 mention.start,
@@ -47,3 +50,12 @@ def choices(entry: Entry) -> list[Choice]:
             )
         )
     return found
+
+
+def distinct_spans(chosen: list[Choice], numbers: Iterable[int], counts: Counter[str]) -> list[int]:
+    """Of some choices, the first at each span: a span is one node, and two links are aliases."""
+    first: dict[tuple[int, int], int] = {}
+    for number in numbers:
+        if first.setdefault(chosen[number][:2], number) != number:
+            counts["unwritten"] += 1
+    return list(first.values())

@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from typelink.formats.exports.choices import choices
-from typelink.formats.source import Options
+from typelink.formats.exports.choices import final_choices
+from typelink.formats.options import FormatOptions
 from typelink.io.spreadsheet import encode_rows
-from typelink.records import Entry, best
+from typelink.records import NIL, Entry, best, is_nil
 
 _COLUMNS = "document start end text type link link_status confidence changed tools_type tools_link"
 
@@ -13,11 +13,12 @@ SUFFIX = ".csv"
 HEADER = encode_rows([_COLUMNS.split()])
 
 
-def encode(entry: Entry, options: Options, counts: Counter[str]) -> bytes:
+def encode(entry: Entry, options: FormatOptions, counts: Counter[str]) -> bytes:
     """One document's rows."""
     rows = []
-    for choice, mention in zip(choices(entry), entry.mentions, strict=True):
+    for choice, mention in zip(final_choices(entry), entry.mentions, strict=True):
         status = "linked" if choice.link else "nil" if choice.nil else "no-candidates"
+        own = best(mention.links)
         changed = choice.fields.get("changed")
         rows.append(
             (
@@ -27,7 +28,7 @@ def encode(entry: Entry, options: Options, counts: Counter[str]) -> bytes:
                 choice.confidence,
                 " ".join(map(str, changed)) if isinstance(changed, list) else None,
                 best(mention.types),
-                best(mention.links),
+                NIL if own and is_nil(own) else own,
             )
         )
     return encode_rows(rows)

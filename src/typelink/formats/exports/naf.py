@@ -8,9 +8,10 @@ from lxml import etree
 from typelink import __version__
 from typelink.errors import InputError
 from typelink.formats.draft import Span, checked_name
-from typelink.formats.exports.choices import Choice, choices
+from typelink.formats.exports.choices import Choice, final_choices
 from typelink.formats.markup import Element
-from typelink.formats.source import Piece, at
+from typelink.formats.places import in_place
+from typelink.formats.splitting import RawDocument
 from typelink.formats.tools.naf import ORIGINAL_TYPE, REVISED
 from typelink.formats.tools.naf_layers import Naf
 from typelink.kb.identifiers import entity_iri
@@ -31,18 +32,18 @@ class Revisions:
                 )
             self.documents[name] = {
                 choice[:2]: choice._replace(nil=_is_rejection(choice), fields={})
-                for choice in choices(entry)
+                for choice in final_choices(entry)
                 if choice.type or choice.link or choice.nil
             }
 
-    def write_back(self, piece: Piece, counts: Counter[str]) -> bytes:
+    def write_back(self, raw: RawDocument, counts: Counter[str]) -> bytes:
         """The file with the types replaced, and each link put first among the references."""
-        with at(piece.place):
-            naf = Naf(piece.data)
-            chosen = self.documents.get(naf.id or piece.name, self.documents.get(piece.name))
+        with in_place(raw.place):
+            naf = Naf(raw.data)
+            chosen = self.documents.get(naf.id or raw.name, self.documents.get(raw.name))
             if chosen is None:
                 raise InputError(
-                    f"no record has the id {naf.id or piece.name!r}; name only the NAF files "
+                    f"no record has the id {naf.id or raw.name!r}; name only the NAF files "
                     "that the records came from"
                 )
             written: set[Span] = set()

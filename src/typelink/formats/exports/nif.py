@@ -2,54 +2,43 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from urllib.parse import quote
 
-from typelink.formats.exports.choices import Choice, choices
-from typelink.formats.exports.turtle import PREFIXES, document_iri, label_term, link_term, literal
-from typelink.formats.source import Options
-from typelink.records import Entry
+from typelink.formats.exports.choices import Choice, distinct_spans, final_choices
+from typelink.formats.exports.turtle import (
+    PREFIXES,
+    document_iri,
+    label_term,
+    link_iri,
+    literal,
+    nil_iri,
+    type_class,
+)
+from typelink.formats.options import FormatOptions
+from typelink.records import Entry, Record, check_all
 
 SUFFIX = ".ttl"
 HEADER = PREFIXES.encode()
 
-# GERBIL scores types against a known ontology, so the usual labels also get DBpedia's class.
-_CLASSES = {
-    **dict.fromkeys(["PER", "PERSON"], "dbo:Person"),
-    **dict.fromkeys(["ORG", "ORGANIZATION", "ORGANISATION"], "dbo:Organisation"),
-    **dict.fromkeys(["LOC", "LOCATION", "GPE", "PLACE"], "dbo:Place"),
-}
+
+def to_turtle(records: Iterable[Record]) -> bytes:
+    """Records as NIF, with its prefixes."""
+    options = FormatOptions()
+    return HEADER + b"".join(encode(entry, options, Counter()) for entry in check_all(records))
 
 
-def encode(entry: Entry, options: Options, counts: Counter[str]) -> bytes:
+def encode(entry: Entry, options: FormatOptions, counts: Counter[str]) -> bytes:
     """A context and its phrases."""
     counts["textless"] += entry.document.text is None
-    document = document_iri(entry.document.id, options.base)
-    chosen = distinct(choices(entry), counts)
+    document, chosen = document_iri(entry.document.id, options.base), final_choices(entry)
     answers = (
-        (choice, entity_term(document, choice) if choice.link or choice.nil else None)
-        for choice in chosen
+        (each, link_iri(each.link) if each.link else nil_iri(document, each) if each.nil else None)
+        for each in map(chosen.__getitem__, distinct_spans(chosen, range(len(chosen)), counts))
     )
     return phrases(document, entry.document.text, answers).encode()
 
 
-def distinct(chosen: Iterable[Choice], counts: Counter[str]) -> list[Choice]:
-    """The first choice at each span, since a span is one node and two links would be aliases."""
-    first: dict[tuple[int, int], Choice] = {}
-    for choice in chosen:
-        counts["unwritten"] += first.setdefault(choice[:2], choice) is not choice
-    return list(first.values())
-
-
-def entity_term(document: str, choice: Choice) -> str:
-    """The link, or for NIL a node that the same name shares within the document."""
-    if choice.link:
-        return link_term(choice.link)
-    name = "_".join((choice.text or "").split()) or f"{choice.start},{choice.end}"
-    return f"<{document}#notInWiki/{quote(name, safe='')}>"
-
-
 def phrases(document: str, text: str | None, answers: Iterable[tuple[Choice, str | None]]) -> str:
-    """The statements about a document and its mentions, each given with its entity's term."""
+    """The statements about a document and its mentions, each given with its entity's IRI."""
     context = f"<{document}#char=0,{'' if text is None else len(text)}>"
     parts = [f"\n{context} a nif:Context, nif:String, nif:RFC5147String"]
     if text is not None:
@@ -63,11 +52,11 @@ def phrases(document: str, text: str | None, answers: Iterable[tuple[Choice, str
         if choice.text is not None:
             parts.append(f" ;\n    nif:anchorOf {literal(choice.text)}")
         if choice.type:
-            known = _CLASSES.get(choice.type.upper())
+            known = type_class(choice.type)  # GERBIL scores types against an ontology
             parts.append(f" ;\n    itsrdf:taClassRef {label_term(choice.type)}")
-            parts.append(f", {known}" if known else "")
+            parts.append(f", dbo:{known}" if known else "")
         if entity:
-            parts.append(f" ;\n    itsrdf:taIdentRef {entity}")
+            parts.append(f" ;\n    itsrdf:taIdentRef <{entity}>")
         if choice.confidence is not None:
             parts.append(f' ;\n    itsrdf:taConfidence "{choice.confidence}"^^xsd:double')
     return "".join(parts) + " .\n"

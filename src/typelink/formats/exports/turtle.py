@@ -8,12 +8,20 @@ import msgspec
 from pyoxigraph import NamedNode
 
 from typelink.errors import InputError
-from typelink.kb.identifiers import entity_iri
+from typelink.formats.exports.choices import Choice
+from typelink.kb.identifiers import class_iris, entity_iri
 
 NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
 ITS = "http://www.w3.org/2005/11/its/rdf#"
 DBO = "http://dbpedia.org/ontology/"
 LABELS = "urn:typelink:type:"
+CLASSES = "urn:typelink:class:"
+
+_TYPE_CLASSES = {
+    **dict.fromkeys(["PER", "PERSON"], "Person"),
+    **dict.fromkeys(["ORG", "ORGANIZATION", "ORGANISATION"], "Organisation"),
+    **dict.fromkeys(["LOC", "LOCATION", "GPE", "PLACE"], "Place"),
+}
 
 PREFIXES = f"""\
 @prefix dbo: <{DBO}> .
@@ -39,10 +47,30 @@ def document_iri(identifier: object, base: str) -> str:
 
 
 @lru_cache(1 << 16)
-def link_term(link: str) -> str:
-    """A link as an IRI in angle brackets."""
+def link_iri(link: str) -> str:
+    """A link as a valid IRI."""
     if not _is_iri(iri := entity_iri(link)):
         raise InputError(f"the link {link!r:.80} is not a valid IRI; correct it")
+    return iri
+
+
+def nil_iri(document: str, choice: Choice) -> str:
+    """The node for an unlinked name in a document."""
+    name = "_".join((choice.text or "").split()) or f"{choice.start},{choice.end}"
+    return f"{document}#notInWiki/{quote(name, safe='')}"
+
+
+def type_class(label: str) -> str | None:
+    """DBpedia's class for the usual labels of persons, organisations and places."""
+    return _TYPE_CLASSES.get(label.upper())
+
+
+@lru_cache(1 << 14)
+def class_term(key: str, vocabulary: str | None) -> str:
+    """A knowledge base's class. Bare names in a user's own vocabulary are not DBpedia's."""
+    iri = class_iris(key)[0]
+    if not _is_iri(iri) or (iri.startswith(DBO) and vocabulary == "other"):
+        iri = CLASSES + quote(key, safe="")
     return f"<{iri}>"
 
 

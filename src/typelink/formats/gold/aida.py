@@ -1,15 +1,18 @@
 """AIDA CoNLL-YAGO: CoNLL-2003's words and types, joined with AIDA's links by word number."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from typelink.errors import InputError
 from typelink.formats.draft import Draft
-from typelink.formats.source import Options, Piece, number, rows
+from typelink.formats.options import FormatOptions
+from typelink.formats.places import parse_number
+from typelink.formats.splitting import RawDocument, tsv_rows
 from typelink.io.files import StrPath, display_name
-from typelink.records import NIL, Record
+from typelink.records import NIL, Record, is_nil
 
 SUFFIXES = (".train", ".testa", ".testb", "train.txt", "valid.txt", "dev.txt", "test.txt")
 GOLD = True
@@ -26,7 +29,7 @@ class _Word(NamedTuple):
     label: str
 
 
-def split(path: StrPath, options: Options) -> Iterator[Piece]:
+def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
     """The documents of one CoNLL file, each with its links."""
     source, documents = display_name(path), _conll(path)
     beside = sorted(Path(path).parent.glob(f"{_ANNOTATIONS}*"))
@@ -41,12 +44,14 @@ def split(path: StrPath, options: Options) -> Iterator[Piece]:
             f"{', '.join(str(len(each)) for each in splits)}; use CoNLL-2003's files as they are"
         )
     for words, (name, found) in zip(documents, links.items(), strict=True):
-        yield Piece(f"{source}, document {name}", (words, found), 20 * len(words), name)
+        yield RawDocument(f"{source}, document {name}", (words, found), 20 * len(words), name)
 
 
-def parse(piece: Piece, text: str | None, options: Options) -> Record:
+def parse(
+    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
+) -> Record:
     """One document. A mention runs to the next, as AIDA joins neighbours of one type."""
-    words, links = piece.data
+    words, links = raw.data
     starts, reached = [], 0
     for word in words:
         starts.append(reached + len(word.gap))
@@ -68,7 +73,7 @@ def parse(piece: Piece, text: str | None, options: Options) -> Record:
 def _conll(path: StrPath) -> list[list[_Word]]:
     documents: list[list[_Word]] = [[]]
     previous = 0
-    for line, cells in rows(path):
+    for line, cells in tsv_rows(path):
         form, *tags = " ".join(cells).split()
         if form == _START and not _heading(cells[0]):
             documents.append([])
@@ -89,11 +94,13 @@ def _links(path: StrPath) -> list[dict[str, dict[int, str]]]:
     """For each split and document, the link at the number of each mention's first word."""
     splits: dict[str | None, dict[str, dict[int, str]]] = {}
     links = None
-    for line, cells in rows(path):
+    for line, cells in tsv_rows(path):
         if heading := _heading(cells[0]):
             links = splits.setdefault(heading[2], {}).setdefault(heading[1], {})
-        elif links is not None and (cells[1:] == ["--NME--"] or "/wiki/" in "".join(cells[2:3])):
-            word = number(cells[0], f"{path}, line {line}: the word's number")
+        elif links is not None and (
+            (len(cells) == 2 and is_nil(cells[1])) or "/wiki/" in "".join(cells[2:3])
+        ):
+            word = parse_number(cells[0], f"{path}, line {line}: the word's number")
             links[word] = cells[2].partition("/wiki/")[2] if cells[2:] else NIL
         else:
             raise InputError(

@@ -3,16 +3,17 @@
 import io
 import zipfile
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from typelink.errors import InputError
 from typelink.formats.draft import Draft, Span
 from typelink.formats.markup import Element, parse_xml
-from typelink.formats.source import MAX_FILE_BYTES, Options, Piece, whole
+from typelink.formats.options import FormatOptions
+from typelink.formats.splitting import MAX_FILE_BYTES, RawDocument, whole_file
 from typelink.io.files import StrPath
 from typelink.kb.identifiers import entity_key
-from typelink.records import NIL, Record
+from typelink.records import NIL, Record, is_nil
 
 SUFFIXES = (".xml",)
 GOLD = True
@@ -21,9 +22,9 @@ _TYPES = {"PER", "ORG", "LOC"}
 _NAMED = {"NAM", "PRE.NAM"}
 
 
-def split(path: StrPath, options: Options) -> Iterator[Piece]:
+def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
     """One article, or those of the release's archive that have links."""
-    file = whole(path)
+    file = whole_file(path)
     if not file.data.startswith(b"PK"):
         yield file
         return
@@ -33,16 +34,18 @@ def split(path: StrPath, options: Options) -> Iterator[Piece]:
             for name in [name for name in names if "cross-doc" in name] or names:
                 with archive.open(name) as member:
                     data = member.read(MAX_FILE_BYTES)
-                yield Piece(f"{file.place}, {name}", data, len(data))
+                yield RawDocument(f"{file.place}, {name}", data, len(data))
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(
             f"{file.place}: the archive cannot be read ({error}); fetch it again"
         ) from None
 
 
-def parse(piece: Piece, text: str | None, options: Options) -> Record:
+def parse(
+    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
+) -> Record:
     """One article, with a space between words and a line for each sentence."""
-    root = parse_xml(piece.data, ("Document",), "CAT XML")
+    root = parse_xml(raw.data, ("Document",), "CAT XML")
     text, words = _text(root)
     draft = Draft(text, root.get("doc_id"))
     marks = {mark.get("m_id"): mark for mark in root.iterfind("Markables/*")}
@@ -58,7 +61,8 @@ def parse(piece: Piece, text: str | None, options: Options) -> Record:
         anchors = [words[name] for each in mention if (name := each.get("t_id")) in words]
         if anchors and mention.get("syntactic_type") in _NAMED and entity.get("ent_type") in _TYPES:
             span = spans[source] = min(anchors)[0], max(anchors)[1]
-            link = entity_key(entity.get("external_ref", "")) or NIL
+            reference = entity.get("external_ref", "")
+            link = NIL if is_nil(reference.strip()) else entity_key(reference)
             draft.add(*span, types=entity.get("ent_type"), links=link if has_links else None)
             chains[target].append((span, None))
     for chain in chains.values():

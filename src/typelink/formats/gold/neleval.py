@@ -9,11 +9,13 @@ import msgspec
 
 from typelink.errors import InputError
 from typelink.formats.draft import Draft, Span, candidates, checked_name
-from typelink.formats.exports.choices import choices
-from typelink.formats.source import Options, Piece, at, number, rows
+from typelink.formats.exports.choices import final_choices
+from typelink.formats.options import FormatOptions
+from typelink.formats.places import in_place, parse_number
+from typelink.formats.splitting import RawDocument, tsv_rows
 from typelink.io.files import StrPath, display_name
 from typelink.kb.identifiers import entity_iri, entity_key
-from typelink.records import NIL, Entry, Record, best
+from typelink.records import NIL, Entry, Record, best, is_nil
 
 SUFFIXES = (".tsv", ".tab")
 SUFFIX = ".tsv"
@@ -24,10 +26,10 @@ Answer = tuple[str, float | None, str | None]
 """An entity or NIL id, its score and its type."""
 
 
-def split(path: StrPath, options: Options) -> Iterator[Piece]:
+def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
     """Each document's rows, wherever in the file they are."""
     source, documents = display_name(path), defaultdict(list)
-    for line, cells in rows(path):
+    for line, cells in tsv_rows(path):
         if len(cells) < 3 or not cells[0]:
             raise InputError(
                 f"{source}, line {line}: expected document, start and end, separated by tabs, "
@@ -35,19 +37,21 @@ def split(path: StrPath, options: Options) -> Iterator[Piece]:
             )
         documents[cells[0]].append((line, cells[1:]))
     for name, found in documents.items():
-        yield Piece(source, found, 60 * len(found), name)
+        yield RawDocument(source, found, 60 * len(found), name)
 
 
-def parse(piece: Piece, text: str | None, options: Options) -> Record:
+def parse(
+    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
+) -> Record:
     """One document's rows."""
     answers: dict[Span, list[Answer]] = defaultdict(list)
-    for line, (start, end, *rest) in piece.data:
-        with at(f"{piece.place}, line {line}"):
-            span = number(start, "the start"), number(end, "the end") + 1
+    for line, (start, end, *rest) in raw.data:
+        with in_place(f"{raw.place}, line {line}"):
+            span = parse_number(start, "the start"), parse_number(end, "the end") + 1
             checked_name(text, *span, None)
             rest += [""] * (-len(rest) % 3 if rest else 3)
             answers[span] += [
-                (entity, number(score, "the score", float) if score else None, _label(label))
+                (entity, parse_number(score, "the score", float) if score else None, _label(label))
                 for entity, score, label in zip(rest[::3], rest[1::3], rest[2::3], strict=True)
             ]
     draft = Draft(text)
@@ -57,27 +61,31 @@ def parse(piece: Piece, text: str | None, options: Options) -> Record:
 
 
 def mention_fields(answers: list[Answer]) -> Record:
-    """The candidates in a span's answers. An empty id, or any that starts with NIL, is NIL."""
+    """The candidates in a span's answers. An id such as NIL007 names a cluster of NIL mentions."""
     types = candidates((label or "", score) for _, score, label in answers)
-    nils = [entity for entity, _, _ in answers if entity.startswith(NIL) and entity != NIL]
+    nils = [entity for entity, _, _ in answers if _is_cluster(entity)]
     return {
         # The scores are the links'. They say something of the types only where those differ.
         "types": best(types) if isinstance(types, dict) and len(types) == 1 else types,
         "links": candidates(
-            (NIL if not entity or entity.startswith(NIL) else entity, score)
+            (NIL if is_nil(entity) or _is_cluster(entity) else entity, score)
             for entity, score, _ in answers
         ),
         "nil_id": nils[0] if nils else None,
     }
 
 
-def encode(entry: Entry, options: Options, counts: Counter[str]) -> bytes:
+def _is_cluster(entity: str) -> bool:
+    return entity.startswith(NIL) and not entity.isalpha()  # NILFS is a file system
+
+
+def encode(entry: Entry, options: FormatOptions, counts: Counter[str]) -> bytes:
     """A row for each mention."""
     document = _cell(str(entry.document.id))
     spelling = options.link_spelling or entry.record.get("link_spelling")
     spell = str if spelling == "given" else entity_key if spelling == "title" else entity_iri
     lines = []
-    for choice in choices(entry):
+    for choice in final_choices(entry):
         if choice.link is None:
             cluster = str(choice.fields.get("nil_id"))
             link = cluster if cluster.startswith(NIL) else NIL

@@ -1,7 +1,7 @@
 """TAC-KBP entity linking: links with a file of queries (2009-2014), or one table (from 2015)."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,7 +10,9 @@ from typelink.formats.draft import Draft, Span
 from typelink.formats.gold.neleval import Answer, mention_fields
 from typelink.formats.locate import locate
 from typelink.formats.markup import Element, parse_xml
-from typelink.formats.source import Options, Piece, at, number, rows, whole
+from typelink.formats.options import FormatOptions
+from typelink.formats.places import MissingTextError, in_place, parse_number
+from typelink.formats.splitting import RawDocument, tsv_rows, whole_file
 from typelink.io.files import StrPath, display_name
 from typelink.records import Record
 
@@ -27,12 +29,12 @@ class _Query(NamedTuple):
     span: Span | None
 
 
-def split(path: StrPath, options: Options) -> Iterator[Piece]:
+def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
     """Each document's queries with their answers."""
     source = display_name(path)
     queries = None if options.queries is None else _queries(options.queries)
     documents: dict[str, dict[_Query, list[Answer]]] = defaultdict(lambda: defaultdict(list))
-    for line, cells in rows(path):
+    for line, cells in tsv_rows(path):
         if cells[0].lower() == "query_id":
             continue
         if queries is not None and cells[0] in queries and len(cells) > 1:
@@ -51,15 +53,19 @@ def split(path: StrPath, options: Options) -> Iterator[Piece]:
         answer = link, float(score) if _is_score(score) else None, label
         documents[query.document][query].append(answer)
     for name, found in documents.items():
-        yield Piece(f"{source}, document {name}", dict(found), 80 * len(found), name)
+        yield RawDocument(f"{source}, document {name}", dict(found), 80 * len(found), name)
 
 
-def parse(piece: Piece, text: str | None, options: Options) -> Record:
+def parse(
+    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
+) -> Record:
     """One document. A query with no offsets takes its name's first occurrence."""
     draft = Draft(text)
-    for query, answers in piece.data.items():
+    for query, answers in raw.data.items():
         if query.span is None and text is None:
-            raise InputError("the queries have no offsets; give the source documents with --text")
+            raise MissingTextError(
+                "the queries have no offsets; give the source documents with --text"
+            )
         start, end = query.span or next(locate(text or "", [(query.name, None)]))
         name = query.name if end - start == len(query.name) else None  # else markup lies within
         draft.add(start, end, name, **mention_fields(answers))
@@ -67,10 +73,10 @@ def parse(piece: Piece, text: str | None, options: Options) -> Record:
 
 
 def _queries(path: StrPath) -> dict[str | None, _Query]:
-    file, queries = whole(path), {}
-    with at(file.place):
+    file, queries = whole_file(path), {}
+    with in_place(file.place):
         for query in parse_xml(file.data, ("kbpentlink",), "a file of queries").iter("query"):
-            with at(f"line {query.sourceline}"):
+            with in_place(f"{file.place}, line {query.sourceline}"):
                 queries[query.get("id")] = _query(query)
     return queries
 
@@ -83,5 +89,5 @@ def _query(element: Element) -> _Query:
         raise InputError("the query has no <docid> or no <name>")
     if not begin:
         return _Query(document, name, None)
-    start, end = number(begin, "<beg>"), number(last, "<end>")
+    start, end = parse_number(begin, "<beg>"), parse_number(last, "<end>")
     return _Query(document, name, (start, end if end - start == len(name) else end + 1))

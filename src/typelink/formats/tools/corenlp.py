@@ -1,13 +1,16 @@
 """Stanford CoreNLP's JSON: entity mentions, their links, and coreference chains."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct, field
 
 from typelink.errors import InputError
-from typelink.formats.draft import Draft, Span, candidates, shaped
-from typelink.formats.source import Options, Piece, json_pieces, listed_replies
+from typelink.formats.draft import Draft, Span, as_struct, candidates, link_candidates, probability
+from typelink.formats.options import FormatOptions
+from typelink.formats.splitting import RawDocument, json_documents, listed_replies
+from typelink.formats.tools.tags import PRONOUNS
 from typelink.io import jsonl
 from typelink.io.files import StrPath
 from typelink.io.offsets import Utf16, utf16_length
@@ -64,7 +67,7 @@ def from_reply(reply: Any, text: str | None = None) -> Record:
     """
     if isinstance(reply, list):
         reply = {"sentences": [{"entitymentions": reply}]}
-    parsed = shaped(reply, _Reply, "CoreNLP's JSON")
+    parsed = as_struct(reply, _Reply, "CoreNLP's JSON")
     if parsed.sentences and all(each.entitymentions is None for each in parsed.sentences):
         raise InputError("CoreNLP's JSON has no entitymentions; run it with the ner annotator")
     if text is None:
@@ -73,14 +76,19 @@ def from_reply(reply: Any, text: str | None = None) -> Record:
     draft, point = Draft(text, parsed.doc_id), Utf16(text or "").to_points
     for sentence in parsed.sentences:
         for entity in sentence.entitymentions or ():
+            start, end = point(entity.begin), point(entity.end)
+            if _is_pronoun(entity, entity.text or (text or "")[start:end]):
+                continue
             scores = entity.ner_confidences or {}
             score = scores.get(entity.ner, scores.get(_REFINED.get(entity.ner, "")))
             draft.add(
-                point(entity.begin),
-                point(entity.end),
+                start,
+                end,
                 entity.text,
-                types=candidates([(entity.ner, score)]),
-                links=None if entity.entitylink == "O" else entity.entitylink,
+                types=candidates([(entity.ner, probability(score))]),
+                links=None
+                if entity.entitylink == "O"
+                else link_candidates([(entity.entitylink or "", None)]),
             )
 
     def span(sentence: int, first: int, stop: int) -> Span:
@@ -104,14 +112,22 @@ def from_reply(reply: Any, text: str | None = None) -> Record:
     return draft.record()
 
 
-def split(path: StrPath, options: Options) -> Iterator[Piece]:
+def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
     """The saved replies in a file."""
-    return json_pieces(path, _replies)
+    return json_documents(path, _replies)
 
 
-def parse(piece: Piece, text: str | None, options: Options) -> Record:
+def parse(
+    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
+) -> Record:
     """One saved reply."""
-    return from_reply(jsonl.decode(piece.data, piece.place), text)
+    return from_reply(jsonl.decode(raw.data, raw.place), text)
+
+
+def _is_pronoun(entity: _Entity, name: str) -> bool:
+    """CoreNLP lists pronouns as persons, with no confidence. The surname He has one."""
+    scored = any(map(probability, (entity.ner_confidences or {}).values()))
+    return entity.ner == "PERSON" and not scored and name.lower() in PRONOUNS
 
 
 def _replies(value: Any) -> list[tuple[None, Any]] | None:

@@ -1,14 +1,15 @@
 """entity-fishing's replies, as the server sends them or as spacyfishing keeps them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct, field
 
 from typelink.errors import InputError
-from typelink.formats.draft import Draft, Span, candidates, shaped
+from typelink.formats.draft import Draft, Span, as_struct, candidates
 from typelink.formats.locate import locate
-from typelink.formats.source import Options, Piece, json_pieces, listed_replies
+from typelink.formats.options import FormatOptions
+from typelink.formats.splitting import RawDocument, json_documents, listed_replies
 from typelink.io import jsonl
 from typelink.io.files import StrPath
 from typelink.io.offsets import Utf16
@@ -24,6 +25,7 @@ class _Entity(Struct, gc=False):
     start: int = field(name="offsetStart")
     end: int = field(name="offsetEnd")
     item: str | None = field(name="wikidataId", default=None)
+    title: str | None = field(name="preferredTerm", default=None)
     type: str | None = None
     confidence_score: float | None = None
     nerd_selection_score: float | None = None  # the older name
@@ -39,20 +41,22 @@ class _Reply(Struct, rename="camel"):
     entities: list[_Entity] | None = None
 
 
-def split(path: StrPath, options: Options) -> Iterator[Piece]:
+def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
     """The saved replies in a file."""
-    return json_pieces(path, listed_replies)
+    return json_documents(path, listed_replies)
 
 
-def parse(piece: Piece, text: str | None, options: Options) -> Record:
+def parse(
+    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
+) -> Record:
     """One saved reply. With `nbest`, a span's entries are its candidates."""
-    value = jsonl.decode(piece.data, piece.place)
+    value = jsonl.decode(raw.data, raw.place)
     known = {"entities", "software", "runtime", _SERVICES[0]}
     if not isinstance(value, dict) or not value.keys() & known:
         raise InputError(f"this is not an entity-fishing reply: {value!r:.100}")
     wrapped = _SERVICES[0] in value
     parts = [value.get(service) or {} for service in _SERVICES] if wrapped else [value]
-    replies = shaped(parts, list[_Reply], "an entity-fishing reply")
+    replies = as_struct(parts, list[_Reply], "an entity-fishing reply")
     if text is None:
         text = replies[0].text or replies[0].short_text
     groups = defaultdict(list)
@@ -73,5 +77,6 @@ def parse(piece: Piece, text: str | None, options: Options) -> Record:
             entities[0].name,
             types=next((each.type for each in entities if each.type), None),
             links=candidates((each.item, each.score) for each in entities if each.item) or NIL,
+            link_names={each.item: each.title for each in entities if each.item and each.title},
         )
     return draft.record()

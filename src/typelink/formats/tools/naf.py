@@ -1,12 +1,14 @@
 """Reading NAF as NewsReader and PIKES write it: entities, chains and semantic roles."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from typelink.formats.draft import Draft, Span, candidates
+from typelink.formats.draft import Draft, Span, candidates, link_candidates
 from typelink.formats.markup import Element
-from typelink.formats.source import Options, Piece, number, whole
+from typelink.formats.options import FormatOptions
+from typelink.formats.places import parse_number
+from typelink.formats.splitting import RawDocument, whole_file
 from typelink.formats.tools.naf_layers import Naf
 from typelink.io.files import StrPath
 from typelink.records import Candidates, Record
@@ -21,14 +23,16 @@ _propbank = re.compile(r"(?:[RC]-)?A(?:rg)?(\d|M-\w+)", re.I).fullmatch
 _REFERENCES = "externalReferences/externalRef"
 
 
-def split(path: StrPath, options: Options) -> Iterator[Piece]:
+def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
     """A file is a document."""
-    yield whole(path)
+    yield whole_file(path)
 
 
-def parse(piece: Piece, text: str | None, options: Options) -> Record:
+def parse(
+    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
+) -> Record:
     """One file."""
-    naf = Naf(piece.data)
+    naf = Naf(raw.data)
     draft = Draft(naf.text, naf.id)
     linked = defaultdict(list)
     for element in naf.root.iterfind("linkedEntities/linkedEntity"):
@@ -67,7 +71,7 @@ def _fields(entity: Element, references: list[Element], wanted: str | None) -> R
     links = [] if wanted is None else groups[wanted]
     return {
         "types": types,
-        "links": _candidates(links),
+        "links": link_candidates(map(_scored, links)),
         "classes": {
             _reference(link): classes
             for link in links
@@ -77,7 +81,11 @@ def _fields(entity: Element, references: list[Element], wanted: str | None) -> R
 
 
 def _candidates(references: list[Element]) -> Candidates:
-    return candidates((_reference(each), _confidence(each)) for each in references)
+    return candidates(map(_scored, references))
+
+
+def _scored(reference: Element) -> tuple[str, float | None]:
+    return _reference(reference), _confidence(reference)
 
 
 def _reference(element: Element) -> str:
@@ -89,7 +97,7 @@ def _reference(element: Element) -> str:
 
 def _confidence(element: Element) -> float | None:
     value = element.get("confidence")
-    return number(value, f"line {element.sourceline}: the confidence", float) if value else None
+    return parse_number(value, "the confidence", float, element.sourceline) if value else None
 
 
 def _probability(element: Element, default: float) -> float:

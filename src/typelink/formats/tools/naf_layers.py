@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from typelink.errors import InputError
 from typelink.formats.draft import Span
 from typelink.formats.markup import Element, parse_xml
-from typelink.formats.source import number
+from typelink.formats.places import LineError, parse_number
 from typelink.io.offsets import Utf16
 
 _PREPOSITIONS = {"P", "IN", "TO", "ADP"}
+_MAX_STEPS = 3  # from a multiword's component to the multiword, its terms and their words
 
 
 class Naf:
@@ -19,8 +19,10 @@ class Naf:
         self.root = parse_xml(data, ("NAF",), "NAF")
         public = self.root.find("nafHeader/public")
         self.id = None if public is None else public.get("publicId") or None
-        self._words = {word.get("id"): word for word in self.root.iterfind("text/wf")}
-        self._terms = {term.get("id"): term for term in self.root.iterfind("terms/term")}
+        self._words = self._by_id("text/wf", "text/wf/subtoken")
+        self._terms = self._by_id(
+            "terms/term", "terms/term/component", "multiwords/mw", "multiwords/mw/component"
+        )
         self.text, self._point = self._reading(self.root.findtext("raw"))
 
     def entities(self) -> Iterator[tuple[Element, list[Span]]]:
@@ -36,9 +38,10 @@ class Naf:
         for word, (start, _) in zip(words, spans, strict=True):
             form = (word.text or "")[:2]  # tokenisers respell quotes, brackets and word endings
             if self.text and form.isalnum() and not self.text.startswith(form, start):
-                raise InputError(
-                    f"line {word.sourceline}: the word {word.text!r:.40} is placed at {start}, but "
-                    f"<raw> has {self.text[start : start + 20]!r} there; restore the original text"
+                raise LineError(
+                    f"the word {word.text!r:.40} is placed at {start}, but "
+                    f"<raw> has {self.text[start : start + 20]!r} there; restore the original text",
+                    word.sourceline,
                 )
         return min(spans)[0], max(end for _, end in spans)
 
@@ -63,21 +66,38 @@ class Naf:
         return {dep.get("to"): dep.get("from", "") for dep in self.root.iterfind("deps/dep")}
 
     def _words_of(self, target: Element) -> list[Element]:
-        term = self._terms.get(target.get("id"))
-        targets = [target] if term is None else term.findall("span/target")
-        words = [self._words.get(each.get("id")) for each in targets]
-        if not words or None in words:
-            raise InputError(
-                f"line {target.sourceline}: {target.get('id')!r} leads to no word; "
-                "keep the text and terms layers whole"
+        """The words behind a word, a term, a compound's component or a multiword."""
+        names = [target.get("id")]
+        for _ in range(_MAX_STEPS):
+            if all(name in self._words for name in names):
+                break
+            names = [part for name in names for part in self._parts_of(name)]
+            if len(names) > len(self._words):
+                break
+        if not all(name in self._words for name in names):
+            raise LineError(
+                f"{target.get('id')!r} leads to no word; keep the text and terms layers whole",
+                target.sourceline,
             )
-        return [word for word in words if word is not None]
+        return [self._words[name] for name in names]
+
+    def _parts_of(self, name: str | None) -> list[str | None]:
+        """What a term is made of. A component with no span of its own stands for its term."""
+        if (term := self._terms.get(name)) is None:
+            return [name]
+        owner = term.getparent() if term.tag == "component" else None
+        parts = term.findall("span/target") or term.findall("component/span/target")
+        return [part.get("id") for part in parts] or [None if owner is None else owner.get("id")]
+
+    def _by_id(self, *paths: str) -> dict[str | None, Element]:
+        found = (each for path in paths for each in self.root.iterfind(path))
+        return {name: each for each in found if (name := each.get("id"))}
 
     @staticmethod
     def _word_span(word: Element, point: Callable[[int], int]) -> Span:
-        start = number(word.get("offset"), f"line {word.sourceline}: the word's offset")
-        length = word.get("length") or str(len(word.text or ""))
-        return point(start), point(start + number(length, f"line {word.sourceline}: the length"))
+        start = parse_number(word.get("offset"), "the word's offset", line=word.sourceline)
+        length = word.get("length") or str(len((word.text or "").strip()))
+        return point(start), point(start + parse_number(length, "the length", line=word.sourceline))
 
     def _reading(self, raw: str | None) -> tuple[str | None, Callable[[int], int]]:
         """The text and the unit of offsets that most words agree with.
@@ -87,7 +107,7 @@ class Naf:
         if not raw:
             return None, int
         words = [
-            (word.text, int(offset))
+            (word.text.strip(), int(offset))
             for word in self._words.values()
             if word.text and (offset := word.get("offset", "")).isdecimal() and len(offset) < 12
         ]

@@ -2,15 +2,18 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
 
 from typelink.errors import InputError
-from typelink.formats.draft import Draft, candidates, shaped
+from typelink.formats.draft import Draft, as_struct, candidates, probability
 from typelink.formats.locate import locate
-from typelink.formats.source import Options, Piece, json_pieces, listed_replies
+from typelink.formats.options import FormatOptions
+from typelink.formats.places import MissingTextError
+from typelink.formats.splitting import RawDocument, json_documents, listed_replies
 from typelink.io import jsonl
 from typelink.io.files import StrPath
 from typelink.kb.identifiers import QID_PATTERN, is_qid
@@ -26,6 +29,7 @@ _PRINTED = re.compile(
 
 class _Entity(Struct):
     wikidata_entity_id: str | None = None
+    wikipedia_entity_title: str | None = None
 
     @property
     def link(self) -> str:
@@ -50,17 +54,19 @@ class _Document(Struct):
     text: str | None = None
 
 
-def split(path: StrPath, options: Options) -> Iterator[Piece]:
+def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
     """Lists of spans, or objects with `text` and `spans`."""
-    return json_pieces(path, _documents)
+    return json_documents(path, _documents)
 
 
-def parse(piece: Piece, text: str | None, options: Options) -> Record:
+def parse(
+    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
+) -> Record:
     """One document's spans."""
-    if re.match(rb"""\s*\[[\[(](?:['"]|Entity)""", piece.data):
-        return _from_printed(piece.data.decode(errors="replace").strip(), text)
-    value = jsonl.decode(piece.data, piece.place)
-    document = shaped(
+    if re.match(rb"""\s*\[[\[(](?:['"]|Entity)""", raw.data):
+        return _from_printed(raw.data.decode(errors="replace").strip(), text)
+    value = jsonl.decode(raw.data, raw.place)
+    document = as_struct(
         {"spans": value} if isinstance(value, list) else value, _Document, "ReFinED's spans"
     )
     draft = Draft(document.text if text is None else text)
@@ -68,13 +74,17 @@ def parse(piece: Piece, text: str | None, options: Options) -> Record:
         special = span.coarse_type not in (None, "MENTION")  # a date or a number
         ranked: list[tuple[_Entity, Any]] = span.top_k_predicted_entities or []
         if not ranked and span.predicted_entity and not special:
-            ranked = [(span.predicted_entity, span.entity_linking_model_confidence_score)]
+            score = probability(span.entity_linking_model_confidence_score)
+            ranked = [(span.predicted_entity, score)]
+        winner = span.predicted_entity or (ranked[0][0] if ranked else _Entity())
+        title = winner.link != NIL and winner.wikipedia_entity_title
         draft.add(
             span.start,
             span.start + span.ln,
             span.text,
             types=span.coarse_mention_type or (span.coarse_type if special else None),
             links=candidates((entity.link, score) for entity, score in ranked),
+            link_names=title and {winner.link: title},
         )
     return draft.record()
 
@@ -99,11 +109,17 @@ def _from_printed(printed: str, text: str | None) -> Record:
             "save the spans as JSON: [dataclasses.asdict(span) for span in spans]"
         )
     if text is None:
-        raise InputError("ReFinED's printed spans have no offsets; give the text with --text")
+        raise MissingTextError("ReFinED's printed spans have no offsets; give the text with --text")
     draft = Draft(text)
     places = locate(text, [(name, None) for name, _, _ in spans])
     for (_, entity, label), place in zip(spans, places, strict=True):
         item = re.search(f"wikidata_entity_id=({QID_PATTERN})", entity)
         unlinked = entity.startswith("Entity not linked")
-        draft.add(*place, types=label, links=item[1] if item else NIL if unlinked else None)
+        title = re.search(r"wikipedia_entity_title=(.+)\)$", entity)
+        draft.add(
+            *place,
+            types=label,
+            links=item[1] if item else NIL if unlinked else None,
+            link_names=item and title and {item[1]: title[1]},
+        )
     return draft.record()

@@ -2,18 +2,23 @@
 
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
 
-from typelink.formats.draft import Draft, candidates, shaped
-from typelink.formats.source import Options, Piece, json_pieces, listed_replies
+from typelink.formats.draft import Draft, as_struct, candidates, link_candidates, probability
+from typelink.formats.options import FormatOptions
+from typelink.formats.splitting import RawDocument, json_documents, listed_replies
 from typelink.io import jsonl
 from typelink.io.files import StrPath
 from typelink.records import Record
 
 SUFFIXES = (".json", ".jsonl")
+
+_ROWS = "a list of REL's rows"
+_NO_TAG = ("NULL", "#NGRAM#")  # spans that were given, or found by looking n-grams up
 
 
 class _Row(Struct, array_like=True, gc=False):
@@ -26,14 +31,17 @@ class _Row(Struct, array_like=True, gc=False):
     tag: str | None = None
 
 
-def split(path: StrPath, options: Options) -> Iterator[Piece]:
+def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
     """The server's replies, or the Python API's results by document."""
-    return json_pieces(path, _replies, b"[{")
+    return json_documents(path, _replies, b"[{")
 
 
-def parse(piece: Piece, text: str | None, options: Options) -> Record:
+def parse(
+    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
+) -> Record:
     """One document's rows."""
-    rows = shaped(jsonl.decode(piece.data, piece.place), list[_Row], "a list of REL's rows")
+    cells = as_struct(jsonl.decode(raw.data, raw.place), list[list[Any]], _ROWS)
+    rows = as_struct([_in_order(row, text) for row in cells], list[_Row], _ROWS)
     # The server turns &amp; into & before it counts; the Python API does not.
     escapes = [found.start() - 4 * n for n, found in enumerate(re.finditer("&amp;", text or ""))]
     if text and all(text.startswith(row.name, row.start) for row in rows):
@@ -47,10 +55,30 @@ def parse(piece: Piece, text: str | None, options: Options) -> Record:
             start,
             end,
             row.name if end - start == row.length else row.name.replace("&", "&amp;"),
-            types=candidates([(row.tag, row.type_score)] if row.tag and row.tag != "NULL" else []),
-            links=candidates([(row.title, row.link_score)]),
+            types=candidates(
+                [(row.tag, probability(row.type_score))]
+                if row.tag and row.tag not in _NO_TAG
+                else []
+            ),
+            links=link_candidates([(row.title, probability(row.link_score))]),
         )
     return draft.record()
+
+
+def _in_order(row: list[Any], text: str | None) -> list[Any]:
+    """A row in today's order. Older releases put the tag sixth, after its own confidence and
+    before the link's, if any; the oldest put the title before the mention too."""
+    match row:
+        case [int(start), int(length), str(first), str(second), type_score, str(tag), *rest]:
+
+            def fit(name: str) -> tuple[bool, bool, bool]:
+                there = text is not None and text.startswith(name, start)
+                return len(name) == length, there, "_" not in name
+
+            swapped = fit(second) > fit(first) if rest else fit(second) >= fit(first)
+            name, title = (second, first) if swapped else (first, second)
+            return [start, length, name, title, rest[0] if rest else None, type_score, tag]
+    return row
 
 
 def _replies(value: Any) -> Iterable[tuple[str | None, Any]] | None:

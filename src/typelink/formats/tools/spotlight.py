@@ -1,7 +1,7 @@
 """DBpedia Spotlight's replies to /candidates and /annotate, as JSON or XML."""
 
 import html
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 from msgspec import Struct, field
 
 from typelink.errors import InputError
-from typelink.formats.draft import Draft, Span, candidates, shaped
-from typelink.formats.source import Options, Piece, json_pieces, listed_replies
+from typelink.formats.draft import Draft, Span, as_struct, candidates
+from typelink.formats.options import FormatOptions
+from typelink.formats.splitting import RawDocument, json_documents, listed_replies
 from typelink.io import jsonl
 from typelink.io.files import StrPath
 from typelink.io.offsets import Utf16
@@ -57,7 +58,7 @@ def from_reply(reply: Any, text: str | None = None, spans: Iterable[Span] | None
     `text` replaces the reply's echo. Where the request gave `spans` (here in code points), the
     reply is matched to them by offset, because its names may be escaped or respelled.
     """
-    parsed = _shaped(reply)
+    parsed = _as_reply(reply)
     echo = parsed.text
     if spans is None and echo and echo.lstrip().startswith(("<annotation ", "<?xml ")):
         echo, spans = _request(echo)
@@ -91,17 +92,17 @@ def from_reply(reply: Any, text: str | None = None, spans: Iterable[Span] | None
     return draft.record()
 
 
-def split(path: StrPath, options: Options) -> Iterator[Piece]:
+def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
     """The saved replies in a file."""
-    return json_pieces(path, listed_replies)
+    return json_documents(path, listed_replies)
 
 
-def parse(piece: Piece, text: str | None, options: Options) -> Record:
+def parse(
+    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
+) -> Record:
     """One saved reply."""
-    is_xml = piece.data.lstrip().startswith(b"<")
-    return from_reply(
-        _from_xml(piece.data) if is_xml else jsonl.decode(piece.data, piece.place), text
-    )
+    is_xml = raw.data.lstrip().startswith(b"<")
+    return from_reply(_from_xml(raw.data) if is_xml else jsonl.decode(raw.data, raw.place), text)
 
 
 def _from_xml(data: bytes) -> Record:
@@ -123,7 +124,7 @@ def _from_xml(data: bytes) -> Record:
 def _request(echo: str) -> tuple[str | None, list[Span] | None]:
     """The text and spans of a request to SpotXmlParser, which /candidates echoes whole."""
     try:
-        request = _shaped(_from_xml(echo.encode()))
+        request = _as_reply(_from_xml(echo.encode()))
     except InputError:  # the text itself was some other XML
         return echo, None
     point = Utf16(request.text or "").to_points
@@ -131,10 +132,10 @@ def _request(echo: str) -> tuple[str | None, list[Span] | None]:
     return request.text, [(start, start + len(name)) for start, name in starts]
 
 
-def _shaped(reply: Any) -> _Reply:
+def _as_reply(reply: Any) -> _Reply:
     if not isinstance(reply, dict) or not reply.keys() & {"annotation", "@text", "Resources"}:
         raise InputError(f"this is not a Spotlight reply: {reply!r:.100}")
-    return shaped(reply.get("annotation", reply) or {}, _Reply, "a Spotlight reply")
+    return as_struct(reply.get("annotation", reply) or {}, _Reply, "a Spotlight reply")
 
 
 def _listed(value: list[T] | T | None) -> list[T]:

@@ -1,0 +1,1 @@
+"""From mentions to the nodes of a graph: one for each entity, however it is named."""

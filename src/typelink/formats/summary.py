@@ -1,0 +1,37 @@
+"""The closing summary of a conversion."""
+
+from collections import Counter
+
+_NOTES = {
+    "no linker": "Documents that the linker's file lacks: {:,}.",
+    "no tagger": "Documents that only the linker's file has, left out: {:,}.",
+    "unplaced": "Names that are not in their text, listed in the records' `unplaced`: {:,}.",
+    "wrong anchor": "Phrases whose anchorOf and offsets disagree, kept: {:,}.",
+    "bad iri": "Invalid escapes in IRIs, percent-encoded: {:,}.",
+    "not entities": "Dates, numbers and loose pronouns, left out: {:,}.",
+    "unwritten": "Mentions that the format has no place for, left out: {:,}.",
+    "textless": "Documents with no text, which GERBIL needs (see --text): {:,}.",
+}
+
+
+class ConversionSummary:
+    """What a conversion counted. Summaries add with `+`."""
+
+    def __init__(self, counts: Counter[str]) -> None:
+        self.counts = counts
+
+    def __add__(self, other: "ConversionSummary") -> "ConversionSummary":
+        return ConversionSummary(self.counts + other.counts)
+
+    def __str__(self) -> str:
+        count = self.counts
+        lines = [f"Documents: {count['documents']:,}; mentions: {count['mentions']:,}."]
+        if count["merged"]:
+            lines.append(
+                f"Paired spans: {count['exact']:,} equal, {count['loose']:,} different. "
+                f"Unpaired: {count['tagger only']:,} of the tagger's (kept), "
+                f"{count['linker only'] + count['linker kept']:,} of the linker's "
+                f"({'kept' if count['linker kept'] else 'left out'})."
+            )
+        notes = [note.format(count[key]) for key, note in _NOTES.items() if count[key]]
+        return "\n".join(lines + notes)
