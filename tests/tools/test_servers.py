@@ -53,6 +53,15 @@ def test_report_15_overlapping_spans_keep_their_own_candidates(spotlight):
     }
 
 
+def test_spans_that_spotlight_finds_by_itself_take_one_request(spotlight):
+    text = "😀 The Lincoln’s sold at McDonald’s."
+    assert linked(spotlight, document(text, "The Lincoln’s", "McDonald’s")) == {
+        "The Lincoln’s": {"Abraham_Lincoln": 0.55, "Lincoln_Motor_Company": 0.45},
+        "McDonald’s": {"McDonald's": 0.9},
+    }
+    assert len(spotlight.bodies) == 1
+
+
 @pytest.mark.parametrize("path", ["", "/", "/candidates", "/annotate/"])
 def test_a_span_left_over_gets_one_answer_with_its_classes(spotlight, path):
     record = document('😀 "Michigan" & <Jordan>', "Michigan", "Jordan")
@@ -60,6 +69,12 @@ def test_a_span_left_over_gets_one_answer_with_its_classes(spotlight, path):
     michigan, jordan = record["mentions"]
     assert (michigan["links"], jordan["links"]) == ({"Michigan": 0.99}, {f"{DBPEDIA}Jordan": 0.6})
     assert "DBpedia:Place" in jordan["classes"][f"{DBPEDIA}Jordan"]
+
+
+def test_corenlps_pronouns_are_no_names(corenlp):
+    text = "He sold his Lincoln."
+    (mentions,) = CoreNLPTagger(corenlp.url).tag([text])
+    assert [text[each["start"] : each["end"]] for each in mentions] == ["Lincoln"]
 
 
 def test_the_time_out_reaches_corenlp(corenlp):

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from typelink.errors import InputError
-from typelink.formats.draft import shaped
+from typelink.formats.draft import as_struct
 from typelink.io.locks import Lock
 from typelink.io.web import StatusError
 from typelink.records import Record
@@ -114,7 +114,7 @@ class ReconciliationLinker(Server):
         if not isinstance(reply, dict) or not keyed.keys() <= reply.keys():
             raise InputError("it does not answer every query")
         return {
-            name: self._fields(shaped(reply[key], _Results, "a list of candidates").result)
+            name: self._fields(as_struct(reply[key], _Results, "a list of candidates").result)
             for key, name in keyed.items()
         }
 
@@ -132,7 +132,7 @@ class ReconciliationLinker(Server):
 
 
 def _batch_size(reply: Any) -> int:
-    manifest = shaped(reply, _Manifest, "a reconciliation service's manifest")
+    manifest = as_struct(reply, _Manifest, "a reconciliation service's manifest")
     if manifest.versions and _VERSIONS.isdisjoint(manifest.versions):
         raise InputError(
             f"the service speaks version {', '.join(manifest.versions)}, and typelink 0.1 and 0.2"

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from typelink.formats.draft import Span
+from typelink.formats.merge import trimmed
 from typelink.formats.tools.spotlight import from_reply
 from typelink.io.offsets import Utf16
 from typelink.records import Record
@@ -67,7 +68,12 @@ class SpotlightLinker(Server):
         """
         text, spans = request
         spots = self._spots("/candidates", {"text": text}, text)
-        found = {span: spots[span] for span in spans if span in spots}
+        loose = {trimmed(text, span): spot for span, spot in spots.items()}
+        found = {
+            span: spot
+            for span in spans
+            if (spot := spots.get(span) or loose.get(trimmed(text, span)))
+        }
         if left := [span for span in spans if span not in found]:
             form = {"text": _as_xml(text, left), "spotter": "SpotXmlParser"}
             found |= self._spots("/annotate", form, text, left)
