@@ -114,8 +114,9 @@ def test_labels_of_one_set_stay_apart(gold, predicted):
 
 
 def test_letter_case_and_stray_spaces_do_not_make_another_label():
-    gold, predicted = typed("Drug", "drug ", "ORG"), typed("DRUG", "DRUG", "org")
-    assert counts(evaluate(gold, predicted)["type"]) == (3, 0, 0)
+    gold, predicted = typed("Drug", " drug ", "ORG."), typed("DRUG", "DRUG", "org")
+    result = evaluate(gold, predicted)["type"]
+    assert (counts(result), set(result.types)) == ((3, 0, 0), {"Drug", "org"})
     assert counts(evaluate(gold, predicted, labels="exact")["type"]) == (0, 3, 3)
 
 

@@ -5,11 +5,10 @@ from typing import get_args
 
 from typelink.cli.evaluate import add_output, add_scope, write_result
 from typelink.cli.options import add_offsets_flag, add_reviser_flags, positive, reviser_arguments
-from typelink.evaluation import compare
 from typelink.evaluation.comparison import TRIALS
 from typelink.evaluation.measures import Average
 from typelink.evaluation.render import comparison_table
-from typelink.jobs.comparison import FILES, corpora_of
+from typelink.jobs.comparison import FILES, compare_files
 from typelink.model.settings import METHODS
 
 
@@ -55,16 +54,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    arguments = reviser_arguments(options) | {"offsets": options.offsets}
-    result = compare(
-        *corpora_of([options.files, *options.corpus], options.methods, arguments),
-        kb=options.kb,
+    result = compare_files(
+        [options.files, *options.corpus],
+        options.methods,
+        reviser_arguments(options) | {"offsets": options.offsets},
         scope=options.scope,
-        labels=arguments.get("labels"),
         average=options.average,
         trials=options.trials,
         seed=options.seed,
-        offsets=options.offsets,
     )
     write_result(
         options, result.to_dict(), lambda markdown: comparison_table(result, markdown=markdown)

@@ -41,7 +41,7 @@ def best_of(perfect: Matches, others: Sequence[Matches], by_type: bool) -> Match
     width = 1 + max(each.wrong.type.max(initial=0) for each in (perfect, *others))
 
     def errors(matches: Matches) -> Ints:
-        return matches.wrong.span * width + matches.wrong.type * by_type
+        return np.asarray(matches.wrong.span * width + matches.wrong.type * by_type)
 
     shared, rows = np.unique(errors(perfect), return_index=True)
     rows = rows[np.all([np.isin(shared, errors(each)) for each in others], axis=0)]

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from msgspec import UNSET, UnsetType
 
 from typelink.io import jsonl
+from typelink.io.dataframes import documents
 from typelink.io.files import StrPath, display_name
 from typelink.io.offsets import CODE_POINTS, checker
 from typelink.records import Candidates, Entry, Mention, Record, best, scored
 
 Records = StrPath | Iterable[Record] | Iterable[Entry]
-"""A file of records, or the records themselves."""
+"""A file of records, or the records themselves, which may be the rows of a data frame."""
 Chosen = str | UnsetType | None
 
 
@@ -29,7 +30,7 @@ def entries(records: Records, name: str, offsets: str = CODE_POINTS) -> Iterator
     if isinstance(records, str | os.PathLike):
         yield from jsonl.read(records, check)
         return
-    for number, each in enumerate(records, 1):
+    for number, each in enumerate(documents(records), 1):
         yield each if isinstance(each, Entry) else check(each, f"{name}, document {number}")
 
 

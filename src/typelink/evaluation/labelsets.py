@@ -26,6 +26,7 @@ class Relabeling(NamedTuple):
 def relabeling(gold: Set[str], predicted: Set[str], wanted: StrPath | None) -> Relabeling:
     """Compare labels by name, unless a map is wanted or they come from different sets."""
     labels = [*sorted(gold), *sorted(predicted - gold)]
+    labels.sort(key=len)  # of several spellings, the one with no stray sign names the type
     if wanted == EXACT:
         return Relabeling(EXACT, {label: label for label in labels}, set())
     maps = list(LABEL_MAPS.values())
@@ -51,7 +52,7 @@ def relabeling(gold: Set[str], predicted: Set[str], wanted: StrPath | None) -> R
 
 def _folded(label: str) -> str:
     """What is left of a label when the slips of typing it are taken away."""
-    return unicodedata.normalize("NFKC", label).strip().upper()
+    return unicodedata.normalize("NFKC", label).strip().removesuffix(".").upper()
 
 
 def one_set(labels: Set[str]) -> bool:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
 
 from typelink.kb.base import KnowledgeBase
+from typelink.labels.classes import Classes
 
 _OPAQUE = re.compile("[0-9]").search  # spares looking up most titles
 
@@ -13,7 +13,7 @@ class DisplayNames:
     """The names that a knowledge base has, if there is one."""
 
     def __init__(self, kb: KnowledgeBase | None) -> None:
-        self._kb = kb
+        self._kb, self._classes = kb, Classes(kb)
 
     def of_links(self, links: Iterable[str]) -> dict[str, str]:
         """The links that have a name, each with it."""
@@ -25,9 +25,4 @@ class DisplayNames:
 
     def of_classes(self, classes: Iterable[str]) -> dict[str, str]:
         """The classes that have a name, each with it."""
-        wanted = filter(_OPAQUE, dict.fromkeys(classes))
-        return {key: names[0] for key in wanted if (names := self._classes.get(key))}
-
-    @cached_property
-    def _classes(self) -> dict[str, tuple[str, ...]]:
-        return {} if self._kb is None else self._kb.class_names()
+        return self._classes.names(filter(_OPAQUE, dict.fromkeys(classes)))

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from typelink.errors import InputError
-from typelink.evaluation import Corpus
+from typelink.evaluation import Comparison, Corpus, compare
 from typelink.evaluation.choices import Records, entries
 from typelink.evaluation.comparison import POOLED
 from typelink.io.files import display_name, plain_name
@@ -16,13 +17,16 @@ from typelink.jobs.reporting import (
     offsets_of,
     revise_all,
 )
+from typelink.kb import open_kb
 from typelink.model.settings import METHODS
 
 FILES = "GOLD BASELINE [REVISED ...]"
 
 
-def corpora_of(groups: list[list[str]], methods: list[str], options: Options) -> list[Corpus]:
-    """A corpus for each group of `FILES`. The methods run only when its records are read."""
+def compare_files(
+    groups: list[list[str]], methods: list[str], options: Options, **settings: Any
+) -> Comparison:
+    """Compare on a corpus for each group of `FILES`. `settings` are for `compare`."""
     groups = [group for group in groups if group]
     if not groups or min(map(len, groups)) < 2:
         raise InputError(f"name two files or more for each corpus: {FILES}")
@@ -31,12 +35,16 @@ def corpora_of(groups: list[list[str]], methods: list[str], options: Options) ->
     if unknown := set(methods).difference(METHODS):
         raise InputError(f"there is no method {min(unknown)!r}; use one of {', '.join(METHODS)}")
     systems = _short_names(groups[0][2:], reserved=methods)
-    return [
+    kb = None if options.get("kb") is None else open_kb(options["kb"])
+    options = options | {"kb": kb}
+    corpora = [
         _corpus(name, gold, baseline, dict(zip(systems, revised, strict=True)), methods, options)
         for name, (gold, baseline, *revised) in zip(
             _short_names([group[1] for group in groups]), groups, strict=True
         )
     ]
+    labels, offsets = options.get("labels"), offsets_of(options)
+    return compare(*corpora, kb=kb, labels=labels, offsets=offsets, **settings)
 
 
 def _corpus(

@@ -98,7 +98,8 @@ def details(
             types = _strongest(types, wanted, MAX_TYPES, lowest_wins.get("type"))
             wanted = [mention.link, before.links[index], *(pair[1] for pair in pairs)]
             links = _strongest(links, wanted, MAX_LINKS, lowest_wins.get("link"))
-        row = [lead, tail if at + 1 == len(order) else "", pairs, cut, extra.link_source]
+        trail = tail if at + 1 == len(order) else ""
+        row: list[Any] = [lead, trail, pairs, cut, extra.link_source]
         if (explanation := extra.explanation) is not None:
             tools, chosen = explanation.tools, explanation.chosen
             # A factor's mention becomes a number of steps from this one.

@@ -1,5 +1,6 @@
 """What the page needs at once: a few numbers for every mention, the scores, and the sample."""
 
+import hashlib
 from array import array
 from typing import Any
 
@@ -81,7 +82,7 @@ class PageIndex:
 
         header, *lines = map(bytes.decode, self._sample.lines(len(order), self._names))
         drawn = order.argsort()[self._sample.rows()].tolist()
-        sample = {"header": header, "lines": lines, "mentions": drawn}
+        sample = msgspec.json.encode({"header": header, "lines": lines, "mentions": drawn})
         return {
             "signature": signature,
             "comparison": comparison,
@@ -90,7 +91,9 @@ class PageIndex:
             "strings": strings,
             "linkNames": self._names.of_links(used("Link")) | self._link_names,
             "hues": {label: hue(label) for label in used("Type")},
-            "sample": compressed(msgspec.json.encode(sample)),
+            "sample": compressed(sample),
+            # Verdicts are stored under this, so that no report with another sample gets them.
+            "sampleId": hashlib.sha256(sample).hexdigest()[:20],
             "columns": {
                 name: compressed(values.astype("<i4").tobytes()) for name, values in columns.items()
             },

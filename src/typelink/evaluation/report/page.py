@@ -82,8 +82,6 @@ def write_page(
             "setup": {name: printable(value) for name, value in setup.items()},
             "grid": {"types": MAX_TYPES, "links": MAX_LINKS},
         }
-        # Verdicts are stored under this, so they follow the sample and no other report gets them.
-        summary["sampleId"] = hashlib.sha256(summary["sample"].encode()).hexdigest()[:20]
         page.write(_data("summary", msgspec.json.encode(summary).replace(b"<", rb"\u003c")))
         page.write(tail)
 

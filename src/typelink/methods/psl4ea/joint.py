@@ -113,6 +113,7 @@ class JointSolver:
             t, k = facts.types[m][arguments[1]], facts.links[m][arguments[2]]
             if slope * (0.0 if k == NONE else scores.linked[k, t]) + constant > 0:
                 reached.add(m)  # otherwise the fast solver's answer satisfies it
+            # A rule forbids a pair if it is firm, and choosing the pair would mostly violate it.
             if hinges.weight[row] >= 1 and slope > 0 and slope + constant > 0.5:
                 barred.add((m, t, k))
         _avoid(barred, batch.candidates, facts, scores.unlinked)
