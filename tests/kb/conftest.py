@@ -11,14 +11,14 @@ from typelink.kb import build_kb
 def build(tmp_path):
     """Build from texts: `build(types="A\\tPerson")`, or `types={"a.ttl": ...}` to name files."""
 
-    def run(**sources):
+    def run(columns=None, **sources):
         paths = {}
         for role, files in sources.items():
             files = files if isinstance(files, dict) else {f"{role}.tsv": files}
             for name, text in files.items():
                 (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
             paths[role] = [tmp_path / name for name in files]
-        return build_kb(tmp_path / "test.kb", **paths)
+        return build_kb(tmp_path / "test.kb", columns=columns, **paths)
 
     return run
 

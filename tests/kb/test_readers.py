@@ -33,7 +33,7 @@ def item(qid, title=None, **claims):
 
     sites = {"enwiki": {"title": title}, "dewiki": {"title": "Gift"}} if title else []
     claims = {name: [statement(*each) for each in values] for name, values in claims.items()}
-    labels = {"en": {"value": f"The {title}"}}
+    labels = {"en": {"value": f"The {title}"}} if title else []
     return json.dumps({"id": qid, "claims": claims or [], "sitelinks": sites, "labels": labels})
 
 
@@ -106,7 +106,7 @@ def test_other_languages_on_request(cli, tmp_path):
     (tmp_path / "a.json").write_text(WIKIDATA)
     cli("kb", "build", "--types", tmp_path / "a.json", "--languages=de", "-o", tmp_path / "kb")
     found = cli("kb", "lookup", tmp_path / "kb", "https://de.wikipedia.org/wiki/Gift", "Gift")
-    assert found.out == "A_b\tQ5\tQ8\nGift\t(unknown)\n"
+    assert found.out == "A_b (The A b)\tQ5\tQ8\nGift\t(unknown)\n"
 
 
 def test_a_dump_in_another_language_keeps_its_links(build):
@@ -174,7 +174,7 @@ def test_name_tables(build):
         ("types", "a.tsv", "City\tA\nCity\tB\nPerson\tC\n", "line 1: the classes come first"),
         ("names", "a.tsv", "A\tB\t1\nA\tC\n", "line 2: 'A' has no weight"),
         ("names", "a.tsv", "A\tB\t-1\n", "line 1: '-1' is not a plain number"),
-        ("names", "a.tsv", "A\tB\t1,234\n", "line 1: '1,234' is not a plain number"),
+        ("names", "a.tsv", "A\tB\t1,234\nA\tC\t5\n", "line 1: '1,234' could have decimals"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "bytes",
 )
@@ -203,7 +203,7 @@ def test_fuzz_gives_facts_or_an_input_error(tmp_path, role):
         (tmp_path / name).write_bytes(data)
         try:
             with Facts(tmp_path, ()) as facts:
-                read_sources({role: [tmp_path / name]}, facts, tmp_path, progress=False)
+                read_sources({role: [tmp_path / name]}, {}, facts, tmp_path, progress=False)
             outcomes.add("read")
         except InputError as error:
             assert name in str(error)

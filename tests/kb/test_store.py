@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from typelink.errors import InputError
+from typelink.errors import InputError, TypelinkError
 from typelink.kb import StoredKB, build_kb, open_kb
 
 TYPES = "Abraham_Lincoln\tPresident\nEBay\tCompany\nAIDS\tDisease\nAids\tBand\nBare\towl:Thing\n"
@@ -39,7 +39,9 @@ def everything(kb):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_agrees_with_a_plain_closure_on_random_taxonomies(build, seed):
+def test_agrees_with_a_plain_closure_on_random_taxonomies(build, monkeypatch, seed):
+    if seed % 2:
+        monkeypatch.setattr("typelink.kb.selection._FEW", 0)
     chance = random.Random(seed)
     classes = [f"c{n}" for n in range(150)]
     parents = {c: chance.sample(classes, chance.choice([0, 1, 1, 1, 2])) for c in classes}
@@ -219,3 +221,18 @@ def test_the_article_q96_is_not_the_item(build, others):
 def test_a_table_can_mix_titles_and_items(build):
     kb = build(types="Q42\tPerson\nOslo\tCity\nRome\tCity\n", same_as="Q42\tDouglas_Adams\n")
     assert kb.classes_of(["Douglas_Adams"]) == [{"Person"}]
+
+
+@pytest.mark.parametrize("other", [b"", b"x" * 9999])
+def test_a_copy_over_a_file_in_use_gives_the_old_answers_or_an_error(kb, other):
+    before = kb.find(["Abe"], ("Agent",))
+    kb.path.write_bytes(other)
+    after = kb.find(["Abe"], ("Agent",))
+    assert (after.keys, after.member.tolist()) == (before.keys, [[True]])
+    with pytest.raises(TypelinkError, match="overwritten while in use"):
+        kb.candidates("Lincoln")
+
+
+def test_a_file_in_use_can_be_built_again(kb, build):
+    build(types="Other\tBand\n")
+    assert kb.classes_of(["EBay", "Other"]) == [{"Company", "Agent"}, set()]

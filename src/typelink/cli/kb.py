@@ -1,6 +1,7 @@
 """`typelink kb`: build and inspect knowledge bases."""
 
 import argparse
+import json
 import logging
 from typing import Any
 
@@ -10,12 +11,15 @@ from typelink.cli import kb_get
 from typelink.cli.contact import add_contact_flag
 from typelink.errors import InputError
 from typelink.io.files import open_output
+from typelink.io.terminal import printable
 from typelink.kb import SparqlKB, StoredKB, build_kb, open_kb
+from typelink.kb.describe import describe, examples
 
 _SOURCES = {
     "types": "entities' classes: rows of entity<TAB>class..., or a DBpedia, YAGO, Wikidata or "
-    "other RDF dump, whose taxonomy, redirects and same-as links are read too",
-    "taxonomy": "rows of class<TAB>parent..., or an ontology",
+    "other RDF dump, whose taxonomy, redirects and same-as links are read too; or a SKOS, OWL "
+    "or OBO file whose concepts are the entities",
+    "taxonomy": "rows of class<TAB>parent..., or an ontology in RDFS, OWL, SKOS or OBO",
     "redirects": "rows of old name<TAB>entity, or DBpedia's redirects",
     "same-as": "rows of one entity's names, such as QID<TAB>title, or a dump of such links",
     "names": "for the offline linker: rows of name<TAB>entity<TAB>weight, or a dump's labels, "
@@ -41,10 +45,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
             help=meaning,
         )
     build.add_argument(
+        "--columns",
+        nargs="+",
+        action="extend",
+        default=[],
+        type=_columns,
+        metavar="ROLE=COLUMNS",
+        help="which columns of a table to read, by heading or number, in the order of the rows "
+        "above: types=name,type or names=2,1,3; ROLE is one of those options, or one file",
+    )
+    build.add_argument(
         "--languages",
         nargs="+",
         action="extend",
         default=[],
+        type=str,
         metavar="CODE",
         help="Wikipedias beside the English whose titles and labels to take from dumps, such as de",
     )
@@ -57,7 +72,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action.add_argument("kb", metavar="KB", help="a knowledge base, or a SPARQL endpoint")
         action.add_argument("--json", action="store_true", help="print JSON")
         add_contact_flag(action)
-    lookup.add_argument("links", nargs="+", metavar="LINK", help="a title, URL, IRI or QID")
+    lookup.add_argument(
+        "links", nargs="+", type=str, metavar="LINK", help="a title, URL, IRI or QID"
+    )
     lookup.add_argument(
         "--names", action="store_true", help="take each LINK as a name, and list its candidates"
     )
@@ -75,8 +92,13 @@ def run(options: argparse.Namespace) -> None:
         output.write("".join(f"{line}\n" for line in lines).encode())
 
 
+def _columns(text: str) -> tuple[str, list[str]]:
+    role, _, columns = text.rpartition("=")
+    return role, columns.split(",")
+
+
 def _build(options: argparse.Namespace) -> None:
-    summary = build_kb(
+    kb = build_kb(
         options.output,
         types=options.types,
         taxonomy=options.taxonomy,
@@ -84,13 +106,16 @@ def _build(options: argparse.Namespace) -> None:
         same_as=options.same_as,
         names=options.names,
         labels=options.labels,
+        columns=dict(options.columns),
         languages=options.languages,
         progress=True,
-    ).summary
+    )
+    summary = kb.summary
     logging.getLogger(__name__).info(
         f"Built {options.output}: {summary.entities:,} entities, {summary.classes:,} classes "
         f"(vocabulary: {summary.vocabulary}), {summary.redirects:,} redirects, "
-        f"{summary.same_as:,} same-as links, {summary.names:,} names."
+        f"{summary.same_as:,} same-as links, {summary.names:,} names. For example:"
+        + "".join(f"\n  {printable(line)}" for line in examples(kb))
     )
 
 
@@ -107,7 +132,7 @@ def _info(options: argparse.Namespace) -> list[str]:
     for role, files in fields.pop("sources", {}).items():
         fields[f"{role} from"] = ", ".join(files)
     return [
-        f"{name.replace('_', ' '):<16}{value:{',' if isinstance(value, int) else ''}}"
+        printable(f"{name.replace('_', ' '):<16}{value:{',' if isinstance(value, int) else ''}}")
         for name, value in fields.items()
     ]
 
@@ -121,15 +146,20 @@ def _lookup(options: argparse.Namespace) -> list[str]:
         if options.json:
             return [_json({"name": name, "candidates": table}) for name, table in tables]
         return [
-            f"{name}\t{row}"
+            _row([name, *cells])
             for name, table in tables
-            for row in [f"{e}\t{p:.4g}" for e, p in table.items()] or ["(unknown)"]
+            for cells in [[e, f"{p:.4g}"] for e, p in table.items()] or [["(unknown)"]]
         ]
-    rows = zip(links, kb.find(links).keys, map(sorted, kb.classes_of(links)), strict=True)
+    found = describe(kb, links)
     if options.json:
-        return [_json({"link": link, "entity": key, "classes": cs}) for link, key, cs in rows]
-    return ["\t".join([key, *(classes or ["(unknown)"])]) for _, key, classes in rows]
+        return [_json(each._asdict()) for each in found]
+    return [_row(each.cells() + ([] if each.classes else ["(unknown)"])) for each in found]
+
+
+def _row(cells: list[str]) -> str:
+    return "\t".join(map(printable, cells))
 
 
 def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return text if printable(text) == text else json.dumps(value, separators=(",", ":"))

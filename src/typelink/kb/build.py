@@ -2,16 +2,18 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import numpy as np
 
 from typelink.errors import InputError
 from typelink.io.files import StrPath, display_name, replacing
 from typelink.io.guard import protect_inputs
 from typelink.kb import container
-from typelink.kb.facts import Facts
+from typelink.kb.facts import Classes, Facts
 from typelink.kb.store import StoredKB
 from typelink.kb.taxonomy import LANDMARKS
 
@@ -30,11 +32,14 @@ def build_kb(
     same_as: Paths = (),
     names: Paths = (),
     labels: Paths = (),
+    columns: Mapping[str, Sequence[str | int]] | None = None,
     languages: Sequence[str] = (),
     progress: bool = False,
 ) -> StoredKB:
     """Build a knowledge base from tables or dumps, and open it.
 
+    `columns` says which columns of a table to read, in the order of its role's rows, by heading or
+    by number from 1. Its keys are roles, such as "types", or the tables' paths.
     `languages` are the Wikipedias, beside the English, whose titles are taken from dumps.
     `output` is written whole or not at all. With `progress`, a terminal shows bars.
     """
@@ -49,12 +54,13 @@ def build_kb(
         for role, paths in given.items()
     }
     protect_inputs(chain(*sources.values()), [output])
+    chosen = _chosen_columns(columns or {}, sources)
     with (
         replacing(output) as partial,
         TemporaryDirectory(".partial", ".typelink-", partial.parent) as scratch,
     ):
         with Facts(Path(scratch), languages) as facts:
-            read_sources(sources, facts, Path(scratch), progress)
+            read_sources(sources, chosen, facts, Path(scratch), progress)
         classes, user_tables = facts.classes(), facts.user_tables
         del facts
         if not len(classes.given):
@@ -71,7 +77,43 @@ def build_kb(
         del work  # it maps files in the scratch folder
         if not len(classes.edges):
             _check_flat(StoredKB(partial), sources["taxonomy"])
+        else:
+            _check_joined(classes)
     return StoredKB(output)
+
+
+def _chosen_columns(
+    columns: Mapping[str, Sequence[str | int]], sources: dict[str, list[StrPath]]
+) -> dict[tuple[str, StrPath], list[str]]:
+    """The columns that the user named, for each role and file. A file's own come first."""
+    chosen: dict[tuple[str, StrPath], list[str]] = {}
+    for key in sorted(columns, key=lambda key: key.replace("-", "_") not in sources):
+        tables = [
+            (role, path)
+            for role, paths in sources.items()
+            for path in paths
+            if key.replace("-", "_") == role or Path(key) in (Path(path), Path(Path(path).name))
+        ]
+        if not tables or isinstance(columns[key], str) or len(columns[key]) < 2:
+            raise InputError(
+                f"the columns for {key!r} need one of this build's roles or files, and two or "
+                "more headings or numbers, as in --columns types=name,type"
+            )
+        chosen |= {table: list(map(str, columns[key])) for table in tables}
+    return chosen
+
+
+def _check_joined(classes: Classes) -> None:
+    """Types and a taxonomy that spell their classes differently have nothing in common."""
+    in_taxonomy = np.zeros(len(classes.keys), bool)
+    in_taxonomy[classes.edges] = True
+    if not in_taxonomy[classes.given].any():
+        logging.getLogger(__name__).warning(
+            "None of the entities' classes, such as %s, is in the taxonomy, which has %s and the "
+            "like. Spell the classes the same way in both.",
+            classes.keys[classes.given[0]],
+            classes.keys[classes.edges[0, 0]],
+        )
 
 
 def _check_flat(kb: StoredKB, taxonomy: list[StrPath]) -> None:

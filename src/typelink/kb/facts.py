@@ -1,7 +1,7 @@
 """What the readers find, spooled to disk for the build."""
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from enum import IntEnum
 from itertools import compress
@@ -11,9 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from typelink.kb.identifiers import class_key, is_trivial, languages_of
+from typelink.kb.identifiers import (
+    NAMESPACES,
+    class_key,
+    entity_key,
+    is_trivial,
+    languages_of,
+    other_obo_key,
+)
 from typelink.kb.ragged import Ints
-from typelink.kb.spellings import name_key
+from typelink.kb.spellings import name_keys
 
 TABLES = {
     "types": {"entity": "VARCHAR"},
@@ -40,6 +47,7 @@ class Rank(IntEnum):
 
 
 _BATCH = 4096
+_ENCYCLOPEDIAS = (*NAMESPACES.values(), "https://schema.org/")
 
 
 class Classes(NamedTuple):
@@ -84,9 +92,13 @@ class Facts(ExitStack):
         self._entities: list[str] = []
         self._classes: list[str] = []
         self._ends: list[int] = []
+        self._names: list[tuple[str, str, float]] = []
         self._rows = dict.fromkeys(TABLES, 0)
         self.user_tables: list[tuple[str, range]] = []
         """The rows of each spool that came from one table, where a bare Q96 can be a title."""
+        self._ontology_classes: dict[str, None] = {}
+        self.deprecated: set[str] = set()
+        """The IRIs of an ontology's former classes."""
         self.count = 0
         self.languages = {"en", *languages}
         """The Wikipedias whose titles are kept: also any that the sources are about."""
@@ -111,7 +123,10 @@ class Facts(ExitStack):
                 self.flush()
 
     def flush(self) -> None:
-        """Number and spool the waiting types, which is much faster than a row at a time."""
+        """Number and spool the waiting facts, which is much faster than a row at a time."""
+        if self._names:
+            self.add_names(*zip(*self._names, strict=True))
+            self._names = []
         # The fastest way through a large dict. It gives a tuple only for two keys or more.
         numbers = np.array(itemgetter("", "", *self._classes)(self._numbers), np.int32)[2:]
         kept = numbers >= 0
@@ -124,6 +139,18 @@ class Facts(ExitStack):
         self.languages.update(languages_of(text))
         self.count += len(self._ends)
         self._entities, self._classes, self._ends = [], [], []
+
+    def add_concept(self, name: str) -> None:
+        """Add a node of a taxonomy as an entity. Its classes are itself and those above it."""
+        self.add_types(key := entity_key(name), [name])
+        if other := other_obo_key(key):
+            self.add_link("redirects", other, key)
+
+    def add_ontology_class(self, iri: str) -> None:
+        """Note a class that is an entity too, if the ontology turns out to have few others."""
+        if not iri.startswith(_ENCYCLOPEDIAS):
+            self._ontology_classes[iri] = None
+            self.count += 1
 
     def add_parents(self, child: str, parents: Iterable[str]) -> None:
         self.count += 1
@@ -152,10 +179,18 @@ class Facts(ExitStack):
             self._write["disambiguation_pages"](f"{page}\n")
 
     def add_name(self, name: str, entity: str, weight: float) -> None:
-        self.count += 1
-        if weight and entity and name.strip("_ "):
-            self._rows["names"] += 1
-            self._write["names"](f"{name_key(name)}{SEPARATOR}{entity}{SEPARATOR}{weight}\n")
+        self._names.append((name, entity, weight))
+        if len(self._names) == _BATCH:
+            self.flush()
+
+    def add_names(
+        self, names: Sequence[str], entities: Sequence[str], weights: Sequence[object]
+    ) -> None:
+        """Add a table's columns. A weight is a number, or the text of one."""
+        self.count += len(names)
+        rows = map(SEPARATOR.join, zip(name_keys(names), entities, map(str, weights), strict=True))
+        self._write["names"]("\n".join([*rows, ""]))
+        self._rows["names"] += len(names)
 
     def add_label(self, subject: str, label: str, rank: Rank) -> None:
         """Name an entity or a class. The build works out which of the two the key is."""
@@ -163,8 +198,26 @@ class Facts(ExitStack):
         if subject and (label := " ".join(label.split())):
             self._write["labels"](f"{subject}{SEPARATOR}{label}{SEPARATOR}{rank:d}\n")
 
+    def language_rank(self, language: str) -> Rank:
+        """How good a label in this language is at best. `mul` stands for all, or none."""
+        if language in ("en", "mul"):
+            return Rank.PREFERRED if language == "en" else Rank.UNTAGGED
+        return Rank.REQUESTED_LANGUAGE if language in self.languages else Rank.ANY_LANGUAGE
+
+    def is_class(self, name: str) -> bool:
+        """Whether the sources so far have this class."""
+        return class_key(name) in self._numbers.by_key
+
+    def finish(self) -> None:
+        """Add what depends on all the sources."""
+        if len(self._ontology_classes) > len(self._counts):  # as in HPO, ChEBI or Mondo
+            for iri in self._ontology_classes:
+                if iri not in self.deprecated:
+                    self.add_concept(iri)
+        self.flush()
+
     def classes(self) -> Classes:
-        """What has been added and flushed."""
+        """What has been added and flushed. Nothing can be added while the result is held."""
         edges, counts, given = map(np.asarray, (self._edges, self._counts, self._given))
         return Classes(
             list(self._numbers.by_key), edges.reshape(-1, 2), counts, given, self._numbers

@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote
 DBPEDIA = "http://dbpedia.org/resource/"
 WIKIDATA = "http://www.wikidata.org/entity/"
 YAGO = "http://yago-knowledge.org/resource/"
+OBO = "http://purl.obolibrary.org/obo/"
 
 QID_PATTERN = "Q[1-9][0-9]{0,8}"
 is_qid = re.compile(QID_PATTERN).fullmatch
@@ -34,6 +35,7 @@ _PLAIN_RESOURCE = re.compile(
 ).fullmatch
 _PLAIN_BYTES = bytes(code for code in range(33, 127) if code not in b":/%<")
 _IRI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://|(?:urn|mailto|tag|doi):").match
+_OBO_TERM = re.compile(rf"{re.escape(OBO)}([A-Za-z]+)_(\w+)|([A-Za-z]+):(\w+)").fullmatch
 _CHAPTERS = re.compile(r"http://([a-z-]+)\.dbpedia\.org/resource/").findall
 _NEVER_IN_IRI = r'\x00-\x20"<>\[\\\]^`{|}\x7f-\x9f\ue000-\uf8ff\ufdd0-\ufdef\ufff0-\uffff'
 _UNSAFE = re.compile(rf"[{_NEVER_IN_IRI}\U000e0000-\U0010ffff#%?]")
@@ -94,6 +96,13 @@ def yago3_key(key: str) -> str:
         if len(language) in (2, 3) and language.isalpha() and language.islower():
             return title_key(title, language)
     return f"dbpedia:{name}" if is_qid(name) else name
+
+
+def other_obo_key(key: str) -> str | None:
+    """The IRI of an OBO identifier such as HP:0000118, or the identifier of such an IRI."""
+    if match := _OBO_TERM(key):
+        return f"{match[1]}:{match[2]}" if match[1] else f"{OBO}{match[3]}_{match[4]}"
+    return None
 
 
 def title_of(key: str) -> str | None:

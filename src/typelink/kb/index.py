@@ -19,6 +19,7 @@ def index(
 ) -> Contents:
     """Fill the workspace's arrays, and say what they hold."""
     class_ids = _store_classes(work, classes)
+    naming.drop_empty_names(work)
     naming.find_class_labels(work, classes, class_ids)
     titles.settle(work, user_tables)
     ids, kinds = _number_entities(work)

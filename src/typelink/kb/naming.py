@@ -16,6 +16,10 @@ _CODE = r"(.*[/#:])?([A-Z]+_)?[^_/#:]*[0-9][^_/#:]*"
 _SPELLING = "split_part(name, chr(9), 2)"
 
 
+def drop_empty_names(work: Workspace) -> None:
+    work.run("DELETE FROM names WHERE name = chr(9) OR entity IS NULL OR weight = 0")
+
+
 def find_class_labels(work: Workspace, classes: Classes, ids: Ints) -> None:
     """Move the classes' labels to a table of their own, leaving those of entities."""
     with work.path("class_subjects").open("w", encoding="utf-8", newline="\n") as file:
@@ -72,7 +76,8 @@ def store_class_labels(work: Workspace, titled: bool) -> int:
 def store_entity_labels(work: Workspace, titled: bool) -> int:
     """Store each entity's best label, unless it repeats the title, and count them.
 
-    An entity whose key spells no name, and that has no label, gets its best name in the name table.
+    An entity whose key spells no name, and that has no label, gets an alias or else its best name
+    in the name table.
     """
     opaque = f"item NOT NULL OR regexp_full_match(key, '{_CODE}')"
     if titled:
@@ -84,10 +89,10 @@ def store_entity_labels(work: Workspace, titled: bool) -> int:
             WITH keys AS NOT MATERIALIZED (FROM entities JOIN numbers USING (id)),
             offered AS (
                 SELECT owner, label, rank, own != owner AS moved, labels.rowid::DOUBLE AS place
-                FROM labels JOIN keys ON key = entity WHERE rank < {Rank.ALIAS:d}
+                FROM labels JOIN keys ON key = entity WHERE (rank < {Rank.ALIAS:d} OR {opaque})
                     AND (own = owner OR key NOT IN (SELECT source FROM redirects))
                 UNION ALL
-                SELECT owner, {_SPELLING}, {Rank.ALIAS:d}, false, -weight
+                SELECT owner, {_SPELLING}, {Rank.ALIAS + 1}, false, -weight
                 FROM names JOIN (FROM keys WHERE own = owner AND ({opaque})) ON key = entity
             ),
             best AS (

@@ -6,6 +6,7 @@ The search walks the stored trie, so it needs no index of its own.
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -20,12 +21,15 @@ _FULL_STOP = re.compile(r"(?<=[^\W\d_])\.")
 _LONGEST = 200
 
 
-def name_key(name: str) -> str:
-    """A name as the name table holds it: its spellings in any letter case share a prefix."""
-    if not name.isascii():
-        name = unicodedata.normalize("NFC", name).replace("’", "'")
-    name = " ".join(name.replace("_", " ").split())
-    return f"{name.casefold()}\t{name}"
+def name_keys(names: Sequence[str]) -> list[str]:
+    """Names as the name table holds them: the spellings in any letter case share a prefix."""
+    tidy = map(" ".join, map(str.split, names))
+    text = "\n".join(tidy).replace("’", "'")
+    if "_" in text:
+        text = "\n".join(map(" ".join, map(str.split, text.replace("_", " ").split("\n"))))
+    text = unicodedata.normalize("NFC", text)
+    pairs = zip(text.casefold().split("\n"), text.split("\n"), strict=True)
+    return list(map("\t".join, pairs))[: len(names)]
 
 
 def plain(name: str) -> str:

@@ -4,7 +4,8 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import compress, repeat
+from itertools import compress, groupby, repeat
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ from typelink.kb.identifiers import (
 )
 from typelink.kb.ragged import Ints, Ragged, Texts, distinct_rows, places_in
 from typelink.kb.selection import Selection
-from typelink.kb.spellings import name_key, plain, search
+from typelink.kb.spellings import name_keys, plain, search
 from typelink.kb.taxonomy import reachable
 
 _CHUNK = 1 << 17
@@ -72,14 +73,17 @@ class StoredKB:
         closed = {s: self._closure(values[starts[s] : starts[s + 1]].tolist()) for s in set(sets)}
         return [closed[s] for s in sets]
 
-    def class_names(self) -> dict[str, tuple[str, ...]]:
+    def class_names(self, classes: Iterable[str] | None = None) -> dict[str, tuple[str, ...]]:
+        """As the protocol says, or only for those of these keys that are classes here."""
+        trie = self._classes
+        ids = dict(trie.items()) if classes is None else {k: trie[k] for k in classes if k in trie}
         names: dict[int, tuple[str, ...]] = {}
         if self.summary.class_labels:
             owners = self._file["class_label_owners"]
-            texts = self._texts("class_label").take(np.arange(len(owners)))
-            for owner, text in zip(owners.tolist(), texts, strict=True):
-                names[owner] = (*names.get(owner, ()), text)
-        return {key: names.get(number, ()) for key, number in self._classes.items()}
+            rows = np.flatnonzero(np.isin(owners, list(ids.values())))
+            pairs = zip(owners[rows].tolist(), self._texts("class_label").take(rows), strict=True)
+            names = {n: tuple(text for _, text in own) for n, own in groupby(pairs, itemgetter(0))}
+        return {key: names.get(number, ()) for key, number in ids.items()}
 
     def entity_names(self, links: Sequence[str]) -> list[str | None]:
         if not self.summary.labels:
@@ -112,6 +116,12 @@ class StoredKB:
             ids = ids[np.arange(limit) * len(ids) // max(limit, 1)]
         return self._keys(ids)
 
+    def sample_names(self, limit: int) -> list[str]:
+        """Up to `limit` names of the name table, spread evenly."""
+        size = self.summary.names
+        rows = dict.fromkeys((2 * place + 1) * size // (2 * limit) for place in range(limit))
+        return [self._names.restore_key(row).decode().split("\t")[1] for row in rows if size]
+
     def candidates(self, name: str) -> dict[str, float]:
         """The entities that a name can mean, with their probabilities, best first.
 
@@ -135,7 +145,7 @@ class StoredKB:
         return list(dict.fromkeys(compress(keys, sets.tolist())))
 
     def _name_rows(self, name: str) -> list[int]:
-        key = name_key(name)
+        (key,) = name_keys([name])
         if (row := self._names.get(key.encode())) is not None:
             return [row]
         folded, name = key.split("\t")

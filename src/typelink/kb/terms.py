@@ -1,11 +1,12 @@
 """The RDF terms that dumps and endpoints state their facts with."""
 
-from typelink.kb.identifiers import NAMESPACES, YAGO
+from typelink.kb.identifiers import NAMESPACES, OBO, YAGO
 
 _DBO, _OWL, _RDF, _RDFS, _SCHEMA, _SKOS = (
     NAMESPACES[prefix] for prefix in ("dbo", "owl", "rdf", "rdfs", "schema", "skos")
 )
 _WDT = "http://www.wikidata.org/prop/direct/"
+_OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
 
 TYPE = f"{_RDF}type"
 INSTANCE_OF = f"{_WDT}P31"
@@ -18,10 +19,27 @@ ABOUT = f"{_SCHEMA}about"
 PAGE = (f"{_SCHEMA}sameAs", f"{_SCHEMA}mainEntityOfPage", f"{_SCHEMA}url", f"{YAGO}hasWikipediaUrl")
 """From an entity to its Wikipedia article."""
 LABEL = (f"{_SKOS}prefLabel", f"{_RDFS}label")
-ALIAS = (f"{_SKOS}altLabel", f"{_SCHEMA}alternateName")
+ALIAS = (f"{_SKOS}altLabel", f"{_SCHEMA}alternateName", f"{_OBO_IN_OWL}hasExactSynonym")
+LOOSE_ALIAS = (
+    f"{_SKOS}hiddenLabel",
+    *(f"{_OBO_IN_OWL}has{kind}Synonym" for kind in ("Related", "Narrow", "Broad")),
+)
+"""Names by which text may mention a thing, though they do not mean quite the same."""
+BROADER = (f"{_SKOS}broader", f"{_SKOS}broaderTransitive")
+NARROWER = (f"{_SKOS}narrower", f"{_SKOS}narrowerTransitive")
+DEPRECATED = f"{_OWL}deprecated"
+REPLACED_BY = f"{OBO}IAO_0100001"
+FORMER_ID = f"{_OBO_IN_OWL}hasAlternativeId"
 
-METACLASSES = frozenset({f"{_RDFS}Class", f"{_OWL}Class", f"{_OWL}Ontology"})
-"""What has one of these is no entity."""
+CLASS = frozenset({f"{_RDFS}Class", f"{_OWL}Class"})
+CONCEPT = f"{_SKOS}Concept"
+METACLASSES = CLASS | {
+    f"{_OWL}Ontology",
+    *(_SKOS + name for name in ("ConceptScheme", "Collection", "OrderedCollection")),
+    "http://www.w3.org/2008/05/skos-xl#Label",
+}
+"""What has one of these is no individual."""
+NOT_OF_INDIVIDUALS = METACLASSES | {CONCEPT}
 PAGE_CLASSES = frozenset({f"{_SCHEMA}Article", f"{_SCHEMA}Dataset"})
 """What Wikidata's dumps call their sitelinks and their own pages."""
 UNKNOWN_VALUE = "/.well-known/genid/"

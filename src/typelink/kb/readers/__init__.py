@@ -10,7 +10,7 @@ from pathlib import Path
 from typelink.errors import InputError
 from typelink.io.files import StrPath, display_name, open_bytes, plain_name
 from typelink.kb.facts import Facts
-from typelink.kb.readers import delimited, rdf, wikidata
+from typelink.kb.readers import delimited, obo, rdf, wikidata, yago3
 from typelink.kb.readers.streams import Stream, streams
 
 _TAKEN_FROM_DUMPS = {
@@ -21,12 +21,17 @@ _TAKEN_FROM_DUMPS = {
     "names": {"names", "redirects", "labels"},
     "labels": {"labels"},
 }
+_NAMING = ("names", "labels")
 _JSON = re.compile(rb'\s*(\[\s*$|\[?\s*\{\s*")').match
 _FOREIGN = re.compile(rb"\s*<(!doctype html|html)|version https://git-lfs", re.IGNORECASE).match
 
 
 def read_sources(
-    sources: Mapping[str, Sequence[StrPath]], facts: Facts, scratch: Path, progress: bool
+    sources: Mapping[str, Sequence[StrPath]],
+    columns: Mapping[tuple[str, StrPath], list[str]],
+    facts: Facts,
+    scratch: Path,
+    progress: bool,
 ) -> None:
     """Read each role's files. A dump that has several roles is read once."""
     roles: dict[StrPath, list[str]] = {}
@@ -41,11 +46,11 @@ def read_sources(
     for path, waiting in roles.items():
         before, empty = facts.count, True
         while waiting:
-            done = 1
+            done, chosen = 1, columns.get((waiting[0], path), [])
             with closing(streams(path, scratch, progress)) as members:
                 for stream in members:
                     if stream.head:
-                        empty, done = False, max(done, _read(stream, waiting, facts))
+                        empty, done = False, max(done, _read(stream, waiting, chosen, facts))
             waiting = waiting[done:]
         facts.flush()
         if facts.count == before and not empty:
@@ -55,30 +60,33 @@ def read_sources(
                 raise InputError(
                     f"{', '.join(map(display_name, paths))}: nothing here serves as "
                     f"--{role.replace('_', '-')}; check that each file follows the right option"
+                    + (", and name its language with --languages" if role in _NAMING else "")
                 )
         if facts.count == before:
             logging.getLogger(__name__).warning("%s adds nothing.", display_name(path))
+    facts.finish()
 
 
-def _read(stream: Stream, roles: list[str], facts: Facts) -> int:
+def _read(stream: Stream, roles: list[str], columns: list[str], facts: Facts) -> int:
     """Read a file for as many of its roles as one pass can serve, and say how many."""
     if stream.head.startswith(codecs.BOM_UTF8):
         stream.data.read(len(codecs.BOM_UTF8))
     head, suffix = stream.head, plain_name(stream.name).suffix.lower()
     if _FOREIGN(head):
         raise InputError(f"{stream.name} is a web page or a pointer, not the data; fetch it again")
+    if rdf.is_other_owl(head):
+        raise stream.error(None, "this OWL syntax is not RDF; save it as RDF/XML, Turtle or OBO")
     wanted = set().union(*(_TAKEN_FROM_DUMPS[role] for role in roles))
-    try:
-        if rdf.is_yago3_table(head):
-            rdf.read_yago3_table(stream, wanted, facts)
-        elif syntax := rdf.syntax_of(head, suffix):
-            rdf.read(stream, syntax, wanted, facts)
-        elif _JSON(head):
-            wikidata.read(stream, wanted, facts)
-        else:
-            with facts.user_table(roles[0]):
-                delimited.read(stream, roles[0], facts)
-            return 1
-    except UnicodeDecodeError as error:
-        raise InputError(f"{stream.name} is not UTF-8 text; save it as UTF-8") from error
+    if yago3.is_table(head):
+        yago3.read(stream, wanted, facts)
+    elif syntax := rdf.syntax_of(head, suffix):
+        rdf.read(stream, syntax, wanted, facts)
+    elif suffix == ".obo" or obo.is_obo(head):
+        obo.read(stream, wanted, facts)
+    elif _JSON(head):
+        wikidata.read(stream, wanted, facts)
+    else:
+        with facts.user_table(roles[0]):
+            delimited.read(stream, roles[0], columns, facts)
+        return 1
     return len(roles)

@@ -3,15 +3,16 @@
 import io
 import lzma
 import os
+import re
 import threading
 import zipfile
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, AnyStr
 
 from tqdm import tqdm
 
@@ -19,34 +20,56 @@ from typelink.errors import InputError
 from typelink.io.files import StrPath, display_name, open_bytes
 
 MAX_LINE = 1 << 20
+MAX_DUMP_LINE = 64 << 20
+NOT_UTF8 = "this is not UTF-8 text; save the file as UTF-8"
+not_text = re.compile("[\0\udc80-\udcff]").search
 
-_HEAD = 1 << 16
-_DATA_SUFFIXES = {".tsv", ".csv", ".ttl", ".nt", ".nq", ".n3", ".owl", ".rdf", ".json"}
+_HEAD = _CHUNK = 1 << 16
+_DATA_SUFFIXES = {".tsv", ".csv", ".ttl", ".nt", ".nq", ".n3", ".owl", ".rdf", ".json", ".obo"}
 
 
-class Stream(NamedTuple):
+@dataclass
+class Stream:
     """One file's bytes, and what messages call it."""
 
     name: str
     data: io.BufferedReader
+    line_count: int = 0
+    """How many lines have been read in chunks."""
+    unended_line: int = 0
+    """The last line's number, once it is known to lack a line end, as in a file that was cut."""
 
     @property
     def head(self) -> bytes:
         """The next bytes, left unread."""
         return self.data.peek(_HEAD)[:_HEAD]
 
-    def lines(self) -> Iterator[str]:
-        """The text, with any line end as a line feed."""
-        text = io.TextIOWrapper(self.data, encoding="utf-8")
-        for number, line in enumerate(iter(partial(text.readline, MAX_LINE), ""), 1):
-            if len(line) == MAX_LINE:
-                raise self.error(number, f"the line is over the limit of {MAX_LINE:,} characters")
-            if "\0" in line:
-                raise self.error(number, "this is not UTF-8 text; save the table as UTF-8 TSV")
-            yield line
+    def chunks(self) -> Iterator[tuple[int, bytes]]:
+        """Runs of whole lines, with the number of each run's first."""
+        return self._chunks(self.data, b"\n", MAX_DUMP_LINE)
 
-    def error(self, line: int, cause: str) -> InputError:
-        return InputError(f"{self.name}, line {line}: {cause}")
+    def text_chunks(self) -> Iterator[tuple[int, str]]:
+        """Likewise as text, with any line end as a line feed. Bytes that are not UTF-8 become
+        surrogates, so that they cost only their line."""
+        text = io.TextIOWrapper(self.data, encoding="utf-8", errors="surrogateescape")
+        return self._chunks(text, "\n", MAX_LINE)
+
+    def error(self, line: int | None, cause: str) -> InputError:
+        return InputError(cause, f"{self.name}, line {line}" if line else self.name)
+
+    def _chunks(self, file: Any, end: AnyStr, limit: int) -> Iterator[tuple[int, AnyStr]]:
+        while chunk := file.read(_CHUNK):
+            rest = file.readline(limit)
+            chunk += rest
+            first = self.line_count + 1
+            self.line_count += chunk.count(end)
+            if not chunk.endswith(end):
+                self.unended_line = self.line_count = self.line_count + 1
+                if len(rest) == limit:
+                    raise self.error(
+                        self.line_count, f"the line is over the limit of {limit >> 20} MiB"
+                    )
+            yield first, chunk
 
 
 def streams(path: StrPath, scratch: Path, progress: bool) -> Generator[Stream]:
@@ -126,7 +149,7 @@ def _un7z(path: StrPath, scratch: Path, progress: bool) -> Iterator[Stream]:
             raise _damaged(path, error) from error
         for name in names:
             for stream in streams(Path(folder, name), scratch, progress):
-                yield stream._replace(name=f"{path}/{name}")
+                yield replace(stream, name=f"{path}/{name}")
 
 
 @contextmanager

@@ -1,17 +1,14 @@
 """Wikidata's JSON dump: an array, or plain lines, with one entity a line."""
 
-from functools import partial
 from typing import Any
 
 import msgspec
 from msgspec.structs import astuple
 
-from typelink.errors import InputError
 from typelink.kb.facts import Facts, Rank
 from typelink.kb.identifiers import is_qid, title_key
+from typelink.kb.readers.skipping import Skipped
 from typelink.kb.readers.streams import Stream
-
-MAX_LINE = 64 << 20
 
 _Empty = tuple[()]  # how old dumps write an empty map
 
@@ -67,28 +64,25 @@ def read(stream: Stream, wanted: set[str], facts: Facts) -> None:
     languages = ["en", "mul", *sorted(facts.languages - {"en", "mul"})]
     decode = msgspec.json.Decoder(_named_entity(languages)).decode
     sites = {_site(language): language for language in sorted(facts.languages)}
-    open_array = False
-    for number, line in enumerate(iter(partial(stream.data.readline, MAX_LINE), b""), 1):
-        if len(line) == MAX_LINE:
-            raise stream.error(number, f"the line is over the limit of {MAX_LINE >> 20} MiB")
-        line = line.strip().removesuffix(b",")
-        if line in (b"[", b"]"):
-            open_array = line == b"["
-        elif line:
-            try:
-                entity = decode(line)
-            except (msgspec.DecodeError, RecursionError) as error:
-                raise stream.error(
-                    number,
-                    f"not a whole Wikidata entity ({error}); the dump is cut short, "
-                    "or does not have one entity a line",
-                ) from error
-            if is_qid(entity.id):
-                _take(entity, sites, wanted, facts)
-                if "labels" in wanted:
-                    _take_names(entity, languages, wanted, facts)
+    open_array, skipped = False, Skipped(stream)
+    for first, chunk in stream.chunks():
+        for number, line in enumerate(chunk.split(b"\n"), first):
+            line = line.strip().removesuffix(b",")
+            if line in (b"[", b"]"):
+                open_array = line == b"["
+            elif line:
+                try:
+                    entity = decode(line)
+                except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+                    skipped.add(number, f"not a whole Wikidata entity on one line ({error})")
+                    continue
+                if is_qid(entity.id):
+                    _take(entity, sites, wanted, facts)
+                    if "labels" in wanted:
+                        _take_names(entity, languages, wanted, facts)
+    skipped.finish()
     if open_array:
-        raise InputError(f"{stream.name}: the dump is cut short (no closing ]); fetch it again")
+        raise stream.error(None, "the dump is cut short (no closing ]); fetch it again")
 
 
 def _take(entity: Any, sites: dict[str, str], wanted: set[str], facts: Facts) -> None:

@@ -1,0 +1,77 @@
+"""The words that tables head their columns with."""
+
+import re
+
+_ENTITY = "entity annotation instance item resource link uri iri url qid subject s id title page"
+_CLASS = "class type instanceof category concept kind object o"
+_PARENT = "parent superclass subclassof broader supertype hypernym isa"
+_TARGET = "target to new redirect sameas object o"
+_NAME = "name label preflabel mention surfaceform anchor anchortext text term"
+_ALIAS = "alias altlabel synonym"
+
+SUBJECTS = {
+    "types": f"{_ENTITY} name label",
+    "taxonomy": "subclass child narrower subtype class type category concept item id name",
+    "redirects": f"source from old alias redirect {_ENTITY}",
+    "same_as": f"source from wikidata {_ENTITY}",
+    "names": f"{_ENTITY} target article concept class",
+    "labels": f"{_ENTITY} {_CLASS} code",
+}
+"""For each role, the column that a row is about, likeliest first."""
+VALUES = {
+    "types": _CLASS,
+    "taxonomy": _PARENT,
+    "redirects": f"{_TARGET} {_ENTITY}",
+    "same_as": f"{_TARGET} wikipedia article {_ENTITY}",
+    "names": f"{_NAME} {_ALIAS}",
+    "labels": f"{_NAME} {_ALIAS}",
+}
+"""And the columns that say something of it."""
+COUNTS = "count frequency freq n num occurrence"
+WEIGHTS = f"value weight score probability prob prior truth p {COUNTS}"
+ROW_NUMBERS = "index idx unnamed row rownumber no nr number"
+UNMISTAKABLE = f"entity item uri iri qid class type instanceof category {_PARENT} subclass"
+"""Words that show a row to be a header, even beside unknown ones."""
+
+_PROPERTIES = {"p31": "instanceof", "p279": "subclassof"}
+_NOISE = re.compile(r"[\W\d_]+").sub
+_IDENTIFYING = ("", "id", "uri", "iri", "url", "qid", "code")
+_NAMING = re.compile(r"(.+?)(altlabel|alias|aliases|synonyms?|label|name|description)").fullmatch
+
+
+def word(cell: str) -> str:
+    """A heading in lower case, with nothing but its letters."""
+    text = cell.casefold().lstrip("?")
+    for code, name in _PROPERTIES.items():
+        text = text.replace(code, name)
+    return _NOISE("", text)
+
+
+def singular(heading: str) -> str:
+    return re.sub(r"(?<=ss|as)es$|(?<=..[^sa])s$", "", re.sub("ies$", "y", heading))
+
+
+def matching(headings: dict[int, str], words: str) -> list[int]:
+    """The columns that are headed by one of these words, in the words' order."""
+    return list(
+        dict.fromkeys(
+            place
+            for name in words.split()
+            for ending in _IDENTIFYING
+            for place, heading in headings.items()
+            if name + ending in (heading, singular(heading))
+        )
+    )
+
+
+def naming(heading: str) -> tuple[str, str] | None:
+    """The two parts of a heading such as `itemLabel` or `class_name`."""
+    return (match[1], match[2]) if (match := _NAMING(heading)) else None
+
+
+def is_alias(heading: str) -> bool:
+    return singular(heading).endswith(tuple(_ALIAS.split()))
+
+
+def is_plural(heading: str) -> bool:
+    return singular(heading) != heading

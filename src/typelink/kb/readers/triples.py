@@ -1,0 +1,202 @@
+"""What the triples of a dump or an ontology say about entities and classes."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, NamedTuple
+
+from pyoxigraph import Literal, NamedNode
+
+from typelink.kb import terms
+from typelink.kb.facts import Facts, Rank
+from typelink.kb.identifiers import (
+    DBPEDIA,
+    WIKIDATA,
+    YAGO,
+    entity_key,
+    is_qid,
+    languages_of,
+    title_of,
+    yago3_key,
+)
+
+_WIKIMEDIA = re.compile(r"https://[^/]*\.(wik[a-z]+|mediawiki)\.org/|http://wikiba\.se/").match
+_QUALIFIED = re.compile(r"(.+?)(?: \([^()]*\)|, .+)").fullmatch
+
+ALIAS_WEIGHT = 0.5
+_SHORT_FORM_WEIGHT = 0.25
+
+
+class Term(NamedTuple):
+    """A term of YAGO 3's tables, whose names are not always valid IRIs."""
+
+    value: str
+    language: str | None = None
+
+
+class Text(Term):
+    """A literal of those tables."""
+
+
+class Collector:
+    """Turns triples into facts."""
+
+    def __init__(self, wanted: set[str], facts: Facts) -> None:
+        self._facts, self._typing, self._naming = facts, "types" in wanted, "names" in wanted
+        handlers: dict[str, dict[str, Callable[[str, Any], None]]] = {
+            "types": {terms.INSTANCE_OF: self._instance, terms.DEPRECATED: self._deprecated},
+            "taxonomy": {
+                **dict.fromkeys(terms.SUBCLASS, self._subclass),
+                **dict.fromkeys(terms.BROADER, self._broader),
+                **dict.fromkeys(terms.NARROWER, partial(self._broader, inverse=True)),
+            },
+            "redirects": {
+                **dict.fromkeys((terms.REDIRECT, terms.REPLACED_BY), self._redirect),
+                terms.FORMER_ID: self._former_id,
+            },
+            "same_as": {
+                terms.SAME_AS: self._same,
+                **dict.fromkeys((terms.ABOUT, *terms.PAGE), self._article),
+            },
+            "labels": {
+                **dict.fromkeys(terms.LABEL, self._label),
+                terms.LABEL[0]: partial(self._label, best=Rank.PREFERRED),
+                **dict.fromkeys(terms.ALIAS, partial(self._label, best=Rank.ALIAS)),
+            },
+            "names": {
+                **dict.fromkeys(terms.LOOSE_ALIAS, self._loose_alias),
+                terms.REDIRECT: self._named_redirect,
+                terms.DISAMBIGUATES: self._disambiguation,
+            },
+        }
+        self._handlers = {
+            spelling: handler
+            for kind, table in handlers.items()
+            if kind in wanted
+            for predicate, handler in table.items()
+            for spelling in (predicate, predicate.replace("#", ""))  # as in YAGO 4.5's schema
+        }
+
+    def take(self, triples: Iterable[Any]) -> None:
+        """The loop that a build spends most of its time in. It gathers a subject's run of types."""
+        handlers, typing = self._handlers, terms.TYPE if self._typing else None
+        current, classes = "", list[str]()
+        for triple in triples:
+            predicate = triple.predicate.value
+            if predicate == typing:
+                subject, kind = triple.subject, triple.object
+                if type(kind) in _NAMED and type(subject) in _NAMED:
+                    if (name := subject.value) == current:
+                        classes.append(kind.value)
+                    else:
+                        self._types(current, classes)
+                        current, classes = name, [kind.value]
+            elif predicate in handlers:
+                subject, value = triple.subject, triple.object
+                if type(subject) in _NAMED and (type(value) in _NAMED or type(value) in _LITERAL):
+                    handlers[predicate](subject.value, value)
+        self._types(current, classes)
+
+    def _key(self, iri: str) -> str:
+        key = entity_key(iri)
+        return yago3_key(key) if self._facts.yago3 and key.startswith("yago:") else key
+
+    def _types(self, subject: str, classes: list[str]) -> None:
+        if not classes:
+            return
+        if not terms.NOT_OF_INDIVIDUALS.isdisjoint(classes):
+            if not terms.METACLASSES.isdisjoint(classes):
+                if not terms.CLASS.isdisjoint(classes):
+                    self._facts.add_ontology_class(subject)
+                return
+            if not subject.startswith(DBPEDIA):  # where skos:Concept is a class like any other
+                self._facts.add_concept(subject)
+                classes = [name for name in classes if name != terms.CONCEPT]
+        if subject.startswith(DBPEDIA):
+            if "__" in subject:  # a part of a page, such as a career station; no title has this
+                return
+        elif subject.endswith("_generic_instance") or (
+            not terms.PAGE_CLASSES.isdisjoint(classes) and _WIKIMEDIA(subject)
+        ):
+            return
+        self._facts.add_types(self._key(subject), classes)
+
+    def _instance(self, subject: str, kind: Any) -> None:
+        if kind.value.startswith(WIKIDATA) and is_qid(key := entity_key(subject)):
+            self._facts.add_types(key, [kind.value])
+
+    def _subclass(self, subject: str, parent: Any) -> None:
+        if type(parent) in _NAMED and terms.UNKNOWN_VALUE not in parent.value:
+            self._facts.add_parents(subject, [parent.value])
+            if self._typing:
+                self._facts.add_ontology_class(subject)
+
+    def _broader(self, subject: str, other: Any, inverse: bool = False) -> None:
+        if type(other) in _NAMED:
+            child, parent = (other.value, subject) if inverse else (subject, other.value)
+            self._facts.add_parents(child, [parent])
+            if self._typing:
+                self._facts.add_concept(child)
+                self._facts.add_concept(parent)
+
+    def _deprecated(self, subject: str, flag: Any) -> None:
+        if flag.value in ("true", "1"):
+            self._facts.deprecated.add(subject)
+
+    def _former_id(self, subject: str, former: Any) -> None:
+        self._facts.add_link("redirects", self._key(former.value), self._key(subject))
+
+    def _redirect(self, subject: str, target: Any) -> None:
+        self._facts.add_link("redirects", self._key(subject), self._key(target.value))
+
+    def _same(self, subject: str, other: Any) -> None:
+        self._facts.languages.update(languages_of(subject))  # a dump of another language's DBpedia
+        self._facts.add_interwiki(self._key(subject), self._key(other.value))
+
+    def _article(self, subject: str, other: Any) -> None:
+        if ".wikipedia.org/wiki/" in other.value or (
+            ".wikipedia.org/wiki/" in subject and other.value.startswith(WIKIDATA)
+        ):
+            self._same(subject, other)
+
+    def _label(self, subject: str, label: Any, best: Rank = Rank.ENGLISH) -> None:
+        if type(label) not in _LITERAL or _WIKIMEDIA(subject):
+            return
+        text = label.value
+        rank = self._facts.language_rank((label.language or "mul").partition("-")[0])
+        if rank == Rank.ANY_LANGUAGE:
+            if best != Rank.ALIAS and not subject.startswith((DBPEDIA, WIKIDATA, YAGO)):
+                self._facts.add_label(self._key(subject), text, Rank.ANY_LANGUAGE)
+            return
+        key = self._key(subject)
+        if subject.startswith(DBPEDIA) and text.replace(" ", "_") == key:
+            self._facts.count += 1  # as nearly all of DBpedia's labels are
+        else:
+            self._facts.add_label(key, text, max(best, rank))
+        if self._naming:
+            weight = ALIAS_WEIGHT if best == Rank.ALIAS else 1.0
+            self._facts.add_name(text, key, weight)
+            if short := _QUALIFIED(text):  # "Lincoln (band)" and "Lincoln, England"
+                self._facts.add_name(short[1], key, weight * _SHORT_FORM_WEIGHT)
+
+    def _loose_alias(self, subject: str, name: Any) -> None:
+        if type(name) in _LITERAL:
+            self._facts.add_name(name.value, self._key(subject), ALIAS_WEIGHT)
+
+    def _named_redirect(self, subject: str, target: Any) -> None:
+        self._redirect(subject, target)
+        self._facts.add_name(_page_title(subject), self._key(target.value), ALIAS_WEIGHT)
+
+    def _disambiguation(self, subject: str, meaning: Any) -> None:
+        name = _page_title(subject).removesuffix("_(disambiguation)")
+        self._facts.add_name(name, self._key(meaning.value), _SHORT_FORM_WEIGHT)
+        self._facts.add_disambiguation_page(self._key(subject))
+
+
+def _page_title(iri: str) -> str:
+    key = entity_key(iri)
+    return title_of(key) or key.partition("/resource/")[2]
+
+
+_NAMED = frozenset({NamedNode, Term})
+_LITERAL = frozenset({Literal, Text})

@@ -1,0 +1,240 @@
+"""Tables as spreadsheets, data frames and SPARQL endpoints save them."""
+
+import csv
+import io
+import random
+from collections import defaultdict
+
+import pandas
+import pyoxigraph as ox
+import pytest
+import rdflib
+
+from typelink.errors import InputError
+from typelink.kb.identifiers import WIKIDATA as WD
+from typelink.kb.identifiers import entity_iri
+
+TYPES = "Netflix\tCompany\nAbraham_Lincoln\tPresident\n"
+WORDS = ["Lincoln", "Zürich,", '"Weird', 'Al"', "AT&T", "O'Neil;", "12", "A|B", "東京", "a\\b"]
+
+
+def with_csv(header, rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows([header, *rows] if header else rows)
+    return text.getvalue()
+
+
+def with_pandas(header, rows, **options):
+    frame = pandas.DataFrame(rows, columns=header)
+    if header:
+        frame["note"] = [f'line\nand\t"{n}"' if n % 3 == 0 else "" for n in range(len(rows))]
+    return frame.to_csv(**options)
+
+
+def with_sparql(header, rows, syntax):
+    def term(heading, cell):
+        if heading == "entity":
+            return ox.NamedNode(entity_iri(cell))
+        if heading == "class":
+            return ox.NamedNode(f"http://dbpedia.org/ontology/{cell}")
+        return ox.Literal(cell, language="en") if heading == "name" else ox.Literal(cell)
+
+    values = " ".join(f"({' '.join(str(t) for t in map(term, header, row))})" for row in rows)
+    names = " ".join(f"?{heading}" for heading in header)
+    query = f"SELECT {names} {{ VALUES ({names}) {{ {values} }} }}"
+    if syntax == "csv":  # Oxigraph's CSV leaves an IRI with a comma unquoted
+        return rdflib.Graph().query(query).serialize(format="csv")
+    return ox.Store().query(query).serialize(format=ox.QueryResultsFormat.TSV)
+
+
+WRITERS = {
+    "csv": with_csv,
+    "csv, tabs": lambda h, r: with_csv(h, r, dialect="excel-tab"),
+    "csv, tabs, no header": lambda h, r: with_csv(None, r, dialect="excel-tab"),
+    "csv, semicolons": lambda h, r: with_csv(h, r, delimiter=";"),
+    "csv, all quoted": lambda h, r: with_csv(None, r, delimiter="\t", quoting=csv.QUOTE_NONNUMERIC),
+    "pandas": with_pandas,
+    "pandas, tabs": lambda h, r: with_pandas(h, r, sep="\t", index=False),
+    "pandas, unnamed": lambda h, r: with_pandas(None, r),
+    "SPARQL TSV": lambda h, r: with_sparql(h, r, "tsv"),
+    "SPARQL CSV": lambda h, r: with_sparql(h, r, "csv"),
+}
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("writer", WRITERS)
+def test_any_writer_gives_the_same_knowledge_base(build, writer, seed):
+    chance = random.Random(seed)
+
+    def phrase(gap):
+        return gap.join(chance.choices(WORDS, k=chance.randint(1, 3)))
+
+    entities = [
+        f"E{phrase('_')}" if n % 2 else f"{phrase('_')}".replace("a", "A") for n in range(30)
+    ]
+    types = [
+        (chance.choice(entities), chance.choice(["Person", "City", "Band"])) for _ in range(60)
+    ]
+    names = [(phrase(" "), chance.choice(entities), chance.randint(1, 9999)) for _ in range(60)]
+    write = WRITERS[writer]
+    kb = build(
+        types=write(["entity", "class"], types), names=write(["name", "entity", "count"], names)
+    )
+    classes, counts = defaultdict(set), defaultdict(lambda: defaultdict(int))
+    for entity, name in types:
+        classes[entity].add(name)
+    for name, entity, count in names:
+        counts[name][entity] += count
+    assert sorted(kb.sample(99)) == sorted(classes)
+    assert kb.classes_of(list(classes)) == list(classes.values())
+    assert kb.summary.names == len(counts)
+    for name, own in counts.items():
+        assert kb.candidates(name) == pytest.approx(
+            {e: n / sum(own.values()) for e, n in own.items()}
+        )
+
+
+def test_a_cell_of_several_lines_can_lie_across_two_chunks(build):
+    rows = [(f"E{n}", "City", "a note\nof\nthree lines" * (1 + n % 3)) for n in range(6000)]
+    kb = build(types=with_csv(["entity", "class", "note"], rows, dialect="excel-tab"))
+    assert (kb.summary.entities, kb.summary.classes) == (6000, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('Netflix\tCompany\n"Lincoln,_England"\tCity\n', "Netflix Lincoln,_England"),
+        ('"""Weird_Al""_Y"\tPerson\nLincoln,_England\tCity\n', '"Weird_Al"_Y Lincoln,_England'),
+        ('"Heroes"\tAlbum\nOslo\tCity\n', '"Heroes" Oslo'),
+        ('"Awaken,_Love"\tAlbum\nLincoln,_England\tCity\n', '"Awaken,_Love" Lincoln,_England'),
+        ('"Heroes\tAlbum\nOslo\tCity\n12"\tSingle\n', '"Heroes Oslo 12"'),
+        ('"entity"\t"class"\n"1"\t"A"\t"City"\n"2"\t"B"\t"City"\n', "A B"),
+        ("Unnamed: 0,name,type\n0,A,City\n1,B,City\n", "A B"),
+        ("id,entity,type\n1,A,City\n2,B,City\n", "A B"),
+        ("id,name,type\n17,A,City\n4,B,City\n", "17 4"),
+        ("Company,Country,Type\nA,Norway,Bank\nB,Peru,Bank\n", "A B"),
+        ("Export, March\n\nentity,class\nA,City\n", "A"),
+        (f"stadt\tart\n{WD}Q1\t{WD}Q5\n{WD}Q2\t{WD}Q5\n", "Q1 Q2"),
+    ],
+)
+def test_entities(build, text, expected):
+    assert sorted(build(types=text).sample(9)) == sorted(expected.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (f'?item\t?types\n<{WD}Q1>\t"{WD}Q5 {WD}Q6"\n', {"Q5", "Q6"}),
+        (f'item,types\nQ1,"{WD}Q5, {WD}Q6"\n', {"Q5", "Q6"}),
+        ("item\tP31\nQ1\tQ5|Q6\n", {"Q5", "Q6"}),
+        ("item,type\nQ1,Person;Writer\n", {"Person", "Writer"}),
+        ("item\ttype\nQ1\t['Person', 'Writer']\n", {"Person", "Writer"}),
+        ("item\tclasses\nQ1\tgene, protein\n", {"gene", "protein"}),
+        ("Q1\tNeoplasms, Experimental\n", {"Neoplasms, Experimental"}),
+        ("Q1\thttp://example.org/A,_B\n", {"http://example.org/A,_B"}),
+    ],
+)
+def test_grouped_classes(build, text, expected):
+    assert build(types=text).classes_of(["Q1"]) == [expected]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "mention\tentity\tcounts\nL\tA\t1000\nL\tB\t9000\n",
+        "mention\tentity\tlinks seen\tpage id\nL\tA\t1\t77\nL\tB\t9\t5\n",
+        "Wort;Ziel;Anzahl\nL;A;1\nL;B;9\n",
+        "name;entity;count\nL;A;500\nL;B;4.500\n",
+        'name,entity,frequency\nL,A,500\nL,B,"4,500"\n',
+        "L;A;1.000.000\nL;B;9.000.000\n",
+        "L\tA\t500\nL\tB\t4 500\n",
+        "L\tA\t0.500\nL\tB\t4.500\n",
+        "L\tA\t1.000,5\nL\tB\t9.004,5\n",
+        "L\tA\t10%\nL\tB\t90%\n",
+    ],
+)
+def test_weights(build, text):
+    assert build(types=TYPES, names=text).candidates("L") == pytest.approx({"A": 0.1, "B": 0.9})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"item,itemLabel\n{WD}Q42,Dana Arden\n{WD}Q64,Berlin\n",
+        f'?id\t?alias\n<{WD}Q42>\t"Dana Arden"@en\n<{WD}Q64>\t"Berlin"@en\n<{WD}Q5>\t\n',
+        f'<{WD}Q42>\t"Dana\\u0020Arden"@en-GB\n<{WD}Q64>\t"Berlin"@en\n',
+        'city,cityLabel,cityAltLabel\nQ42,Dana Arden,\nQ64,Berlin,"Spree-Athen, DE-BE"\n',
+        "Q42\tDana Arden\nQ64\tBerlin\n",
+        "Dana Arden\tQ42\nBerlin\tQ64\n",
+    ],
+)
+@pytest.mark.parametrize("role", ["names", "labels"])
+def test_names_beside_identifiers_in_either_order(build, role, text):
+    kb = build(types="Q42\tQ5\nQ64\tQ515\n", **{role: text})
+    assert kb.entity_names(["Q42", "Q64"]) == ["Dana Arden", "Berlin"]
+    if role == "names":
+        assert kb.candidates("Berlin") == {"Q64": 1}
+        assert bool(kb.candidates("DE-BE")) == ("DE-BE" in text)
+
+
+def test_label_columns_name_entities_and_classes(build):
+    header = "item,itemLabel,instanceOf,instanceOfLabel"
+    kb = build(types=f'{header}\n{WD}Q42,"Arden, Dana",{WD}Q5,human\n{WD}Q64,Q64,{WD}Q515,city\n')
+    assert kb.classes_of(["Q42", "Q64", "item"]) == [{"Q5"}, {"Q515"}, set()]
+    assert kb.entity_names(["Q42", "Q64"]) == ["Arden, Dana", None]
+    assert kb.class_names() == {"Q5": ("human",), "Q515": ("city",)}
+
+
+UPSIDE_DOWN = "Agent\tPerson\nPerson\tPolitician\nPolitician\tPresident\nAgent\tOrganisation\n"
+
+
+@pytest.mark.parametrize(
+    ("role", "text", "message"),
+    [
+        ("types", "id,name,type\n1,Netflix,Company\n2,Abe,President\n", "'id' counts up"),
+        ("types", "1,Netflix,Company\n2,Abe,President\n", "could hold row numbers"),
+        ("types", "Netflix,Company\nLincoln, England,City\n", "line 2: a comma splits"),
+        ("types", "entity,class\nA,B\nWashington,D.C.,City\n", "line 3: .*one too many"),
+        ("types", "entity\tclass\tnote\nA\tB\tx\ty\n", "line 2: .*one too many"),
+        ("types", "?a\t?b\t?c\nQ1\tQ2\tQ3\n", "unclear what the columns"),
+        ("types", "Q42\tDana Arden\tQ5\n", "seems to hold names"),
+        ("names", "L;A;12.500\nL;B;300\n", "line 1: '12.500' could have decimals or thousands"),
+        ("names", "name,entity,a,b\nL,A,1,2\n", "any of 'a', 'b' could be the weight"),
+        ("taxonomy", UPSIDE_DOWN, "parents seem to come first"),
+        (
+            "taxonomy",
+            "firm\tCompany\nfirm\tbank\nleader\tPresident\n",
+            "parents seem to come first",
+        ),
+    ],
+)
+def test_what_is_ambiguous_is_refused_with_its_cause(build, role, text, message):
+    with pytest.raises(InputError, match=message):
+        build(**{"types": TYPES, role: text})
+
+
+def test_users_can_name_the_columns(build, cli, tmp_path):
+    kb = build(
+        types="id,name,type\n1,Netflix,Company\n2,Abe,President\n",
+        taxonomy=UPSIDE_DOWN,
+        names={"a.csv": "x,y,z,w\n1,Abe,7,L\n3,Netflix,7,L\n", "b.tsv": "Abe\tA\t1\n"},
+        columns={
+            "types": ["Name", "type"],
+            "taxonomy": [2, 1],
+            "a.csv": ["w", "y", "x"],
+            "names": [2, 1],
+        },
+    )
+    assert kb.classes_of(["Abe", "1"]) == [{"President", "Politician", "Person", "Agent"}, set()]
+    assert kb.candidates("L") == {"Netflix": 0.75, "Abe": 0.25}
+    assert kb.candidates("A") == {"Abe": 1}
+    command = ["kb", "build", "--types", tmp_path / "types.tsv", "-o", tmp_path / "kb", "--columns"]
+    assert "1 has the classes Company" in cli(*command, "types=id,type").err
+    for columns, message in [({"types": ["a", "b"]}, "no header has"), ({"typs": [1, 2]}, "roles")]:
+        with pytest.raises(InputError, match=message):
+            build(types=TYPES, columns=columns)
+
+
+def test_a_header_says_which_way_a_taxonomy_runs(build):
+    kb = build(types=TYPES, taxonomy="parent\tchild\n" + UPSIDE_DOWN)
+    assert kb.classes_of(["Abraham_Lincoln"]) == [{"President", "Politician", "Person", "Agent"}]
