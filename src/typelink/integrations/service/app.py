@@ -1,0 +1,229 @@
+"""The routes, and how each turns a request into records and records into a reply."""
+
+import io
+from collections.abc import Callable
+from email.message import Message
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl
+
+import msgspec
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from typelink.errors import InputError
+from typelink.formats.exports.nif import to_turtle
+from typelink.formats.gold.nif import from_turtle
+from typelink.integrations.service import openapi, spotlight
+from typelink.integrations.service.guards import JSON, Guard, failure
+from typelink.integrations.service.page import render
+from typelink.integrations.service.pipeline import Pipeline
+from typelink.integrations.service.scheduling import Batcher, Threads
+from typelink.integrations.service.settings import LARGE_BYTES, Settings
+from typelink.io import jsonl
+from typelink.io.offsets import checker
+from typelink.records import Record
+from typelink.tools.annotator import Placed
+
+PLACE = "the request"
+
+_THREADS = 8  # enough for waits on tools' servers to overlap
+_MAX_FIELDS = 100
+
+
+def make_app(pipeline: Pipeline, settings: Settings, local: bool) -> Starlette:
+    """One worker's application. `local` says that it listens on loopback only."""
+    handlers, guarded = _Handlers(pipeline, settings), Guard(settings, local).endpoint
+    description = openapi.describe(token=settings.token is not None)
+    routes = [
+        Route("/revise", guarded(handlers.revise), methods=["POST"]),
+        Route("/annotate", guarded(handlers.annotate), methods=["POST"]),
+        Route("/nif", guarded(handlers.nif), methods=["POST"]),
+        *(
+            Route(f"/rest/{name}", guarded(partial(handlers.rest, name)), methods=["GET", "POST"])
+            for name in openapi.SPOTLIGHT_PATHS
+        ),
+        _fixed("/health", b'{"status":"ready"}', JSON),
+        _fixed("/openapi.json", msgspec.json.encode(description), JSON),
+        *(_fixed(path, render(description).encode(), "text/html") for path in ("/", "/docs")),
+    ]
+    cors = Middleware(
+        CORSMiddleware, settings.origins, allow_methods=["GET", "POST"], allow_headers=["*"]
+    )
+    return Starlette(
+        routes=routes,
+        middleware=[cors] if settings.origins else [],
+        exception_handlers={HTTPException: failure},
+    )
+
+
+class _Documents(NamedTuple):
+    """The values in a body, and how to answer in the same layout."""
+
+    placed: list[Placed]
+    encode: Callable[[list[Record]], bytes] = jsonl.encode
+    media_type: str = JSON
+
+    def reply(self, records: list[Record]) -> Response:
+        return Response(self.encode(records), media_type=self.media_type)
+
+
+class _Handlers:
+    def __init__(self, pipeline: Pipeline, settings: Settings) -> None:
+        self._pipeline = pipeline
+        self._batchers = {each: Batcher(pipeline.reviser(each)) for each in (False, True)}
+        self._small = Threads(_THREADS, settings.max_waiting)
+        self._large = Threads(1, settings.max_waiting)
+        self._defaults = openapi.RecordOptions(settings.offsets, pipeline.explains)
+
+    async def revise(self, request: Request, body: bytes) -> Response:
+        options = _options(request.scope["query_string"], self._defaults)
+        check, large = checker(options.offsets), len(body) > LARGE_BYTES
+        if self._pipeline.is_quick and not large:
+            documents = _documents(body)
+            entries = [check(*each) for each in documents.placed]
+            return documents.reply(await self._batchers[options.explain].revise(entries))
+
+        def work() -> Response:
+            documents, reviser = _documents(body), self._pipeline.reviser(options.explain, large)
+            return documents.reply(reviser.revise_entries([check(*d) for d in documents.placed]))
+
+        return await self._threads(large).answer(request, work)
+
+    async def annotate(self, request: Request, body: bytes) -> Response:
+        options = _options(request.scope["query_string"], self._defaults)
+        large = len(body) > LARGE_BYTES
+
+        def work() -> Response:
+            content = _content_type(request)
+            # `fetch` labels every string as plain text, JSON too.
+            if content.get_content_type() == "text/plain" and not body.startswith((b'{"', b'[{"')):
+                documents = _Documents([({"text": _text(body, content)}, PLACE)])
+            else:
+                documents = _documents(body)
+            reviser = self._pipeline.reviser(options.explain, large)
+            return documents.reply(
+                self._pipeline.annotate(documents.placed, reviser, options.offsets)
+            )
+
+        return await self._threads(large).answer(request, work)
+
+    async def nif(self, request: Request, body: bytes) -> Response:
+        options = _options(request.scope["query_string"], openapi.NifOptions())
+        large = len(body) > LARGE_BYTES
+
+        def work() -> Response:
+            records = from_turtle(body, PLACE)
+            wanted = [each for each in records if each["mentions"] or options.spans == "find"]
+            documents = [(each if each["mentions"] else _bare(each), PLACE) for each in wanted]
+            revised = self._pipeline.annotate(documents, self._pipeline.reviser(False, large))
+            by_id = {each["id"]: each for each in (*records, *revised)}
+            turtle = to_turtle(by_id.values())
+            return Response(turtle, media_type="application/x-turtle; charset=utf-8")
+
+        return await self._threads(large).answer(request, work)
+
+    async def rest(self, name: str, request: Request, body: bytes) -> Response:
+        large = len(body) > LARGE_BYTES
+
+        def work() -> Response:
+            offered = [JSON, "text/xml", "application/xml"]
+            media_type = _negotiate(request.headers.get("accept") or "*/*", offered)
+            charset = _content_type(request).get_content_charset("utf-8")
+            fields = _fields(request.scope["query_string"]) | _fields(body, charset)
+            query = spotlight.read_query(fields, PLACE)
+            document = spotlight.document(query, PLACE, spans_given=name == "disambiguate")
+            [record] = self._pipeline.annotate(
+                [(document, PLACE)], self._pipeline.reviser(True, large)
+            )
+            answer = (
+                spotlight.candidates_reply if name == "candidates" else spotlight.annotate_reply
+            )
+            reply = answer(record, query, self._pipeline.kb)
+            encode = msgspec.json.encode if media_type == JSON else spotlight.as_xml
+            return Response(encode(reply), media_type=media_type)
+
+        return await self._threads(large).answer(request, work)
+
+    def _threads(self, large: bool) -> Threads:
+        return self._large if large else self._small
+
+
+def _fixed(path: str, content: bytes, media_type: str) -> Route:
+    async def endpoint(request: Request) -> Response:
+        return Response(content, media_type=media_type)
+
+    return Route(path, endpoint)
+
+
+def _documents(body: bytes) -> _Documents:
+    """One record, an array of them, or anything else that a file of records can hold."""
+    try:
+        value = jsonl.decode(body, PLACE)
+    except InputError:
+        lines = [line for chunk in jsonl.split(io.BytesIO(body), PLACE) for line in chunk.placed()]
+        if not lines:
+            raise InputError("the body is empty; send a record as JSON", PLACE) from None
+        placed = [(jsonl.decode(line, place), place) for line, place in lines]
+        return _Documents(placed, media_type=JSON if len(lines) == 1 else "application/x-ndjson")
+    if isinstance(value, list):
+        placed = [(each, f"{PLACE}, record {number}") for number, each in enumerate(value, 1)]
+        return _Documents(placed, _as_array)
+    return _Documents([(value, PLACE)])
+
+
+def _as_array(records: list[Record]) -> bytes:
+    return b"[%s]\n" % b",".join(jsonl.encode(records).splitlines())
+
+
+def _bare(record: Record) -> Record:
+    return {name: value for name, value in record.items() if name != "mentions"}
+
+
+@lru_cache(64)
+def _options(query: bytes, defaults: Any) -> Any:
+    """A copy of the defaults, with what a query string changes."""
+    fields = msgspec.structs.asdict(defaults)
+    try:
+        return msgspec.convert(fields | _fields(query), type(defaults), strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(
+            f"{error}; the query string can set only {' and '.join(fields)}, as /docs describes",
+            PLACE,
+        ) from None
+
+
+def _fields(form: bytes, charset: str = "utf-8") -> dict[str, str]:
+    try:
+        text = form.decode(charset)
+        return dict(parse_qsl(text, encoding=charset, errors="strict", max_num_fields=_MAX_FIELDS))
+    except (ValueError, LookupError) as error:
+        raise InputError(f"the fields are not URL-encoded UTF-8 ({error})", PLACE) from None
+
+
+def _content_type(request: Request) -> Message:
+    headers = Message()
+    headers["content-type"] = request.headers.get("content-type", JSON)
+    return headers
+
+
+def _text(body: bytes, content: Message) -> str:
+    try:
+        return body.decode(content.get_content_charset("utf-8")).removeprefix("\ufeff")
+    except (ValueError, LookupError) as error:
+        raise InputError(f"the text cannot be decoded ({error}); send UTF-8", PLACE) from None
+
+
+def _negotiate(accept: str, offered: list[str]) -> str:
+    """The first media type in an Accept header that is offered. Weights are not read."""
+    for part in accept.lower().split(","):
+        wanted = part.partition(";")[0].strip()
+        for media_type in offered:
+            if wanted in (media_type, "*/*", f"{media_type.partition('/')[0]}/*"):
+                return media_type
+    raise HTTPException(406, f"the reply can be {', '.join(offered)}; accept one of these")

@@ -1,0 +1,75 @@
+"""The tools and revisers that a worker loads once, and uses for every request."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from typelink.io.offsets import CODE_POINTS, UTF_16, checker, to_code_points, to_utf16
+from typelink.kb.store import StoredKB
+from typelink.records import Record, check
+from typelink.reviser import Reviser
+from typelink.tools.annotator import Annotator, Placed
+from typelink.tools.choose import make_tools, survives_fork
+
+
+class Pipeline:
+    """Threads can share it, and a new process builds its own from the same arguments.
+
+    Args:
+        revision: Arguments for `Reviser`, with files by name.
+        tools: Arguments for `make_tools`.
+    """
+
+    def __init__(self, revision: dict[str, Any], tools: dict[str, Any]) -> None:
+        self._arguments = revision, tools
+        first = Reviser(**revision)
+        self.kb = first.kb
+        self.explains = bool(revision.get("explain"))
+        """Whether a request that does not say gets explanations."""
+        self.is_quick = first.method != "psl4ea" and isinstance(self.kb, StoredKB | None)
+        """Whether revising a small document is sure to be brief: no solver, and no server."""
+
+        # A reviser works on one batch at a time, so large requests have revisers of their own.
+        shared = revision | {"kb": first.kb, "model": first.model}
+        self._revisers = {
+            (explain, large): Reviser(**shared | {"explain": explain})
+            for explain in (False, True)
+            for large in (False, True)
+        }
+        named = tools["tagger"] or tools["linker"] != "names" or isinstance(self.kb, StoredKB)
+        tagger, linker = make_tools(self.kb, **tools) if named else (None, None)
+        self._annotator = Annotator(tagger, linker, first)
+        self.survives_fork = survives_fork(tagger, linker, self.kb) if named else self.kb is None
+        for reviser in self._revisers.values():
+            _compile(reviser)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Pipeline, self._arguments
+
+    def reviser(self, explain: bool, large: bool = False) -> Reviser:
+        """The reviser for a kind of request."""
+        return self._revisers[explain, large]
+
+    def annotate(
+        self, documents: Sequence[Placed], reviser: Reviser, offsets: str = CODE_POINTS
+    ) -> list[Record]:
+        """Tag, link and revise some documents."""
+        annotator = self._annotator
+        if offsets == UTF_16:  # the tools count code points
+            documents = [(_in_code_points(each, place), place) for each, place in documents]
+        batch = [annotator.accept(*each) for each in documents]
+        linked = annotator.link(annotator.tag(batch))
+        records = reviser.revise_entries([check(*each) for each in linked])
+        return list(map(to_utf16, records)) if offsets == UTF_16 else records
+
+
+def _in_code_points(document: Any, place: str) -> Any:
+    if isinstance(document, dict) and "mentions" in document:
+        return to_code_points(checker(UTF_16)(document, place).record)
+    return document
+
+
+def _compile(reviser: Reviser) -> None:
+    """Do now what would delay the first request."""
+    mention = {"start": 0, "end": 1, "text": "A", "types": {reviser.types[0]: 1.0}}
+    chain = {"mentions": [0, 1]}
+    reviser.revise({"mentions": [mention, mention], "coreference": [chain]})

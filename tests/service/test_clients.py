@@ -1,0 +1,180 @@
+"""Other people's clients, unchanged, against a service on loopback."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+import spotlight
+from pynif import NIFCollection
+
+from tests.conftest import EXAMPLES
+from tests.service.conftest import TEXT
+from typelink.formats.tools.spotlight import from_reply
+
+DBR = "http://dbpedia.org/resource/"
+DBO = "http://dbpedia.org/ontology/"
+REQUEST = "http://www.aksw.org/gerbil/NifWebService/request_7"
+SPOTS = f'<annotation text="{TEXT}"><surfaceForm name="Michigan" offset="23"/></annotation>'
+
+
+def test_pyspotlight_annotate(service):
+    found = spotlight.annotate(f"{service.url}/rest/annotate", TEXT, support=20)
+    assert [(each["surfaceForm"], each["offset"], each["URI"]) for each in found] == [
+        ("Lincoln", 3, DBR + "Lincoln_Motor_Company"),
+        ("Michigan", 23, DBR + "Michigan"),
+    ]
+    assert {"DBpedia:Company", "DBpedia:Organisation"} <= set(found[0]["types"].split(","))
+    mentions = service.post("/annotate", json={"text": TEXT}).json()["mentions"]
+    assert [each["similarityScore"] for each in found] == [m["confidence"] for m in mentions[:2]]
+
+
+def test_pyspotlight_candidates(service):
+    lincoln, _ = spotlight.candidates(f"{service.url}/rest/candidates", TEXT)
+    names = [each["uri"] for each in lincoln["resource"]]
+    assert names[0] == "Lincoln_Motor_Company"
+    assert sorted(names[1:]) == ["Abraham_Lincoln", "Lincoln,_England"]
+    scores = [each["finalScore"] for each in lincoln["resource"]]
+    assert scores == sorted(scores, reverse=True)
+    [lone] = spotlight.candidates(f"{service.url}/rest/candidates", "Michigan", confidence=0.5)
+    assert lone["resource"]["uri"] == "Michigan"
+
+
+@pytest.mark.parametrize(
+    ("fields", "names"),
+    [
+        ({"types": "DBpedia:Place,Schema:Event"}, ["Michigan"]),
+        ({"types": "DBpedia:Place", "policy": "blacklist"}, ["Lincoln"]),
+        ({"types": "", "sparql": "", "confidence": ".01"}, ["Lincoln", "Michigan"]),
+        ({"confidence": "1"}, None),
+        ({"text": SPOTS, "spotter": "SpotXmlParser"}, ["Michigan"]),
+    ],
+)
+def test_spotlight_fields(service, fields, names):
+    fields = {"text": TEXT, "confidence": "0"} | fields
+    reply = service.get("/rest/annotate", params=fields).json()
+    assert reply == service.post("/rest/annotate", data=fields).json()
+    assert reply["@text"] == TEXT
+    found = [each["@surfaceForm"] for each in reply["Resources"]] if "Resources" in reply else None
+    assert found == names
+
+
+def test_spotlight_replies_can_be_read_back(service):
+    reply = service.post("/rest/disambiguate", data={"text": SPOTS}).json()
+    [mention] = from_reply(reply)["mentions"]
+    assert (mention["start"], mention["end"], mention["text"]) == (22, 30, "Michigan")
+
+
+@pytest.mark.parametrize(
+    ("path", "steps", "attribute"),
+    [("annotate", "Resources/Resource", "URI"), ("candidates", "surfaceForm/resource", "uri")],
+)
+def test_spotlight_xml(service, path, steps, attribute):
+    fields = {"text": 'Michigan <"&\x01\n'}
+    reply = service.post(f"/rest/{path}", data=fields, headers={"accept": "text/xml"})
+    root = ElementTree.fromstring(reply.content)
+    assert root.get("text") == 'Michigan <"& \n'
+    assert [each.get(attribute).removeprefix(DBR) for each in root.findall(steps)] == ["Michigan"]
+    assert service.post(f"/rest/{path}", headers={"accept": "image/png"}).status_code == 406
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"text": " "}, "no text"),
+        ({"text": TEXT, "confidence": "nan"}, "from 0 to 1"),
+        ({"text": TEXT, "sparql": "SELECT ?x {}"}, "no `sparql`"),
+        ({"text": SPOTS.replace("23", "22"), "spotter": "SpotXmlParser"}, "'Michigan' is placed"),
+    ],
+)
+def test_spotlight_errors_are_plain_text(service, fields, words):
+    reply = service.post("/rest/candidates", data=fields)
+    assert (reply.status_code, reply.headers["content-type"][:10]) == (400, "text/plain")
+    assert words in reply.text
+
+
+def test_a_url_is_never_fetched(service):
+    with socket.create_server(("127.0.0.1", 0)) as page:
+        url = f"http://127.0.0.1:{page.getsockname()[1]}/"
+        for path in ("/rest/annotate", "/rest/candidates"):
+            reply = service.get(path, params={"url": url})
+            assert (reply.status_code, "never fetches" in reply.text) == (400, True)
+            assert service.post(path, data={"url": url, "text": TEXT}).status_code == 200
+        page.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            page.accept()
+
+
+def gerbil(service, spans, query=""):
+    """The phrases in the reply to a request as GERBIL makes it."""
+    request = NIFCollection(uri=REQUEST)
+    context = request.add_context(uri=f"{REQUEST}#char=0,{len(TEXT)}", mention=TEXT)
+    for start, end in spans:
+        context.add_phrase(beginIndex=start, endIndex=end, uri=f"{REQUEST}#char={start},{end}")
+    turtle = "application/x-turtle"
+    headers = {"content-type": f"{turtle};charset=UTF-8", "accept": turtle}
+    reply = service.post(f"/nif{query}", content=request.dumps(format="turtle"), headers=headers)
+    assert reply.headers["content-type"].startswith(turtle), reply.text
+    [answer] = NIFCollection.loads(reply.text, format="turtle").contexts
+    assert (str(answer.uri), answer.mention) == (str(context.uri), TEXT)
+    return sorted(answer.phrases, key=lambda phrase: phrase.beginIndex)
+
+
+def test_nif_for_text_alone(service):
+    lincoln, michigan, zork = gerbil(service, [])
+    assert (lincoln.beginIndex, lincoln.endIndex) == (2, 9)
+    assert lincoln.taIdentRef == DBR + "Lincoln_Motor_Company"
+    assert DBO + "Organisation" in lincoln.taClassRef
+    assert 0 < michigan.score <= 1
+    assert not zork.taIdentRef.startswith(DBR)
+
+
+def test_nif_keeps_given_spans(service):
+    [lincoln] = gerbil(service, [(2, 9)])
+    assert lincoln.taIdentRef == DBR + "Lincoln_Motor_Company"  # so the tagger's type was used
+    assert DBO + "Organisation" in lincoln.taClassRef
+    assert gerbil(service, [], "?spans=given") == []
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("process", ["annotate", "candidates"])
+def test_spacy_dbpedia_spotlight(service, process):
+    import spacy
+
+    nlp = spacy.blank("en")
+    config = {"dbpedia_rest_endpoint": f"{service.url}/rest", "process": process}
+    nlp.add_pipe("dbpedia_spotlight", config=config)
+    for doc in nlp.pipe(["Lincoln is based in Michigan."] * 128):  # which it sends all at once
+        assert [(each.text, each.kb_id_) for each in doc.ents] == [
+            ("Lincoln", DBR + "Lincoln_Motor_Company"),
+            ("Michigan", DBR + "Michigan"),
+        ]
+
+
+@pytest.mark.heavy
+def test_java_and_node(serving, kb):
+    def run(program, name):
+        command = [program, EXAMPLES / name, service.url]
+        return subprocess.check_output(command, env=os.environ | token, encoding="utf-8")
+
+    token = {"TYPELINK_SERVE_TOKEN": "sesame"}
+    with serving("--kb", kb, **token) as service:
+        assert run("node", "revise.mjs") == "Lincoln ORG Lincoln_Motor_Company\n"
+        record = json.loads(run("java", "Revise.java"))
+    [mention] = record["mentions"]
+    assert record["text"].startswith("🚗")
+    assert (mention["start"], mention["end"], mention["link"]) == (3, 10, "Lincoln_Motor_Company")
+
+
+@pytest.mark.heavy
+def test_schemathesis_finds_no_fault(service, tmp_path):
+    checks = "not_a_server_error,status_code_conformance,content_type_conformance"
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{service.url}/openapi.json"]
+    flags = [f"--checks={checks}", "--max-examples=40", "--seed=1", "--suppress-health-check=all"]
+    done = subprocess.run(
+        command + flags, cwd=tmp_path, capture_output=True, text=True, timeout=900
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
