@@ -7,6 +7,7 @@ environment. Each run links and revises afresh, and leaves the unrevised records
 """
 
 import argparse
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -116,4 +117,5 @@ def _gain(before: float, after: float) -> list[str]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, default=WORK / "raw-text", metavar="FOLDER")
+    logging.getLogger("typelink.evaluation").setLevel(logging.ERROR)  # the last line says it once
     main(parser.parse_args().cache)

@@ -43,10 +43,8 @@ def test_windows_fit_and_answer_for_each_token_once(length, width):
         ("S-PER B-PER E-PER I-PER", [(0, 1, "PER"), (1, 3, "PER"), (3, 4, "PER")]),
         ("B-ORG L-ORG U-ORG", [(0, 2, "ORG"), (2, 3, "ORG")]),
         ("B-PER M-PER E-PER S-PER", [(0, 3, "PER"), (3, 4, "PER")]),
-        ("W-LOC B-LOC M-LOC E-LOC", [(0, 1, "LOC"), (1, 4, "LOC")]),
         ("PER-B PER-I PER-B O LOC_B", [(0, 2, "PER"), (2, 3, "PER"), (4, 5, "LOC")]),
         ("B-VITAMIN-B I-VITAMIN-B", [(0, 2, "VITAMIN-B")]),
-        ("E-MAIL-B E-MAIL-I PER-B", [(0, 2, "E-MAIL"), (2, 3, "PER")]),
         ("LOC LOC O person-actor", [(0, 2, "LOC"), (3, 4, "person-actor")]),
     ],
 )

@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--from",
         dest="layout",
         choices=("text", "records"),
-        help="what the inputs hold (default: records for .jsonl, .ndjson and .json, else text)",
+        help="what the inputs hold (default: records for JSON and Parquet files, else text)",
     )
     add("--save-candidates", metavar="OUT", help="also write the tools' unrevised output here")
     add_table_flag(parser)

@@ -22,7 +22,8 @@ from typelink.tools.annotator import BATCH_CHARACTERS, MAX_CHARACTERS, Placed
 from typelink.tools.choose import make_tools, survives_fork
 from typelink.tools.server import ReplyError, Server
 
-SUFFIXES = (".txt", *revision.SUFFIXES)
+_RECORD_SUFFIXES = (*revision.SUFFIXES, ".parquet")
+SUFFIXES = (".txt", *_RECORD_SUFFIXES)
 """The files that a folder is searched for."""
 
 _BYTES_PER_REQUEST = 1 << 15
@@ -96,7 +97,7 @@ class Annotation(Task[Part]):
         layout = self._setup.layout
         if layout is None:
             suffix = plain_name(source.path).suffix.lower()
-            layout = "records" if suffix in revision.SUFFIXES else "text"
+            layout = "records" if suffix in _RECORD_SUFFIXES else "text"
         if layout == "text":
             yield source, source.size
         else:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from typelink.errors import InputError, import_extra
-from typelink.records import Record
+from typelink.formats.tools.gliner import from_entities
+from typelink.records import Record, scored
 from typelink.tools.pieces import Piece, gather, windows
 from typelink.tools.pooling import distribution
 from typelink.tools.server import sendable
@@ -66,7 +67,7 @@ class GlinerTagger:
             [piece.text for piece in pieces], self._labels, return_class_probs=True, **self._options
         )
         kept = (
-            [_mention(each) for each in entities if piece.start + each["start"] in own]
+            [each for each in _mentions(entities) if piece.start + each["start"] in own]
             for (piece, own), entities in zip(parts, found, strict=True)
         )
         return [list(_apart(mentions)) for mentions in gather(len(texts), pieces, kept)]
@@ -101,11 +102,12 @@ def _weighted_windows(costs: list[float], room: int) -> Iterator[tuple[int, int,
             yield start, end, first, last
 
 
-def _mention(entity: Record) -> Record:
+def _mentions(entities: Any) -> Iterator[Record]:
     """The scores are independent of each other, so they are scaled to sum to 1."""
-    scores = entity.get("class_probs") or {entity["label"]: entity["score"]}
-    types = distribution(scores, entity["label"])
-    return {"start": entity["start"], "end": entity["end"], "types": types}
+    for mention in from_entities(entities)["mentions"]:
+        scores = scored(mention["types"])
+        types = distribution(scores, next(iter(scores)))
+        yield {"start": mention["start"], "end": mention["end"], "types": types}
 
 
 def _apart(mentions: list[Record]) -> Iterator[Record]:

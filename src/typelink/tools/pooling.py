@@ -1,22 +1,20 @@
 """From a tagger's scores for each word to a distribution over types for each span."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from typelink.formats.tools.tags import split_tag
+
 _NO_TYPE = {"O", "<START>", "<STOP>", "<unk>", "[PAD]", "[CLS]", "[SEP]"}
-_PREFIXED = re.compile(r"(?P<position>[BIMELSUW])[-_](?P<type>.+)").fullmatch
-_SUFFIXED = re.compile(r"(?P<type>.+)[-_](?P<position>[BIMELSUW])").fullmatch
 
 
 class Scheme:
-    """A tag set in any of the IO, BIO, BIOES, BILOU, BMES and BMEWO schemes, written as
-    `B-PER` or as `PER-B`."""
+    """A tag set in any of the IO, BIO, BIOES, BILOU and BMES schemes, as `B-PER` or `PER-B`."""
 
     def __init__(self, tags: Sequence[str]) -> None:
-        self._parts = _split(tags)
+        self._parts = [("O", "") if tag in _NO_TYPE else split_tag(tag) for tag in tags]
         self.types = list(dict.fromkeys(label for _, label in self._parts if label))
         self._members = np.array([[label == t for t in self.types] for _, label in self._parts])
 
@@ -25,12 +23,12 @@ class Scheme:
         first, current = 0, ""
         for index, tag in enumerate(tags):
             position, label = self._parts[tag]
-            if current and (label != current or position in "BSUW"):
+            if current and (label != current or position in "BSU"):
                 yield first, index, current
                 current = ""
             if label and not current:
                 first, current = index, label
-            if current and position in "ELSUW":
+            if current and position in "ELSU":
                 yield first, index + 1, current
                 current = ""
         if current:
@@ -53,17 +51,3 @@ def distribution(scores: Mapping[str, float], choice: str) -> dict[str, float]:
         ranked.setdefault(label, scores[label])
     total = sum(ranked.values())
     return {label: float(f"{score / total:.4g}") for label, score in ranked.items()}
-
-
-def _split(tags: Sequence[str]) -> list[tuple[str, str]]:
-    """Each tag's position and type. A tag set writes the position on one side throughout."""
-    prefixed, suffixed = ([side(tag) for tag in tags] for side in (_PREFIXED, _SUFFIXED))
-    matches = max(prefixed, suffixed, key=lambda side: sum(map(bool, side)))
-    return [
-        ("O", "")
-        if tag in _NO_TYPE
-        else (match["position"], match["type"])
-        if match
-        else ("I", tag)
-        for tag, match in zip(tags, matches, strict=True)
-    ]
