@@ -91,6 +91,14 @@ def test_hf_without_a_text_or_with_another(save, convert, refusal):
     assert "--text" in refusal(save("b.json", SLOW), "hf")
 
 
+@pytest.mark.parametrize("word", ["zoe", "ZoÃ«", "[UNK]"])
+def test_hf_names_beyond_ascii_are_checked_too(save, convert, refusal, word):
+    saved = {"text": "Zoë", "entities": [{"word": word, "entity": "PER", "start": 0, "end": 3}]}
+    assert found(convert(save("a.json", saved), "hf")[0]) == [("Zoë", "PER")]
+    saved["entities"][0]["word"] = "Chloë"
+    assert "very text" in refusal(save("a.json", saved), "hf")
+
+
 @pytest.mark.heavy
 def test_hf_tokens_are_grouped_as_the_pipeline_groups_them(save, convert):
     from transformers import pipeline

@@ -40,7 +40,7 @@ def parse_number(
 ) -> Any:
     """A number that a file spells out."""
     try:
-        if math.isfinite(parsed := kind(value or "")):
+        if math.isfinite(parsed := kind((value or "").removesuffix(".0"))):  # as pandas writes
             return parsed
     except (ValueError, OverflowError):
         pass

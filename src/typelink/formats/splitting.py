@@ -52,7 +52,9 @@ def json_documents(
     with open_bytes(path) as stream:
         if stream.peek(3).startswith(codecs.BOM_UTF8):
             stream.read(3)
-        lines = iter(lambda: stream.readline(MAX_FILE_BYTES + 1), b"")
+        blocks = iter(lambda: stream.readline(MAX_FILE_BYTES + 1), b"")
+        first = next(blocks, b"")  # where lines end in CR alone, this is all of them
+        lines = chain(rest := iter(first.splitlines(keepends=True)), blocks)
         head: list[bytes] = []
         filled: list[bytes] = []
         while len(filled) < 2 and (line := next(lines, b"")):
@@ -66,7 +68,7 @@ def json_documents(
                     raw = _limited(f"{source}, line {number}", line)
                     yield raw._replace(id=json_id(line), line=line)
             return
-        raw = _limited(source, b"".join(head) + _rest(stream))
+        raw = _limited(source, b"".join([*head, *rest, _rest(stream)]))
     may_hold_several = raw.data.lstrip()[:1] in openings and is_json(raw.data)
     several = members(jsonl.decode(raw.data, source)) if may_hold_several else None
     if several is None:

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
 
-from msgspec import UNSET
+from msgspec import UNSET, Struct
 
+from typelink.formats.draft import Span
 from typelink.records import Entry, Record, best, is_nil
 
 
-class Choice(NamedTuple):
+class Choice(Struct, gc=False):
     """The revised or gold answer where there is one, else the tools' best."""
 
     start: int
@@ -22,6 +22,10 @@ class Choice(NamedTuple):
     confidence: float | None
     """The revision's, else the linker's score, unless that is a rank, a distance or negative."""
     fields: Record
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
 
 
 def final_choices(entry: Entry) -> list[Choice]:
@@ -54,8 +58,8 @@ def final_choices(entry: Entry) -> list[Choice]:
 
 def distinct_spans(chosen: list[Choice], numbers: Iterable[int], counts: Counter[str]) -> list[int]:
     """Of some choices, the first at each span: a span is one node, and two links are aliases."""
-    first: dict[tuple[int, int], int] = {}
+    first: dict[Span, int] = {}
     for number in numbers:
-        if first.setdefault(chosen[number][:2], number) != number:
+        if first.setdefault(chosen[number].span, number) != number:
             counts["unwritten"] += 1
     return list(first.values())

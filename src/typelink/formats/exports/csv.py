@@ -23,7 +23,11 @@ def encode(entry: Entry, options: FormatOptions, counts: Counter[str]) -> bytes:
         rows.append(
             (
                 entry.document.id,
-                *choice[:5],
+                choice.start,
+                choice.end,
+                choice.text,
+                choice.type,
+                choice.link,
                 str(choice.fields.get("link_status") or status),
                 choice.confidence,
                 " ".join(map(str, changed)) if isinstance(changed, list) else None,

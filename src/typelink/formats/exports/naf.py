@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from lxml import etree
+from msgspec.structs import replace
 
 from typelink import __version__
 from typelink.errors import InputError
@@ -31,7 +32,7 @@ class Revisions:
                     f"{entry.place}: a second document has the id {name!r}; rename one"
                 )
             self.documents[name] = {
-                choice[:2]: choice._replace(nil=_is_rejection(choice), fields={})
+                choice.span: replace(choice, nil=_is_rejection(choice), fields={})
                 for choice in final_choices(entry)
                 if choice.type or choice.link or choice.nil
             }
@@ -52,7 +53,7 @@ class Revisions:
                     for choice in found:
                         checked_name(naf.text, choice.start, choice.end, choice.text)
                     _revise(entity, max(found, key=lambda choice: choice.confidence or 0))
-                    written.update(choice[:2] for choice in found)
+                    written.update(choice.span for choice in found)
         counts.update(documents=1, mentions=len(written), unwritten=len(chosen) - len(written))
         _sign(naf.root)
         tree = naf.root.getroottree()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 from typelink.formats.exports.choices import Choice, distinct_spans, final_choices
 from typelink.formats.exports.turtle import (
@@ -37,35 +38,46 @@ def encode(entry: Entry, options: FormatOptions, counts: Counter[str]) -> bytes:
     return phrases(document, entry.document.text, answers).encode()
 
 
-def phrases(document: str, text: str | None, answers: Iterable[tuple[Choice, str | None]]) -> str:
-    """The statements about a document and its mentions, each given with its entity's IRI."""
-    context = f"<{document}#char=0,{'' if text is None else len(text)}>"
+def phrases(
+    document: str,
+    text: str | None,
+    answers: Iterable[tuple[Choice, str | None]],
+    inverse: str | None = None,
+) -> str:
+    """The statements about a document and its mentions, each given with its entity's IRI.
+
+    `inverse` is a property that leads back from each entity to its mention.
+    """
+    length = None if text is None else len(text)
+    context = f"<{document}#char=0,{'' if length is None else length}>"
     parts = [f"\n{context} a nif:Context, nif:String, nif:RFC5147String"]
     if text is not None:
         parts.append(f" ;\n    nif:isString {literal(text)} ;\n    {_offsets(0, len(text))}")
     for choice, entity in answers:
+        start, end = choice.start, choice.end
+        whole = f";length={end}" if end - start == length else ""  # else it would be the context
+        phrase = f"<{document}#char={start},{end}{whole}>"
         parts.append(
-            f" .\n\n{phrase_term(document, text, choice)} a nif:Phrase, nif:String, "
-            f"nif:RFC5147String ;\n    nif:referenceContext {context} ;\n"
-            f"    {_offsets(choice.start, choice.end)}"
+            f" .\n\n{phrase} a nif:Phrase, nif:String, nif:RFC5147String ;\n"
+            f"    nif:referenceContext {context} ;\n    {_offsets(start, end)}"
         )
         if choice.text is not None:
             parts.append(f" ;\n    nif:anchorOf {literal(choice.text)}")
         if choice.type:
-            known = type_class(choice.type)  # GERBIL scores types against an ontology
-            parts.append(f" ;\n    itsrdf:taClassRef {label_term(choice.type)}")
-            parts.append(f", dbo:{known}" if known else "")
+            parts.append(_class_refs(choice.type))
         if entity:
             parts.append(f" ;\n    itsrdf:taIdentRef <{entity}>")
         if choice.confidence is not None:
             parts.append(f' ;\n    itsrdf:taConfidence "{choice.confidence}"^^xsd:double')
+        if entity and inverse:
+            parts.append(f" .\n<{entity}> {inverse} {phrase}")
     return "".join(parts) + " .\n"
 
 
-def phrase_term(document: str, text: str | None, choice: Choice) -> str:
-    """A mention's node. One that covers the whole text must not be the context's."""
-    whole = text is not None and choice.end - choice.start == len(text)
-    return f"<{document}#char={choice.start},{choice.end}{f';length={choice.end}' * whole}>"
+@lru_cache(1 << 10)
+def _class_refs(label: str) -> str:
+    known = type_class(label)  # GERBIL scores types against an ontology
+    return f" ;\n    itsrdf:taClassRef {label_term(label)}" + (f", dbo:{known}" if known else "")
 
 
 def _offsets(start: int, end: int) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from typelink.formats.exports.choices import Choice
-from typelink.formats.exports.nif import phrase_term, phrases
+from typelink.formats.exports.nif import phrases
 from typelink.formats.exports.turtle import PREFIXES, class_term, label_term, literal
 from typelink.formats.graph.entities import Entity, EntityClass
 from typelink.records import Entry
@@ -19,12 +19,7 @@ HEADER = f"""{PREFIXES}\
 
 def encode_mentions(entry: Entry, document: str, mentions: list[tuple[Choice, str]]) -> bytes:
     """A document and its mentions as in NIF, and the way from each entity to those."""
-    text = entry.document.text
-    denoted = [
-        f"<{node}> gaf:denotedBy {phrase_term(document, text, choice)} .\n"
-        for choice, node in mentions
-    ]
-    return f"{phrases(document, text, mentions)}\n{''.join(denoted)}".encode()
+    return phrases(document, entry.document.text, mentions, "gaf:denotedBy").encode()
 
 
 def encode_entities(entities: Iterable[Entity], vocabulary: str | None) -> bytes:
@@ -32,15 +27,16 @@ def encode_entities(entities: Iterable[Entity], vocabulary: str | None) -> bytes
     seen: set[EntityClass] = set()
 
     @cache
-    def terms(classes: tuple[EntityClass, ...]) -> list[str]:
+    def kinds_of(types: tuple[str, ...], classes: tuple[EntityClass, ...]) -> str:
         seen.update(classes)
-        return [class_term(each.key, vocabulary) for each in classes]
+        terms = (class_term(each.key, vocabulary) for each in classes)
+        return ", ".join([*map(label_term, types), *terms])
 
     parts = []
     for entity in entities:
         facts = []
-        if kinds := [*map(label_term, entity.types), *terms(entity.classes)]:
-            facts.append(f"a {', '.join(kinds)}")
+        if kinds := kinds_of(tuple(entity.types), entity.classes):
+            facts.append(f"a {kinds}")
         if entity.name:
             facts.append(f"rdfs:label {literal(entity.name)}")
         if entity.spellings:

@@ -11,7 +11,7 @@ from typelink.errors import InputError
 from typelink.formats.draft import Draft, Span, candidates, checked_name
 from typelink.formats.exports.choices import final_choices
 from typelink.formats.options import FormatOptions
-from typelink.formats.places import in_place, parse_number
+from typelink.formats.places import LineError, parse_number
 from typelink.formats.splitting import RawDocument, tsv_rows
 from typelink.io.files import StrPath, display_name
 from typelink.kb.identifiers import entity_iri, entity_key
@@ -46,7 +46,7 @@ def parse(
     """One document's rows."""
     answers: dict[Span, list[Answer]] = defaultdict(list)
     for line, (start, end, *rest) in raw.data:
-        with in_place(f"{raw.place}, line {line}"):
+        try:
             span = parse_number(start, "the start"), parse_number(end, "the end") + 1
             checked_name(text, *span, None)
             rest += [""] * (-len(rest) % 3 if rest else 3)
@@ -54,6 +54,8 @@ def parse(
                 (entity, parse_number(score, "the score", float) if score else None, _label(label))
                 for entity, score, label in zip(rest[::3], rest[1::3], rest[2::3], strict=True)
             ]
+        except InputError as error:
+            raise LineError(error.cause, line) from None
     draft = Draft(text)
     for span, found in answers.items():
         draft.add(*span, **mention_fields(found))
@@ -62,7 +64,7 @@ def parse(
 
 def mention_fields(answers: list[Answer]) -> Record:
     """The candidates in a span's answers. An id such as NIL007 names a cluster of NIL mentions."""
-    types = candidates((label or "", score) for _, score, label in answers)
+    types = candidates([(label, score) for _, score, label in answers if label])
     nils = [entity for entity, _, _ in answers if _is_cluster(entity)]
     return {
         # The scores are the links'. They say something of the types only where those differ.

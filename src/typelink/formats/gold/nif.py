@@ -27,10 +27,9 @@ SUFFIXES = (".ttl", ".nif", ".nt")
 _STRUCTURE = {NIF + name for name in ("Sentence", "Paragraph", "Section", "Title", "Word")}
 _MAX_COMPARED = 200
 # Strings and comments are matched too, so that no < in them is taken for the start of an IRI.
-_IRI_OR_TEXT = re.compile(
+_IRI_OR_TEXT = (
     rb'''(<[^<>\n]*+>)|"""(?:[^"\\]++|\\.|"(?!""))*+"""|\'\'\'(?:[^'\\]++|\\.|'(?!\'\'))*+\'\'\''''
-    rb"""|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|\\.|#[^\n]*+""",
-    re.DOTALL,
+    rb"""|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|\\.|#[^\n]*+"""
 )
 _BAD_ESCAPE = re.compile(rb'\\(?!u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|U00[01][0-9a-fA-F]{5})("?)')
 
@@ -145,7 +144,7 @@ def _with_valid_iris(data: bytes) -> tuple[bytes, int]:
         total += count
         return iri
 
-    return _IRI_OR_TEXT.sub(mend, data), total
+    return re.sub(_IRI_OR_TEXT, mend, data, flags=re.DOTALL), total
 
 
 def _nodes(data: bytes) -> dict[str, Node]:

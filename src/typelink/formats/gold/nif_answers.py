@@ -51,32 +51,38 @@ class NifAnswers:
     def of(self, unit: Node) -> NifAnswer:
         """The answer on a phrase, or on one of its annotation units."""
         aliases = unit.get(ITS + "taIdentRef", [])
-        link = self._link(aliases + self._values(aliases, _SAME_AS))
+        described = [self._nodes[iri] for iri in aliases if iri in self._nodes]
+        link = self._link(aliases + _values(described, _SAME_AS))
+        linked = link not in (None, NIL)
         stated = unit.get(ITS + "taClassRef", [])
-        of_entity = [iri for iri in self._values(aliases, TYPE) if not is_trivial(iri)]
-        label = _own_label(stated, linked=link not in (None, NIL))
+        of_entity = [iri for iri in _values(described, TYPE) if not is_trivial(iri)]
+        label = _own_label(stated, linked)
         if label is not None and (len(stated) == 1 or any(map(_is_label, stated))):
             stated = []  # classes that restate the label are no evidence about the entity
-        if label is None and (label := _entity_label(of_entity)) and len(of_entity) == 1:
+        if (
+            label is None
+            and of_entity
+            and (label := _entity_label(of_entity))
+            and len(of_entity) == 1
+        ):
             of_entity = []
         classes = {iri for iri in stated + of_entity if _NERD not in iri and not _is_label(iri)}
-        opaque = link not in (None, NIL) and title_of(entity_key(link or "")) is None
+        names = _values(described, _NAME) if linked else []
         local = [iri for iri in aliases if link == NIL and _namespace(iri) in self._minted]
         return NifAnswer(
             link,
             next(iter(unit.get(ITS + "taConfidence", ())), None),
             label,
-            sorted(classes) if link not in (None, NIL) else [],
-            next(iter(self._values(aliases, _NAME)), None) if opaque else None,
+            sorted(classes) if linked else [],
+            names[0] if names and title_of(entity_key(link or "")) is None else None,
             next(iter(local), None),
         )
-
-    def _values(self, iris: list[str], name: str) -> list[str]:
-        return [value for iri in iris for value in self._nodes.get(iri, {}).get(name, ())]
 
     def _link(self, aliases: list[str]) -> str | None:
         """One name for an entity. Several values of taIdentRef are aliases, never rivals."""
         real = [iri for iri in aliases if not self._is_nil(iri)]
+        if len(real) == 1:
+            return real[0]
         return min(
             real,
             key=lambda iri: (not _is_known(iri), "//dbpedia." not in iri, iri),
@@ -84,12 +90,16 @@ class NifAnswers:
         )
 
     def _is_nil(self, iri: str) -> bool:
-        if is_nil(iri) or _is_known(iri):
-            return is_nil(iri)
+        if (marker := is_nil(iri)) or _is_known(iri):
+            return marker
         local = _local_name(iri)
         return (
             bool(_is_emerging(iri) or (local and is_nil(local))) or _namespace(iri) in self._minted
         )
+
+
+def _values(nodes: list[Node], name: str) -> list[str]:
+    return [value for node in nodes for value in node.get(name, ())]
 
 
 def _local_name(iri: str) -> str:

@@ -7,6 +7,8 @@ from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec import Struct
+
 from typelink.formats.graph.nodes import Sighting
 from typelink.formats.graph.unlinked import name_of
 from typelink.kb.identifiers import class_key, entity_key, is_trivial, title_of
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
     from typelink.kb import KnowledgeBase
 
 _BATCH = 2_000
-_is_code = re.compile(r"(?:\w+:)?[A-Za-z]{0,4}[-_:]?[0-9]{3,}|[0-9]+").fullmatch
+_is_code = re.compile(r"(?:\w+:)?[A-Za-z]{0,4}[-_:]?[0-9]{3,}|Q?[0-9]+").fullmatch
 
 
 class EntityClass(NamedTuple):
@@ -23,7 +25,7 @@ class EntityClass(NamedTuple):
     name: str | None
 
 
-class Entity(NamedTuple):
+class Entity(Struct, gc=False):
     """One node."""
 
     iri: str
@@ -91,8 +93,10 @@ def _commonest(seen: list[Sighting], field: int, counts: Counter[Sighting]) -> l
 
 def _title(key: str) -> str | None:
     """The name that a link spells, unless it is a code such as Q91 or D003920."""
-    title = title_of(key) or key.partition(".dbpedia.org/resource/")[2]
-    title = title or (key.removeprefix("yago:") if key.startswith("yago:") else "")
+    title = key
+    if ":" in key:
+        in_yago = key.removeprefix("yago:") if key.startswith("yago:") else ""
+        title = title_of(key) or in_yago or key.partition(".dbpedia.org/resource/")[2]
     return None if not title or _is_code(title) else title.replace("_", " ")
 
 

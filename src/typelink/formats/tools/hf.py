@@ -21,6 +21,8 @@ from typelink.records import Record
 SUFFIXES = (".json", ".jsonl")
 
 _CONTINUES, _SPACES = "##", "▁Ġ "
+_UNKNOWN = re.compile(r"\[UNK\]|<unk>|<0x..>|\ufffd")
+_BYTES = re.compile(r"[Â-ô] ?[¡-¿Ģ-Ń]")  # a character as byte-level tokenizers spell its UTF-8
 
 
 class _Item(Struct, gc=False):
@@ -128,12 +130,13 @@ def _spans(groups: list[list[_Item]], text: str | None) -> list[Span]:
 
 
 def _checked(text: str, start: int, end: int, name: str) -> Span:
-    """The span without the space that some tokenizers count into it.
-
-    A tokenizer may drop case and accents, or spell bytes, so only plain names are compared.
-    """
+    """The span without the space that some tokenizers count into it."""
     found = text[start:end]
-    comparable = re.fullmatch(r"[\w .,'&-]+", name, re.ASCII) and found.isascii()
-    agrees = not comparable or folded("".join(found.split())) == folded(name.replace(" ", ""))
-    checked_name(text, start, end, None if agrees else name)
+    garbled = _UNKNOWN.search(name) or (_BYTES.search(name) and not found.isascii())
+    checked_name(text, start, end, None if garbled or _letters(found) == _letters(name) else name)
     return start + len(found) - len(found.lstrip()), end
+
+
+def _letters(name: str) -> str:
+    """What is left of a name after any tokenizer, which may drop its case and its accents."""
+    return "".join(filter(str.isalnum, folded(name)))

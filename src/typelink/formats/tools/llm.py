@@ -20,6 +20,7 @@ from typelink.formats.splitting import (
     listed_replies,
 )
 from typelink.formats.tools.llm_reply import ListedEntity, is_document, is_entity, listed_entities
+from typelink.formats.tools.loose_json import values_in
 from typelink.io import jsonl
 from typelink.io.files import StrPath, display_name
 from typelink.records import NIL, Candidates, Record, scored
@@ -45,10 +46,7 @@ def parse(
     raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
 ) -> Record:
     """One reply, with a mention wherever the text has one of its names."""
-    if raw.line or is_json(raw.data):
-        reply = jsonl.decode(raw.data, raw.place)
-    else:
-        reply = decode_text(raw.data)
+    reply = _decoded(raw)
     if isinstance(reply, dict) and not is_entity(reply):
         own = next((key for key in _TEXT_FIELDS if isinstance(reply.get(key), str)), None)
         text = reply[own] if own and text is None else text
@@ -75,6 +73,15 @@ def parse(
             taken[start:end] = b"\1" * (end - start)
             draft.add(start, end, **fields)
     return draft.record(unplaced=unplaced or None)
+
+
+def _decoded(raw: RawDocument) -> Any:
+    if raw.line or is_json(raw.data):
+        return jsonl.decode(raw.data, raw.place)
+    values = values_in(reply := decode_text(raw.data))
+    if len(values) > 1 and all(is_document(each) and "text" in each for each in values):
+        raise InputError("several documents stand among other text; write one on each line")
+    return values[0] if len(values) == 1 else reply
 
 
 def _documents(value: Any) -> list[tuple[None, Any]] | None:

@@ -46,6 +46,8 @@ def _values(text: str) -> Iterator[Any]:
 def _decoded(text: str) -> Any:
     try:
         return msgspec.json.decode(text)
+    except RecursionError:
+        raise InputError("the reply is nested too deeply; ask for a flat list") from None
     except msgspec.DecodeError as error:
         if len(text) > MAX_REPAIRED_CHARACTERS:
             raise InputError(
@@ -56,5 +58,5 @@ def _decoded(text: str) -> Any:
 
     try:
         return repair_json(text, return_objects=True)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"the reply's JSON cannot be repaired ({error})") from None

@@ -19,10 +19,8 @@ class Naf:
         self.root = parse_xml(data, ("NAF",), "NAF")
         public = self.root.find("nafHeader/public")
         self.id = None if public is None else public.get("publicId") or None
-        self._words = self._by_id("text/wf", "text/wf/subtoken")
-        self._terms = self._by_id(
-            "terms/term", "terms/term/component", "multiwords/mw", "multiwords/mw/component"
-        )
+        self._words = self._by_id("wf", "subtoken")
+        self._terms = self._by_id("term", "component", "mw")
         self.text, self._point = self._reading(self.root.findtext("raw"))
 
     def entities(self) -> Iterator[tuple[Element, list[Span]]]:
@@ -67,19 +65,17 @@ class Naf:
 
     def _words_of(self, target: Element) -> list[Element]:
         """The words behind a word, a term, a compound's component or a multiword."""
-        names = [target.get("id")]
+        names = {target.get("id")}
         for _ in range(_MAX_STEPS):
-            if all(name in self._words for name in names):
-                break
-            names = [part for name in names for part in self._parts_of(name)]
-            if len(names) > len(self._words):
-                break
-        if not all(name in self._words for name in names):
-            raise LineError(
-                f"{target.get('id')!r} leads to no word; keep the text and terms layers whole",
-                target.sourceline,
-            )
-        return [self._words[name] for name in names]
+            names = {part for name in names for part in self._parts_of(name)}
+            if names <= self._words.keys():
+                return sorted(
+                    map(self._words.__getitem__, names), key=lambda word: word.get("id", "")
+                )
+        raise LineError(
+            f"{target.get('id')!r} leads to no word; keep the text and terms layers whole",
+            target.sourceline,
+        )
 
     def _parts_of(self, name: str | None) -> list[str | None]:
         """What a term is made of. A component with no span of its own stands for its term."""
@@ -89,9 +85,8 @@ class Naf:
         parts = term.findall("span/target") or term.findall("component/span/target")
         return [part.get("id") for part in parts] or [None if owner is None else owner.get("id")]
 
-    def _by_id(self, *paths: str) -> dict[str | None, Element]:
-        found = (each for path in paths for each in self.root.iterfind(path))
-        return {name: each for each in found if (name := each.get("id"))}
+    def _by_id(self, *tags: str) -> dict[str | None, Element]:
+        return {name: each for each in self.root.iter(*tags) if (name := each.get("id"))}
 
     @staticmethod
     def _word_span(word: Element, point: Callable[[int], int]) -> Span:
