@@ -93,6 +93,33 @@ def open_labels(kb):
     }
 
 
+def namesakes(kb, pairs=300):
+    """How often a class's name picks its entity, scored .45, over a rival of the same broad kind
+    that is scored .5. The entities are made up, and the classes are DBpedia's."""
+    chance, shares = random.Random(0), {}
+    above = {name: kb.close([name]) for name in sorted(kb.class_names())}
+    titles = {
+        "alike": ("Quarlowe_(Zenda)", "Quarlowe_(Oz)"),
+        "the rival's is the mention": ("Quarlowe", "Zane_Quarlowe"),
+    }
+    reviser = Reviser(kb)
+    for root in ("Person", "Place", "Work", "Organisation"):
+        names = [name for name, ups in above.items() if root in ups - {name}]
+        unlike = [(a, b) for a in names for b in names if a not in above[b] and b not in above[a]]
+        drawn = chance.sample(unlike, pairs)
+        for kind, (wrong, right) in titles.items():
+            documents = [
+                {"mentions": [{
+                    "start": 0, "end": 8, "text": "Quarlowe", "types": as_words(own),
+                    "links": {wrong: 0.5, right: 0.45}, "classes": {wrong: [other], right: [own]},
+                }]}
+                for own, other in drawn
+            ]  # fmt: skip
+            links = [d["mentions"][0]["link"] for d in reviser.stream(documents)]
+            shares[root, kind] = links.count(right) / pairs
+    return shares
+
+
 def halves(kb, gold, candidates, with_gold=True):
     """Scores on the second half of the documents, by what was fitted on the first."""
     half = len(candidates) // 2
@@ -113,7 +140,7 @@ def bc5cdr(kb, with_gold=True):
 
 
 def hundred_labels(kb, with_gold=True):
-    """DWIE's links, with a made-up tagger of the 100 commonest classes that is right 4 times in 5."""
+    """DWIE's links, with a made-up tagger of the 100 commonest classes that errs 1 time in 5."""
     gold, chance = read(track("dwie/train", "gold"))[:240], random.Random(0)
     kinds = {m.get("link"): None for d in gold for m in d["mentions"]}
     kinds = {link: narrowest(kb, link) for link in kinds}
@@ -139,7 +166,7 @@ def hundred_labels(kb, with_gold=True):
     return halves(kb, gold, with_mentions(candidates, tag), with_gold)
 
 
-def chemicals_only(kb, with_gold=True):
+def chemicals_only(kb, with_gold=True, folder=WORK):
     """BC5CDR against a catalogue with no diseases, and half of the chemicals that it mentions.
     The linker offers the nearest names that are left."""
     gold, candidates = read(track("bc5cdr/dev", "gold")), read(track("bc5cdr/dev"))
@@ -164,8 +191,7 @@ def chemicals_only(kb, with_gold=True):
             found[text] = dict(cosines.most_common(5))
         return {"links": found[text], "link_names": {k: names[k] for k in found[text]}}
 
-    direct = WORK / "labels-chemicals.tsv"
-    WORK.mkdir(parents=True, exist_ok=True)
+    direct = folder / "labels-chemicals.tsv"
     direct.write_text("".join("\t".join([k, *sorted(v)]) + "\n" for k, v in kept.items()))
     used = frozenset().union(*kept.values())
     tables = {
@@ -195,16 +221,22 @@ FITTED = {
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"open, {', '.join(FITTED)}")
+    parser.add_argument(
+        "tables", nargs="*", metavar="TABLE", help=f"namesakes, open, {', '.join(FITTED)}"
+    )
     parser.add_argument("--no-gold", action="store_true", help="skip the slow fits with gold")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
-    wanted = options.tables or ["open", *FITTED]
+    wanted = options.tables or ["namesakes", "open", *FITTED]
+    if "namesakes" in wanted:
+        shares = namesakes(knowledge_base("wide"))
+        rows = [[*case, f"{share:.0%}"] for case, share in shares.items()]
+        print(markdown(["Two namesakes under", "Their titles", "Picked"], rows), end="\n\n")
     if "open" in wanted:
         rows = [[name, f"{f1:.3f}"] for name, f1 in open_labels(knowledge_base("wide")).items()]
         print(markdown(["Open labels, pooled", "Link F1"], rows), end="\n\n")
     rows = []
-    for title, run, kb in (FITTED[name] for name in wanted if name != "open"):
+    for title, run, kb in (FITTED[name] for name in wanted if name in FITTED):
         results = run(knowledge_base(kb), not options.no_gold)
         tools = results.pop("tools")
         columns = [*((name, "f1") for name in MEASURES), ("link", "recall")]

@@ -148,7 +148,7 @@ class LabelEvidence:
         found = np.bincount(label, weight > 0)[label] > 0
         known = np.array(list(map(bool, sets)))[entity[link]]
         weight[unsure & found & known & (weight == 0)] = CLASHES
-        self._unsupported = link[(weight <= 0) & (label == o.best[owner[label]])]
+        self._unsupported = link[known & (weight <= 0) & (label == o.best[owner[label]])]
         gain = score[label] * np.expm1(weight)
 
         width = fit.shape[1]

@@ -10,6 +10,7 @@ from msgspec import UNSET
 
 from typelink.errors import InputError
 from typelink.io import jsonl
+from typelink.io.dataframes import documents
 from typelink.io.files import StrPath
 from typelink.model.file import Source
 from typelink.records import Entry, Mention, Record, check_all
@@ -76,12 +77,16 @@ def _inputs(given: Sequence[Input] | StrPath) -> Sequence[Input]:
     """One path, or one list of records, as a list of inputs."""
     if isinstance(given, str | os.PathLike):
         return [given]
-    inputs = list(given)
+    inputs = list(documents(given))
     return [cast(Input, inputs)] if inputs and isinstance(inputs[0], dict) else inputs
 
 
 def _read(source: Input) -> list[Entry]:
-    return list(jsonl.read(source) if isinstance(source, str | os.PathLike) else check_all(source))
+    return list(
+        jsonl.read(source)
+        if isinstance(source, str | os.PathLike)
+        else check_all(documents(source))
+    )
 
 
 def _name(source: Input) -> str:

@@ -146,6 +146,6 @@ def _ratios(
     found = kb.find(links, tables.classes)
     rows, which = np.unique(found.member, axis=0, return_inverse=True)
     nearest = np.array([tables.nearest(tables.close(row)) for row in rows])
-    ratios = tables.ratios()[nearest[which]]
+    ratios: Floats = tables.ratios()[nearest[which]]
     ratios[~found.known] = 1
     return ratios

@@ -78,12 +78,14 @@ class Classes:
         The taxonomy overrules the lexicon: a Star that is a Person is no celestial body.
         """
         if (found := self._senses.get(key)) is None:
-            own, implied = self._read(key)
-            roots = lexicon().roots
-            if implied & roots and not own & roots:
-                above = [self._read(up)[0] & roots for up in self.close([key]) - {key}]
-                if any(above) and not any(implied & each for each in above):
-                    implied = frozenset(each for each in implied if not is_kind(each)) | own
+            own, implied = self._read(key, loosely=True)
+            if (roots := implied & lexicon().roots) and roots.isdisjoint(own):
+                above = [self._read(up)[0] & lexicon().roots for up in self.close([key]) - {key}]
+                if any(above) and all(map(roots.isdisjoint, above)):
+                    own, implied = self._read(key)
+                    implied = own.union(each for each in implied if not is_kind(each))
+                elif not any(above) and not any(map(is_kind, own)):
+                    own, implied = self._read(key)  # nothing bears out the sense of a mere head
             if len(self._senses) > MAX_CACHED:
                 self._senses.clear()
             found = self._senses[key] = implied.union(map(named, own))
@@ -100,10 +102,11 @@ class Classes:
         keys = {key for sense in senses for key in self._index.get(sense, ())}
         return sorted(key for key in keys if not self.senses(key).isdisjoint(senses))
 
-    def _read(self, key: str) -> tuple[Senses, Senses]:
+    def _read(self, key: str, loosely: bool = False) -> tuple[Senses, Senses]:
         """The senses of a class's names as wholes, and all that its preferred name implies."""
         first, *others = self.listed.get(key) or [_local_name(key)]
-        reading = lexicon().read_class(first)
+        reading = lexicon().read_class(first, loosely)
+        others += [key] * (key in lexicon().items)
         own = reading.phrases[0].union(*(lexicon().read_class(n).phrases[0] for n in others))
         return own, own | reading.senses()
 
@@ -112,7 +115,7 @@ class Classes:
         index: dict[str, list[str]] = defaultdict(list)
         for key in self.listed:
             if not key.startswith("Wikicat"):  # YAGO has half a million, all under WordNet's
-                own, implied = self._read(key)
+                own, implied = self._read(key, loosely=True)
                 for sense in (*implied, *map(named, own)):
                     index[sense].append(key)
         return index

@@ -72,7 +72,7 @@ LABEL_MAPS = {
 BUILT_IN = frozenset().union(*(each.labels() for each in LABEL_MAPS.values()))
 FINE = frozenset({
     "CITY", "COUNTRY", "STATE_OR_PROVINCE", "LANGUAGE", "RELIGION", "EVENT", "BUSINESS",
-    "SPORT_TEAM", "AWARD", "ANIMAL", "PLANT", "SUBSTANCE", "WEBSITE", "LAW",
+    "SPORT_TEAM", "AWARD", "ANIMAL", "PLANT", "SUBSTANCE", "WEBSITE", "LAW", "IDEOLOGY",
 })  # fmt: skip
 """Built-in labels that mean what their words say, which is narrower than their type."""
 VALUES = frozenset({"O", *_NUMBERS, "CARDINAL", "QUANTITY", "NUMBER", "DURATION"})

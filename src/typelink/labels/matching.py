@@ -13,6 +13,8 @@ AGREES = 2.5
 """It has the class."""
 BROADER = 1.75
 """It is known only by a near ancestor, as a senator may be known only as a politician."""
+RELATED = 1.0
+"""The label's own class is missing, and it has another kind of the next broader one."""
 AKIN = -0.75
 """Its class shares a near ancestor with the label's, as a town does with "city"."""
 CLASHES = -1.5
@@ -32,8 +34,17 @@ class Match:
     """What a label says of an entity's classes."""
 
     def __init__(
-        self, classes: Classes, senses: Senses, keys: Sequence[str], broader: Senses, sure: bool
+        self,
+        classes: Classes,
+        senses: Senses,
+        keys: Sequence[str] = (),
+        *,
+        narrower: Senses = frozenset(),
+        broader: Senses = frozenset(),
+        sure: bool = True,
     ) -> None:
+        self._narrower = narrower
+        """The label's own kinds, where no class has them."""
         self._classes, self.senses, self._broader = classes, senses, broader
         self._keys = frozenset(keys)
         self._own = [key for key in keys if not classes.senses(key).isdisjoint(map(named, senses))]
@@ -79,7 +90,7 @@ class Match:
             if key in self._keys or not classes.senses(key).isdisjoint(self.senses)
         ]:
             widest = min(agreed, key=lambda key: (len(classes.close([key])), key))
-            return Fit(AGREES, widest)
+            return Fit(RELATED if self._has_other_kind(entity) else AGREES, widest)
         if not self.sure:
             return Fit(0.0)
         near = self._broader - lexicon().roots
@@ -89,6 +100,13 @@ class Match:
         if others := frozenset(filter(classes.says_something, others)):
             return Fit(AKIN if akin else CLASHES, self._narrowest(others))
         return Fit(BROADER, self._narrowest(frozenset(akin))) if akin else Fit(0.0)
+
+    def _has_other_kind(self, entity: frozenset[str]) -> bool:
+        """As a Swimmer has for "golfer", where that could match no more than Athlete."""
+        if not self._narrower:
+            return False
+        kinds = frozenset().union(*map(self._classes.senses, entity)) - self._narrower
+        return any(level & self.senses for level in lexicon().above(kinds))
 
     @cached_property
     def _named_broader(self) -> Senses:
@@ -107,7 +125,7 @@ class Matcher:
 
     def __init__(self, classes: Classes) -> None:
         self.classes = classes
-        self._matches: dict[Senses, Match | None] = {}
+        self._matches: dict[tuple[Senses, Senses, Senses, bool], Match] = {}
 
     def by_words(self, label: str, reading: Reading) -> Match | None:
         """The narrowest of a label's senses that some class has. A label may be a class's key."""
@@ -125,26 +143,32 @@ class Matcher:
         for at, senses in enumerate(wanted):
             broader = frozenset(filter(is_kind, frozenset().union(*levels[at + 1 :])))
             if self.classes.listed:
-                if match := self._listed(senses, broader):
+                narrower = frozenset(filter(is_kind, frozenset().union(*levels[:at])))
+                if match := self._listed(senses, narrower, broader, len(reading.phrases) > 1):
                     return match
             elif any(map(is_kind, senses)):
-                return Match(self.classes, senses.union(*wanted[:at]), (), broader, sure=True)
+                return Match(self.classes, senses.union(*wanted[:at]), broader=broader)
         # Only a record's own classes can still have one of the label's phrases.
         phrases = frozenset().union(*wanted[: len(reading.phrases)])
-        return Match(self.classes, phrases, (), frozenset(), sure=False)
+        return Match(self.classes, phrases, sure=False)
 
     def by_keys(self, keys: Sequence[str]) -> Match | None:
         """A match with just these classes."""
         broader = frozenset(each for key in keys for each in self.classes.senses(key))
         own = frozenset(each for each in broader if named(each) in broader)
         kinds = frozenset(filter(is_kind, broader - own))
-        return Match(self.classes, frozenset(), keys, kinds, sure=True) if keys else None
+        return Match(self.classes, frozenset(), keys, broader=kinds) if keys else None
 
-    def _listed(self, senses: Senses, broader: Senses) -> Match | None:
-        if senses not in self._matches:
+    def _listed(
+        self, senses: Senses, narrower: Senses, broader: Senses, phrase: bool
+    ) -> Match | None:
+        if (found := self._matches.get(key := (senses, narrower, broader, phrase))) is None:
             if not (keys := self.classes.under(senses)):
                 return None
-            # A word that only ends some names, as "board" does, may mean something else there.
-            sure = any(is_kind(each) or self.classes.under([named(each)]) for each in senses)
-            self._matches[senses] = Match(self.classes, senses, keys, broader, sure)
-        return self._matches[senses]
+            # One word that only ends some names, as "board" does, may mean something else there.
+            sure = phrase or any(
+                is_kind(each) or self.classes.under([named(each)]) for each in senses
+            )
+            found = Match(self.classes, senses, keys, narrower=narrower, broader=broader, sure=sure)
+            self._matches[key] = found
+        return found

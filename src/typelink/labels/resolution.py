@@ -1,6 +1,5 @@
 """Each label's type and classes, worked out when the label is first met."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -31,12 +30,6 @@ PLAUSIBLE = 0.15
 """The share of a class's mentions that a type needs, for a label's words to choose that type."""
 CONTRADICTED = 0.3
 """The share of a type's counted mentions that may clash with its name's classes."""
-
-# B- and I- mark a token's place in its span. So do E-, S-, L- and U-, but "E-book" is a word.
-_POSITION = re.compile(
-    r"(?!(?i:b-cells?|b-movies?|b-sides?|i-beams?)$)"
-    r"(?:[BI]-|[BIESLU][-_](?=[A-Z]|(?:per|org|loc|misc)))(.+)"
-).fullmatch
 
 
 class Meaning(NamedTuple):
@@ -112,9 +105,8 @@ class Labels(dict[str, int]):
         return self._listed_as(self.spelling(label)) is not None
 
     def spelling(self, label: str) -> str:
-        """A label without the prefix that a token tagger gives it, such as the B- of B-PER."""
-        match = None if label in self._mapped else _POSITION(label)
-        return match[1] if match else label
+        """A label as the output has it: PER for B-PER, unless B-PER is listed as it is."""
+        return label if label in self._mapped else words.without_position(label)
 
     def meaning(self, label: str) -> Meaning:
         if (found := self._meanings.get(label)) is None:
@@ -165,18 +157,23 @@ class Labels(dict[str, int]):
         own = listed in self.types
         standard = own or (listed or "").upper() in BUILT_IN
         free = not standard or (not own and label != listed and label.upper() in FINE)
-        if kind is not None and self.typed and given is None and not free:
-            if self.exact or _is_coarse(label):
-                return Meaning(label, kind)
+        as_type = not free and given is None and (self.exact or _is_coarse(label))
+        if as_type and kind is not None and self.typed:
+            return Meaning(label, kind)
         reading = lexicon().read_label(label) if given is None else Reading([], [])
         match = self._matcher.by_keys(given) if given else self._matcher.by_words(label, reading)
         if not self.typed:
             return Meaning(label, UNTYPED, match, free=True)
         if kind is None:
             kind = self._type_of(reading, match)
-        if match and kind >= 0 and match.senses & self._type_senses[kind]:  # the type's own name
-            if _is_coarse(self.types[kind]) or self._contradicted(kind, match):
-                match = None
+        # Where a label only names its type, as "human" does PER, the model may know better.
+        names_type = match and kind >= 0 and match.senses & self._type_senses[kind]
+        if (
+            match
+            and names_type
+            and (_is_coarse(self.types[kind]) or self._contradicted(kind, match))
+        ):
+            match = None
         return Meaning(label, kind, match, free)
 
     def _contradicted(self, kind: int, match: Match) -> bool:
@@ -197,19 +194,18 @@ class Labels(dict[str, int]):
         named = [t for level in levels for t, own in enumerate(self._type_senses) if own & level]
         if not named and "MISC" in self.types and any(map(is_kind, reading.senses())):
             named = [self.types.index("MISC")]
-        keys = match.closest if match and match.sure else ()
-        shares = [each for key in keys for each in self._shares(key)]
+        keys = match.closest if match and match.sure else []
+        if (tables := self._tables) is None or not keys:
+            return named[0] if named else UNTYPED
+        rows = (tables.close(tables.row_of(self.classes.close([key]))) for key in keys)
+        nearest = [tables.nearest(row) for row in rows]
+        shares = self._type_shares[nearest]
         for kind in named:
-            if not shares or any(each[kind] >= PLAUSIBLE for each in shares):
+            if shares[:, kind].max() >= PLAUSIBLE or not any(nearest):
                 return kind
-        return int(sum(shares[1:], shares[0]).argmax()) if shares else UNTYPED
-
-    def _shares(self, key: str) -> "list[Floats]":
-        """The types' shares of a class's mentions, if the model knows anything of it."""
-        if (tables := self._tables) is None:
-            return []
-        nearest = tables.nearest(tables.close(tables.row_of(self.classes.close([key]))))
-        return [self._type_shares[nearest]] if nearest else []
+        # Only counts of the class itself overrule the words. Its ancestors' just cast doubt.
+        trusted = any(key in tables.columns for key in keys) if named else any(nearest)
+        return int(shares.sum(axis=0).argmax()) if trusted else UNTYPED
 
     @cached_property
     def _type_shares(self) -> "Floats":

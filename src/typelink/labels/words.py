@@ -9,17 +9,27 @@ Phrase = tuple[str, ...]
 _TOKEN = re.compile(r"[^\W_]+|[,/&|]")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ASIDE = re.compile(r"\([^()]*\)|['’]s\b|[\u0300-\u036f]")
-_MUTE_E = re.compile(r"(?<=[sxzhio])e$")
+_MUTE_E = re.compile(r"(?<=[sxzho])e$")
+# B- and I- mark a token's place in its span. So do E-, S-, L- and U-, but "E-book" is a word.
+_POSITION = re.compile(
+    r"(?!(?i:b-cells?|b-movies?|b-sides?|i-beams?)$)"
+    r"(?:[BI]-|[BIESLU][-_](?=[A-Z]|(?:per|org|loc|misc)))(.+)"
+).fullmatch
 _AND = {"and", "or", "/", "&", "|"}
 _AFTER_HEAD = {"of", "in", "for", "from", "by", "with", "at", "on", "to", "about", "that", "who"}
 _NEGATIONS = {"non", "not", "no", "anti"}
 _SPELLINGS = {
-    "children": "child", "people": "people", "bacteria": "bacterium", "fungi": "fungus",
+    "children": "child", "bacteria": "bacterium", "fungi": "fungus",
     "taxa": "taxon", "phenomena": "phenomenon", "algae": "alga", "mice": "mouse",
     "wolves": "wolf", "stadia": "stadium", "news": "news", "arms": "arms",
     "centre": "center", "theatre": "theater", "programme": "program", "tv": "television",
     "colour": "color", "harbour": "harbor", "tumour": "tumor", "neighbourhood": "neighborhood",
 }  # fmt: skip
+
+
+def without_position(label: str) -> str:
+    """A label without the prefix that a token tagger gives it, such as the B- of B-PER."""
+    return match[1] if (match := _POSITION(label)) else label
 
 
 def split(text: str) -> list[str]:
@@ -37,7 +47,7 @@ def stem(word: str) -> str:
     word = _SPELLINGS.get(word, word).replace("isation", "ization")
     if word.endswith("men"):
         return word[:-2] + "an"
-    return word[:-1] + "i" if word.endswith("y") else _MUTE_E.sub("", word)
+    return word[:-2] + "y" if word.endswith("ie") else _MUTE_E.sub("", word)
 
 
 def key(words: Phrase | list[str]) -> str:

@@ -32,7 +32,6 @@ def _agreed(batch: Batch) -> dict[str, set[str]]:
     owners = c.link_start.searchsorted(range(len(c.link_p)), side="right") - 1
     for link, mention in enumerate(owners.tolist()):
         for label in evidence.offered.names[slice(*evidence.start[mention : mention + 2])]:
-            match = evidence.labels.meaning(label).match
-            if match and (key := match.agrees(evidence.classes(c, mention, link))):
-                agreed[evidence.labels.spelling(label)].add(evidence.labels.classes.name(key))
+            if (verdict := evidence.verdict(c, mention, link, label)) and verdict.weight > 0:
+                agreed[evidence.labels.spelling(label)].add(verdict.name)
     return agreed
