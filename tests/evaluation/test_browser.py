@@ -299,6 +299,7 @@ def test_opaque_identifiers_are_shown_and_found_by_name(show, tmp_path):
         ({"Bb": -7.5, "Aa": -0.25, "Cc": -12345}, ["-.250", "-7.500", "-12.3K"]),
         ([{"id": "Aa", "score": 2}, ["Bb", 1]], ["2.000", "1.000"]),
         (["Aa", "Bb"], ["", ""]),
+        ({"--NME--": 0.75, "Bb": 0.25}, [".750", ".250"]),
     ],
 )
 def test_candidates_of_any_shape_line_the_grid(show, links, column):
@@ -350,6 +351,9 @@ def test_on_a_phone_a_row_shows_its_details_and_nothing_is_cut_off(show):
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     heights = page.locator(".badge").evaluate_all("nodes => nodes.map(n => n.offsetHeight)")
     assert max(heights) < 20
+    page.reload()
+    page.click("summary")
+    assert {card.bounding_box()["width"] for card in page.locator(".card").all()} == {374}
 
 
 def test_the_pages_figures_are_those_of_compare(show, examples):

@@ -210,14 +210,14 @@ def _progress(name: str) -> Any:
 
 def _setup(options: Options, reviser: "Reviser | None") -> dict[str, str]:
     """What made the choices, for the page's heading."""
-    kb = _short_name(options["kb"]) if options.get("kb") else "none"
+    kb, model = options.get("kb"), options.get("model")
     if reviser is None:
-        return {"Method and model": "not recorded in the revised file", "Knowledge base": kb}
-    model = options.get("model")
+        unknown = {"Method, model and knowledge base": "not recorded in the revised file"}
+        return unknown | ({"Names and redirects": _short_name(kb)} if kb else {})
     return {
         "Method": reviser.method,
         "Model": _short_name(model) if model else f"packaged, for {reviser.model.vocabulary}",
-        "Knowledge base": kb,
+        "Knowledge base": _short_name(kb) if kb else "none",
     }
 
 

@@ -15,7 +15,7 @@ from typelink.errors import InputError
 from typelink.evaluation.choices import Choices, Chosen
 from typelink.evaluation.names import DisplayNames
 from typelink.evaluation.report.text import gaps
-from typelink.records import Entry, Mention, Ranking, scored
+from typelink.records import NIL, Entry, Mention, Ranking, is_nil, scored
 
 BLOCK = 1000
 """The most mentions in a block. The page unpacks only the blocks that it shows."""
@@ -118,6 +118,8 @@ def block(mentions: Sequence[Detail], link_names: dict[str, str], names: Display
     links = _candidates([each.links for each in mentions])
     paired = (pair[1] for each in mentions for pair in each.row[2] if pair[1])
     used = dict.fromkeys(chain(links["names"], paired))
+    if markers := set(filter(is_nil, used)):
+        links["names"] = [NIL if link in markers else link for link in links["names"]]
     classes = chain.from_iterable(chain.from_iterable(each.row[7:] for each in mentions))
     content = {
         "rows": [each.row for each in mentions],

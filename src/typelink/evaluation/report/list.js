@@ -2,7 +2,7 @@
 
 const FILTERS = {
   all: ["Every mention.", () => true],
-  changed: ["The type or the link differs from the tools' best.", changed],
+  changed: ["The type or link is not the tools' best.", changed],
   doubtful: ["The confidence is below the threshold.",
     (i, below) => column.confidence[i] >= 0 && column.confidence[i] < 1000 * below],
   incoherent: ["The chosen entity has classes that speak against the chosen type, and none for it.",

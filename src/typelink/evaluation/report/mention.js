@@ -73,7 +73,7 @@ function factorList(i, factors, onEvidence) {
 function axis(offered, tools, chosen, paired, limit) {
   const ranked = [...offered.keys()].sort((a, b) => offered.get(b) - offered.get(a));
   if (offered.get(tools) < offered.get(ranked[0])) ranked.reverse(); // distances
-  const names = new Set([offered.has(tools) ? tools : chosen, chosen, ...ranked]);
+  const names = new Set([tools, chosen, ...ranked]);
   for (const name of paired) if (names.size < limit) names.add(name);
   return [...names];
 }
@@ -133,6 +133,6 @@ function inspector(i, found, onEvidence) {
       scoreGrid(i, found),
     ],
     el("p.hint", {}, present(notes).join(" ")),
-    classRows.length > 0 && [el("h3", {}, "The entity's classes, against the type"), el("table.choices", {}, classRows)],
+    classRows.length > 0 && [el("h3", {}, "How the entity's classes fit the type"), el("table.choices", {}, classRows)],
   ];
 }
