@@ -297,7 +297,7 @@ def test_opaque_identifiers_are_shown_and_found_by_name(show, tmp_path):
     ("links", "column"),
     [
         ({"Bb": -7.5, "Aa": -0.25, "Cc": -12345}, ["-.250", "-7.500", "-12.3K"]),
-        ([{"id": "Aa", "score": 2}, ["Bb", 1]], ["2.000", "1.000"]),
+        ([{"id": "Aa", "score": 2}, {"id": "Bb", "score": 1}], ["2.000", "1.000"]),
         (["Aa", "Bb"], ["", ""]),
         ({"--NME--": 0.75, "Bb": 0.25}, [".750", ".250"]),
     ],

@@ -8,12 +8,12 @@ from typelink.cli.options import add_offsets_flag, add_reviser_flags, positive, 
 from typelink.evaluation.comparison import TRIALS
 from typelink.evaluation.measures import Average
 from typelink.evaluation.render import comparison_table
-from typelink.jobs.comparison import FILES, compare_files
+from typelink.jobs.comparison import CORPUS_FILES, compare_files
 from typelink.model.settings import METHODS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.usage = f"%(prog)s {FILES} [--corpus {FILES}]... [options]"
+    parser.usage = f"%(prog)s {CORPUS_FILES} [--corpus {CORPUS_FILES}]... [options]"
     parser.add_argument(
         "files",
         nargs="*",

@@ -10,7 +10,15 @@ import numpy as np
 from typelink import __version__
 from typelink.errors import InputError
 from typelink.evaluation import causes
-from typelink.evaluation.columns import FIRST_NAME, Annotations, Codes, Column, Flags, Floats, Ints
+from typelink.evaluation.columns import (
+    FIRST_NAME,
+    Annotations,
+    CodeColumn,
+    Codes,
+    Flags,
+    Floats,
+    Ints,
+)
 from typelink.evaluation.labelsets import Relabeling, relabeling
 from typelink.io.files import StrPath
 from typelink.kb import open_kb
@@ -27,8 +35,8 @@ class AlignedRows:
 
     document: Ints
     span: Ints
-    type: Column
-    link: Column
+    type: CodeColumn
+    link: CodeColumn
     confidence: Floats
     counted: Flags
     """Whether the row is within the scope."""
@@ -114,10 +122,10 @@ def _answers(file: Annotations, rows: AlignedRows) -> list[causes.Answers]:
     ]
 
 
-def _ignored(types: Column, labels: Relabeling) -> Flags:
+def _ignored(types: CodeColumn, labels: Relabeling) -> Flags:
     codes = [code for code, name in enumerate(types.names, FIRST_NAME) if name in labels.ignored]
     return np.isin(types.chosen, codes)
 
 
-def _recoded(column: Column, compared_as: dict[str, str], codes: Codes) -> Column:
+def _recoded(column: CodeColumn, compared_as: dict[str, str], codes: Codes) -> CodeColumn:
     return column.recoded(codes.translate(map(compared_as.get, column.names)), [])

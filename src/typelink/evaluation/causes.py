@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from typelink.errors import InputError
-from typelink.evaluation.columns import FIRST_NAME, NO_TEXT, Annotations, Column, Ints
+from typelink.evaluation.columns import FIRST_NAME, NO_TEXT, Annotations, CodeColumn, Ints
 from typelink.evaluation.labelsets import one_set
 from typelink.evaluation.numbering import Numbering, number_mentions, number_spans
 from typelink.kb.identifiers import entity_key, is_qid
@@ -31,7 +31,7 @@ class Answers(NamedTuple):
     """One file's types or links: as written, and as the codes that are compared."""
 
     file: str
-    written: Column
+    written: CodeColumn
     compared: Ints
     span: Ints
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from typelink.evaluation.align import AlignedCorpus, AlignedRows
-from typelink.evaluation.columns import NULL, UNANNOTATED, Column, Ints
+from typelink.evaluation.columns import NULL, UNANNOTATED, CodeColumn, Ints
 from typelink.evaluation.measures import Matches, Scored
 
 
@@ -20,7 +20,7 @@ def perfect_choices(corpus: AlignedCorpus) -> AlignedRows | None:
     if not (len(tools.type.offered) or len(tools.link.offered)):
         return None
 
-    def answers(column: Column) -> Ints:
+    def answers(column: CodeColumn) -> Ints:
         by_span = np.full(corpus.spans, UNANNOTATED)
         by_span[gold.span] = column.chosen
         return by_span[tools.span]

@@ -60,7 +60,7 @@ class Codes(defaultdict[Chosen, int]):
 
 
 @dataclass
-class Column:
+class CodeColumn:
     """Each mention's type, or each mention's link, and the candidates that it had."""
 
     names: list[str]
@@ -69,9 +69,9 @@ class Column:
     offered_to: Ints
     """The row that each entry of `offered` belongs to."""
 
-    def recoded(self, codes: Ints, names: list[str]) -> "Column":
+    def recoded(self, codes: Ints, names: list[str]) -> "CodeColumn":
         """The column with its codes looked up in `codes`."""
-        return Column(names, codes[self.chosen], codes[self.offered], self.offered_to)
+        return CodeColumn(names, codes[self.chosen], codes[self.offered], self.offered_to)
 
     def name(self, row: int) -> str | None:
         """What one mention chose."""
@@ -93,8 +93,8 @@ class Annotations:
     document: Ints
     start: Ints
     end: Ints
-    type: Column
-    link: Column
+    type: CodeColumn
+    link: CodeColumn
     confidence: Floats
     """Only for final choices; NaN where a mention has none."""
 
@@ -201,15 +201,15 @@ class _ColumnBuilder:
         self._sizes.fromlist(list(map(len, offers)))
         self._offered.fromlist(list(map(self._codes.__getitem__, chain.from_iterable(offers))))
 
-    def extend(self, more: Column) -> None:
+    def extend(self, more: CodeColumn) -> None:
         more = more.recoded(self._codes.translate(more.names), [])
         self._chosen.frombytes(more.chosen.tobytes())
         self._offered.frombytes(more.offered.tobytes())
         self._sizes.fromlist(np.bincount(more.offered_to, minlength=len(more.chosen)).tolist())
 
-    def finish(self, view: View) -> Column:
+    def finish(self, view: View) -> CodeColumn:
         chosen = np.asarray(self._chosen)
-        return Column(
+        return CodeColumn(
             self._codes.names(),
             chosen if view == "gold" else np.maximum(chosen, NULL),
             np.asarray(self._offered),

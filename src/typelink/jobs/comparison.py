@@ -20,16 +20,16 @@ from typelink.jobs.reporting import (
 from typelink.kb import open_kb
 from typelink.model.settings import METHODS
 
-FILES = "GOLD BASELINE [REVISED ...]"
+CORPUS_FILES = "GOLD BASELINE [REVISED ...]"
 
 
 def compare_files(
     groups: list[list[str]], methods: list[str], options: Options, **settings: Any
 ) -> Comparison:
-    """Compare on a corpus for each group of `FILES`. `settings` are for `compare`."""
+    """Compare on a corpus for each group of `CORPUS_FILES`. `settings` are for `compare`."""
     groups = [group for group in groups if group]
     if not groups or min(map(len, groups)) < 2:
-        raise InputError(f"name two files or more for each corpus: {FILES}")
+        raise InputError(f"name two files or more for each corpus: {CORPUS_FILES}")
     if len(set(map(len, groups))) > 1:
         raise InputError("give each corpus as many revised files, in the same order")
     if unknown := set(methods).difference(METHODS):

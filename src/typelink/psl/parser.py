@@ -72,7 +72,7 @@ def parse(text: str, predicates: Mapping[str, int], source: str = "rules") -> li
         tree = _parser().parse(text)
     except (UnexpectedCharacters, UnexpectedToken) as error:
         raise _syntax_error(text, source, error) from None
-    reader = _Reader(predicates, source)
+    reader = _RuleBuilder(predicates, source)
     return [reader.rule(each) for each in _subtrees(tree)]
 
 
@@ -115,7 +115,7 @@ def _term(token: Token) -> Term:
     return Constant(re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), token[1:-1]))
 
 
-class _Reader:
+class _RuleBuilder:
     """Turns parse trees into checked rules."""
 
     def __init__(self, predicates: Mapping[str, int], source: str) -> None:

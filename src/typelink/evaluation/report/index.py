@@ -14,8 +14,8 @@ from typelink.evaluation.columns import (
     UNANNOTATED,
     Annotations,
     AnnotationsBuilder,
+    CodeColumn,
     Codes,
-    Column,
     Ints,
 )
 from typelink.evaluation.comparison import Comparer
@@ -116,7 +116,7 @@ class PageIndex:
             columns[f"gold{side}"] = self._coded(answers, codes)
         return columns
 
-    def _coded(self, column: Column, codes: Ints) -> Ints:
+    def _coded(self, column: CodeColumn, codes: Ints) -> Ints:
         """A column's codes as places in the page's one list of strings."""
         used = np.unique(codes[codes >= FIRST_NAME])
         places = np.arange(FIRST_NAME + len(column.names))

@@ -14,9 +14,9 @@ from typelink.kb.identifiers import entity_key
 from typelink.methods.psl4ea.chains import STRONG, TiedMentions, neighbours
 from typelink.methods.psl4ea.rules import OPEN, kind_of
 from typelink.psl import MAX_GROUND_RULES, Atom, Constant, Program, Rule, Variable
+from typelink.psl.program import Arguments
 from typelink.records import NIL
 
-Arguments = tuple[str, ...]
 Known = Iterator[tuple[Arguments, float]]
 
 
