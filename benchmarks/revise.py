@@ -1,8 +1,9 @@
 """`typelink revise` as a whole process: speed, memory, scaling and start-up. Needs Linux.
 
-Name sections to run only those: `python -m benchmarks.revise speed scale book start`.
+Name sections to run only those: `python -m benchmarks.revise speed scale book limit pipe start`.
 """
 
+import compileall
 import os
 import random
 import statistics
@@ -89,7 +90,7 @@ def book(mentions: int) -> Path:
     return stored(f"book-{mentions}", joined())
 
 
-def revise(path: Path, *flags: str) -> list:
+def revise(path: Path | str, *flags: str) -> list:
     return [*TYPELINK, "revise", path, "--kb", knowledge_base("dbpedia"), "-o", OUTPUT, *flags]
 
 
@@ -145,6 +146,10 @@ def speed() -> str:
             cost, alone = median(command), once(command, one_core=True)
             ratios = [f"{seconds / peer:.2f}" for seconds in (*cost, alone.seconds)]
             rows.append([name, f"`{method}`", f"{cost.seconds:.2f} s", *ratios])
+    piped = ["sh", "-c", 'cat "$0" | "$@"', path, *revise("-")]
+    cost, alone = median(piped), once(piped, one_core=True)
+    ratios = [f"{seconds / peer:.2f}" for seconds in (*cost, alone.seconds)]
+    rows.append(["long tail", "`contextual`, from a pipe", f"{cost.seconds:.2f} s", *ratios])
     cores = len(os.sched_getaffinity(0))
     header = ["400,000 mentions", "Run", "Time", f"Ratio, {cores} cores", "CPU ratio", "One core"]
     return markdown(header, rows)
@@ -173,6 +178,41 @@ def books() -> str:
     return markdown(header, rows)
 
 
+def limit() -> str:
+    rows = []
+    for method in ("tools", METHODS[0]):
+        seconds, megabytes = watched(revise(book(1_000_000), "--method", method))
+        rows.append([f"`{method}`", f"{seconds:.1f} s", f"{megabytes:,.0f} MB"])
+    return markdown(["One document of a million mentions", "Time", "Peak memory"], rows)
+
+
+def answers() -> str:
+    """How long a program waits for one document's result through a pipe."""
+    lines = [jsonl.encode([record]) for record in documents(20_000)]
+    echo = "import json, sys\nfor l in sys.stdin: print(json.dumps(json.loads(l)), flush=True)"
+    commands = {
+        "`json` loop": [sys.executable, "-c", echo],
+        "`revise -`": [*TYPELINK, "revise", "-", "--kb", knowledge_base("dbpedia")],
+    }
+    waits = {}
+    for name, command in commands.items():
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        with subprocess.Popen(command, **pipes) as process:
+            seconds = []
+            for line in lines:
+                started = time.perf_counter()
+                process.stdin.write(line)
+                process.stdin.flush()
+                if not process.stdout.readline():
+                    raise RuntimeError(process.stderr.read())
+                seconds.append(time.perf_counter() - started)
+            process.communicate()
+        waits[name] = statistics.median(seconds)
+    peer = waits["`json` loop"]
+    rows = [[name, f"{each * 1e3:.2f} ms", f"{each / peer:.1f}"] for name, each in waits.items()]
+    return markdown(["One article at a time, through a pipe", "Median wait", "Ratio"], rows)
+
+
 def start() -> str:
     commands = {
         "`python -c 'import numba'`": [sys.executable, "-c", "import numba"],
@@ -188,7 +228,9 @@ def start() -> str:
 
 
 def main() -> None:
-    sections = {"speed": speed, "scale": scale, "book": books, "start": start}
+    sections = {"speed": speed, "scale": scale, "book": books, "limit": limit}
+    sections |= {"pipe": answers, "start": start}
+    compileall.compile_dir(ROOT / "src", quiet=1)  # as installing does
     for method in METHODS:  # compile
         once(revise(book(25), "--method", method))
     for name in sys.argv[1:] or sections:

@@ -4,9 +4,10 @@ import os
 from typing import Any
 
 from typelink.errors import InputError, import_extra
+from typelink.evaluation.choices import Choices, ToolsChoices
 from typelink.io import dataframes, jsonl
 from typelink.io.offsets import CODE_POINTS, checker
-from typelink.records import Entry, best, check_all, is_nil
+from typelink.records import Entry, check_all, is_nil
 
 _COLUMNS = {
     "document": "string",
@@ -46,7 +47,8 @@ def mention_frame(revised: Any, library: str | None = None, *, offsets: str = CO
     else:
         records = [revised] if isinstance(revised, dict) else dataframes.documents(revised)
         entries = check_all(records, checker(offsets))
-    rows = [row for number, entry in enumerate(entries) for row in _rows(entry, number)]
+    tools = ToolsChoices()
+    rows = [row for at, entry in enumerate(entries) for row in _rows(entry, at, tools(entry))]
     columns = {
         name: values
         for name, *values in zip(_COLUMNS, *rows, strict=True)
@@ -71,15 +73,15 @@ def _library(table: Any) -> str:
     return "pyarrow" if dataframes.is_arrow(table) else "pandas"
 
 
-def _rows(entry: Entry, number: int) -> list[tuple[Any, ...]]:
+def _rows(entry: Entry, number: int, tools: Choices) -> list[tuple[Any, ...]]:
     rows = []
     text = entry.document.text
-    for mention, fields in zip(entry.mentions, entry.record["mentions"] or (), strict=True):
+    given = entry.record["mentions"] or ()
+    for mention, fields, tools_type, tools_link in zip(entry.mentions, given, *tools, strict=True):
         if fields.get("link_status") is None:
             raise InputError("it has not been revised; call typelink.revise first", entry.place)
         changed, flags, why = fields["changed"], fields.get("flags"), fields.get("explanation")
         kind, link = mention.type or None, mention.link or None
-        tools_link = best(mention.links) if "link" in changed else link
         rows.append(
             (
                 entry.document.id,
@@ -94,8 +96,10 @@ def _rows(entry: Entry, number: int) -> list[tuple[Any, ...]]:
                 "type" in changed,
                 "link" in changed,
                 fields.get("link_source"),
-                best(mention.types) if "type" in changed else kind,
-                None if tools_link is not link and is_nil(tools_link) else tools_link,
+                tools_type or None,
+                None
+                if not tools_link or (tools_link is not link and is_nil(tools_link))
+                else tools_link,
                 None if flags is None else " ".join(flags),
                 why and why["reason"],
             )

@@ -4,8 +4,8 @@ Arrow gives every row every field, so there a null means that the field is absen
 keeps its null, for NIL, where it is a choice or gold.
 """
 
-from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain, islice, repeat
 from typing import Any
 
 import msgspec
@@ -153,9 +153,10 @@ def _extended(lists: Any, members: list[Record], added: Sequence[str], needed: s
         for name in RESULT_TYPES.keys() - {"role", "roles", "label"} if "type" in added else ():
             columns.pop(name, None)  # an earlier run's
         for name in added:
-            columns[name] = pa.array([each.get(name) for each in members], RESULT_TYPES[name])
+            values = list(map(dict.get, members, repeat(name)))
+            columns[name] = pa.array(values, RESULT_TYPES[name])
         inner = pa.StructArray.from_arrays(list(columns.values()), list(columns))
-    ends = accumulate(pc.list_value_length(lists).fill_null(0).to_pylist(), initial=0)
+    ends = accumulate(_lengths(lists), initial=0)
     kind = pa.LargeListArray if pa.types.is_large_list(lists.type) else pa.ListArray
     return kind.from_arrays(list(ends), inner, mask=lists.is_null())
 
@@ -168,22 +169,32 @@ def _values(array: Any) -> list[Any]:
         return [text and decode(text, "a JSON column") for text in texts]
     if pa.types.is_struct(kind):
         values: list[Any] = _objects(len(array), [field.name for field in kind], array.flatten())
-    elif pa.types.is_map(kind) or _is_list(kind):
-        mapped = pa.types.is_map(kind)
-        lists = array.view(pa.list_(kind.field(0))) if mapped else array
-        ends = accumulate(pc.list_value_length(lists).fill_null(0).to_pylist(), initial=0)
-        if mapped:
-            keys, items = map(_values, lists.flatten().flatten())
-            values = [dict(zip(keys[a:b], items[a:b])) for a, b in pairwise(ends)]  # noqa: B905
-        else:
-            members = _values(lists.flatten())
-            values = [members[a:b] for a, b in pairwise(ends)]
+    elif pa.types.is_map(kind):
+        entries = array.view(pa.list_(kind.field(0)))
+        keys, items = entries.flatten().flatten()
+        values = _grouped(dict, zip(_shared(keys), _values(items), strict=True), entries)
+    elif _is_list(kind):
+        values = _grouped(list, iter(_values(array.flatten())), array)
     else:
         return array.to_pylist()  # type: ignore[no-any-return]
     if array.null_count:
         for at in pc.indices_nonzero(array.is_null()).to_pylist():
             values[at] = None
     return values
+
+
+def _grouped(kind: type, members: Iterator[Any], lists: Any) -> list[Any]:
+    return list(map(kind, map(islice, repeat(members), _lengths(lists))))
+
+
+def _lengths(lists: Any) -> list[int]:
+    return pc.list_value_length(lists).fill_null(0).to_pylist()  # type: ignore[no-any-return]
+
+
+def _shared(keys: Any) -> Iterator[Any]:
+    """A map's keys, each made and hashed once however often it comes."""
+    coded = keys.dictionary_encode()
+    return map(coded.dictionary.to_pylist().__getitem__, coded.indices.to_pylist())
 
 
 def _objects(count: int, names: list[str], columns: list[Any]) -> list[Record]:

@@ -14,7 +14,7 @@ from typelink.records.plain import is_missing
 FIELDS = Document.__struct_fields__
 """The columns that typelink reads."""
 
-ROWS = 512
+ROWS = 128
 """How many rows of a table become Python objects at a time."""
 
 

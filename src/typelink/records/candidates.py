@@ -2,10 +2,11 @@
 
 import re
 import sys
-from operator import attrgetter
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, convert
+from msgspec.structs import astuple
 
 from typelink.errors import InputError
 
@@ -63,11 +64,12 @@ class Candidate(Struct, gc=False):
     rank: Score | None = None
 
 
+_FIELDS = Candidate.__struct_fields__
 # In each group the first field that is given counts.
-_IDENTIFIERS = ("link", "id", "entity_id", "kb_id", "qid", "wikidata_id", "uri", "url", "entity")
-_LINKS = attrgetter(*_IDENTIFIERS, "title", "label", "name", "key", "value")
-_LABELS = attrgetter("label", "type", "entity_group", "tag", "entity", "value", "name", "key", "id")
-_SCORES = Candidate.__struct_fields__[Candidate.__struct_fields__.index("score") :]
+_LINKS = (*_FIELDS[: _FIELDS.index("title")], "title", "label", "name", "key", "value")
+_LABELS = ("label", "type", "entity_group", "tag", "entity", "value", "name", "key", "id")
+_LINK_NAMES = ("name", "title", "label", "entity")
+_SCORES = _FIELDS[_FIELDS.index("score") :]
 
 Scores = Annotated[dict[str, Score], Meta(max_length=MAX_CANDIDATES)]
 Listed = list[Name | tuple[Name, Score | None] | Candidate]
@@ -97,7 +99,7 @@ def scored(candidates: Candidates) -> dict[str, float]:
     if isinstance(candidates, dict):
         return candidates
     if isinstance(candidates, list):
-        return from_list(convert(candidates, Listed, strict=False), links=True)
+        return from_list(convert(candidates, Listed, strict=False), links=True)[0]
     return Ranking({candidates: 1.0} if candidates else {})
 
 
@@ -106,64 +108,69 @@ def is_nil(link: str | None) -> bool:
     return link is None or _NIL_MARKER(link) is not None
 
 
-def from_list(candidates: Listed, links: bool) -> dict[str, float]:
-    """A list of links, or else of labels, as scores. A name that comes again keeps its first."""
+def from_list(candidates: Listed, links: bool) -> tuple[dict[str, float], dict[str, str | None]]:
+    """A list of links, or else of labels, as scores; and the names that it gives beside links.
+
+    A candidate that comes again keeps its first score.
+    """
     kinds = set(map(type, candidates))
     if len(kinds) > 1:
         raise InputError("the list mixes names, pairs and objects; use one kind")
     if kinds == {Candidate}:
-        return _from_objects(candidates, links)  # type: ignore[arg-type]
-    return _from_pairs(candidates) if kinds == {tuple} else _ranking(candidates)
+        return _from_objects(candidates, links)
+    return _from_pairs(candidates) if kinds == {tuple} else _ranking(candidates), {}
 
 
-def link_names(candidates: Listed) -> dict[str, str | None]:
-    """The names that candidate objects give beside their identifiers."""
-    names: dict[str, str | None] = {}
-    for each in candidates:
-        if not isinstance(each, Candidate):
-            break
-        link = _first(_LINKS(each))
-        for name in (each.name, each.title, each.label, each.entity):
-            if isinstance(name, str) and name and name != link:
-                names.setdefault(link, name)
-    return names
-
-
-def _ranking(names: list[Any]) -> Ranking:
+def _ranking(names: Iterable[Any]) -> Ranking:
     return Ranking({name: 1 / rank for rank, name in enumerate(dict.fromkeys(map(str, names)), 1)})
 
 
-def _from_pairs(pairs: list[Any]) -> dict[str, float]:
+def _from_pairs(pairs: Sequence[Any]) -> dict[str, float]:
     scores: dict[str, float] = {}
     for name, score in pairs:
         if score is not None:
             scores.setdefault(str(name), score)
-    return scores or _ranking([name for name, _ in pairs])
+    return scores or _ranking(name for name, _ in pairs)
 
 
-def _from_objects(objects: list[Candidate], links: bool) -> dict[str, float]:
-    if all(each.key is not None and isinstance(each.value, float) for each in objects):
-        return _from_pairs([(each.key, each.value) for each in objects])
-    names = [_first((_LINKS if links else _LABELS)(each), links) for each in objects]
-    for field in _SCORES:
-        scores = list(map(attrgetter(field), objects))
-        if (missing := scores.count(None)) == len(scores):
-            continue
-        if missing:
-            raise InputError(
-                f"{names[scores.index(None)]!r:.80} has no {field!r}, though other candidates "
-                "have; give one to each or to none"
-            )
-        if field == "rank":
-            return _ranking([names[at] for at in sorted(range(len(names)), key=scores.__getitem__)])
-        found = _from_pairs(list(zip(names, scores, strict=True)))
-        return Distances(found) if field == "distance" else found
-    return _ranking(names)
+def _from_objects(
+    objects: list[Any], links: bool
+) -> tuple[dict[str, float], dict[str, str | None]]:
+    absent = (None,) * len(objects)
+    columns = zip(_FIELDS, zip(*map(astuple, objects), strict=True), strict=True)
+    given = {field: values for field, values in columns if values != absent}
+    if given.keys() == {"key", "value"} and str not in map(type, given["value"]):
+        return _from_pairs(list(zip(given["key"], given["value"], strict=True))), {}
+    names = _first(given, _LINKS if links else _LABELS) or absent
+    if None in names:
+        wanted = 'an "id" or a "title"' if links else 'a "label"'
+        raise InputError(f"a candidate has no field that names it; give each {wanted}")
+    beside = zip(names, _first(given, _LINK_NAMES) if links else (), strict=False)
+    return _scores(names, given), {link: name for link, name in beside if name and name != link}
 
 
-def _first(values: tuple[Any, ...], links: bool = True) -> str:
-    for value in values:
-        if isinstance(value, str | int):
-            return str(value)
-    wanted = 'an "id" or a "title"' if links else 'a "label"'
-    raise InputError(f"a candidate has no field that names it; give each {wanted}")
+def _first(given: dict[str, tuple[Any, ...]], fields: tuple[str, ...]) -> Sequence[Any]:
+    """For each object, the first of these fields that holds a name; empty if none is given."""
+    found: Sequence[Any] = ()
+    for field in filter(given.__contains__, fields):
+        names = [str(each) if isinstance(each, Name) else None for each in given[field]]
+        found = (
+            [b if a is None else a for a, b in zip(found, names, strict=True)] if found else names
+        )
+        if None not in found:
+            break
+    return found
+
+
+def _scores(names: Sequence[Any], given: dict[str, tuple[Any, ...]]) -> dict[str, float]:
+    if (field := next(filter(given.__contains__, _SCORES), None)) is None:
+        return _ranking(names)
+    if None in (scores := given[field]):
+        raise InputError(
+            f"{names[scores.index(None)]!r:.80} has no {field!r}, though other candidates have; "
+            "give one to each or to none"
+        )
+    if field == "rank":
+        return _ranking(names[at] for at in sorted(range(len(names)), key=scores.__getitem__))
+    found = _from_pairs(list(zip(names, scores, strict=True)))
+    return Distances(found) if field == "distance" else found

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from typelink.errors import InputError
-from typelink.records.candidates import MAX_CANDIDATES, Score, from_list, link_names
+from typelink.records.candidates import MAX_CANDIDATES, Score, from_list
 from typelink.records.fields import MAX_MENTIONS, Document, Entry, Mention
 from typelink.records.plain import plain_record, with_lists
 
@@ -135,17 +135,19 @@ def _check_mentions(document: Document) -> None:
             )
         ):
             raise InputError(f"mentions[{index}]: {_span_fault(mention, text)}")
-        if type(links := mention.links) is list:
-            mention.links = _from_list(links, f"mentions[{index}].links", links=True)
-            if names := link_names(links):
+        if type(mention.links) is list:
+            mention.links, names = _from_list(mention.links, f"mentions[{index}].links", links=True)
+            if names:
                 mention.link_names = names | (mention.link_names or {})
         if type(mention.types) is list:
-            mention.types = _from_list(mention.types, f"mentions[{index}].types")
+            mention.types, _ = _from_list(mention.types, f"mentions[{index}].types")
         if type(mention.roles) is list:
-            mention.roles = _from_list(mention.roles, f"mentions[{index}].roles")
+            mention.roles, _ = _from_list(mention.roles, f"mentions[{index}].roles")
 
 
-def _from_list(candidates: list[Any], path: str, links: bool = False) -> dict[str, float]:
+def _from_list(
+    candidates: list[Any], path: str, links: bool = False
+) -> tuple[dict[str, float], dict[str, str | None]]:
     try:
         return from_list(candidates, links)
     except InputError as error:
@@ -174,7 +176,7 @@ def _span_fault(mention: Mention, text: str | None) -> str:
 def _check_layers(document: Document) -> None:
     for index, relation in enumerate(document.relations or ()):
         if type(relation.labels) is list:
-            relation.labels = _from_list(relation.labels, f"relations[{index}].labels")
+            relation.labels, _ = _from_list(relation.labels, f"relations[{index}].labels")
     count = len(document.mentions or ())
     groups = {
         "coreference": [chain.mentions for chain in document.coreference or ()],
