@@ -120,6 +120,11 @@ def test_letter_case_and_stray_spaces_do_not_make_another_label():
     assert counts(evaluate(gold, predicted, labels="exact")["type"]) == (0, 3, 3)
 
 
+def test_a_tokens_place_in_its_span_is_no_part_of_the_type():
+    candidates = [document("d", *[{"types": {"B-PER": 0.9, "O": 0.1}}, {"types": "I-ORG"}] * 6)]
+    assert counts(evaluate(typed(*["PER"] * 12), candidates)["type"]) == (6, 6, 6)
+
+
 def test_unknown_label_sets_need_a_map(tmp_path):
     gold, predicted = typed(*["PER"] * 12), typed(*["HUMAN"] * 12)
     with pytest.raises(InputError, match=r"different type labels.*'PER'.*'HUMAN'.*--labels"):

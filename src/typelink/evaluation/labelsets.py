@@ -6,7 +6,7 @@ from collections.abc import Set
 from typing import NamedTuple
 
 from typelink.io.files import StrPath
-from typelink.labels import LABEL_MAPS, load_label_map
+from typelink.labels import LABEL_MAPS, load_label_map, without_position
 
 EXACT = "exact"
 _SCHEMES = [each.labels().difference(each.passed) for each in LABEL_MAPS.values()]
@@ -51,8 +51,8 @@ def relabeling(gold: Set[str], predicted: Set[str], wanted: StrPath | None) -> R
 
 
 def _folded(label: str) -> str:
-    """What is left of a label when the slips of typing it are taken away."""
-    return unicodedata.normalize("NFKC", label).strip().removesuffix(".").upper()
+    """What is left of a label without the slips of typing it, or a prefix such as B-."""
+    return without_position(unicodedata.normalize("NFKC", label).strip()).removesuffix(".").upper()
 
 
 def one_set(labels: Set[str]) -> bool:
