@@ -5,15 +5,17 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import httpx
 import psutil
 import pytest
 
-from tests.conftest import EXAMPLES, ROOT
+from tests.conftest import EXAMPLES
 from typelink.cli import main
 
-TAGGER = "--tagger=python:tests.service.tools:Tagger"
+HERE = Path(__file__).parent
+TAGGER = "--tagger=python:tagger:Tagger"
 TEXT = "🚗 Lincoln is based in Michigan. Zork is not."
 
 
@@ -74,7 +76,7 @@ def serving(tmp_path_factory):
         command = [sys.executable, "-m", "typelink", "serve", "--port=0", *map(str, flags)]
         with log.open("wb") as stream:
             process = subprocess.Popen(
-                command, cwd=ROOT, env=os.environ | variables, stdout=stream, stderr=stream
+                command, cwd=HERE, env=os.environ | variables, stdout=stream, stderr=stream
             )
         try:
             service = Service(process, log)

@@ -9,10 +9,13 @@ from xml.etree import ElementTree
 
 import pytest
 import spotlight
+from hypothesis import given
+from hypothesis import strategies as st
 from pynif import NIFCollection
 
 from tests.conftest import EXAMPLES
 from tests.service.conftest import TEXT
+from typelink.formats.exports.nif import to_turtle
 from typelink.formats.tools.spotlight import from_reply
 
 DBR = "http://dbpedia.org/resource/"
@@ -139,6 +142,22 @@ def test_nif_keeps_given_spans(service):
     assert gerbil(service, [], "?spans=given") == []
 
 
+@given(
+    place=st.integers(0, 1000), cut=st.integers(0, 9), noise=st.text('<>"#&-\\ 09a🚗', max_size=3)
+)
+def test_damaged_turtle_and_spots_are_no_server_error(service, place, cut, noise):
+    def damaged(text):
+        start = place % len(text)
+        return text[:start] + noise + text[start + cut :]
+
+    turtle = to_turtle([{"id": REQUEST, "text": TEXT, "mentions": [{"start": 2, "end": 9}]}])
+    assert service.post("/nif", content=damaged(turtle.decode())).status_code in (200, 400)
+    assert service.post("/rest/disambiguate", data={"text": damaged(SPOTS)}).status_code in (
+        200,
+        400,
+    )
+
+
 @pytest.mark.heavy
 @pytest.mark.parametrize("process", ["annotate", "candidates"])
 def test_spacy_dbpedia_spotlight(service, process):
@@ -171,10 +190,13 @@ def test_java_and_node(serving, kb):
 
 @pytest.mark.heavy
 def test_schemathesis_finds_no_fault(service, tmp_path):
+    alias = 'schemathesis.serializer.alias("application/x-turtle", "text/plain")'
+    (tmp_path / "hooks.py").write_text(f"import schemathesis\n{alias}\n")
+    variables = os.environ | {"SCHEMATHESIS_HOOKS": "hooks"}
     checks = "not_a_server_error,status_code_conformance,content_type_conformance"
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{service.url}/openapi.json"]
     flags = [f"--checks={checks}", "--max-examples=40", "--seed=1", "--suppress-health-check=all"]
     done = subprocess.run(
-        command + flags, cwd=tmp_path, capture_output=True, text=True, timeout=900
+        command + flags, cwd=tmp_path, env=variables, capture_output=True, text=True, timeout=900
     )
     assert done.returncode == 0, done.stdout + done.stderr

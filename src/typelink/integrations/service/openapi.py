@@ -32,11 +32,13 @@ _EXAMPLE = {
 
 
 class RecordOptions(Struct, frozen=True, forbid_unknown_fields=True):
+    """The command's flags change these defaults."""
+
     offsets: Annotated[
         Literal["code-points", "utf-16"],
         Meta(description="What offsets count, in and out. Java and JavaScript count UTF-16."),
-    ]
-    explain: Annotated[bool, Meta(description="Add every pair's score, and the reason.")]
+    ] = "code-points"
+    explain: Annotated[bool, Meta(description="Add every pair's score, and the reason.")] = False
 
 
 class NifOptions(Struct, frozen=True, forbid_unknown_fields=True):
@@ -98,8 +100,7 @@ def _records(schema: dict[str, Any]) -> dict[str, Any]:
 
 def _spotlight(summary: str) -> dict[str, Any]:
     reply = {"application/json": {"schema": {"type": "object"}}, "text/xml": {}}
-    form = {"schema": {"type": "object", "properties": _properties(Query)}}
-    body = {"application/x-www-form-urlencoded": form}
+    body = {"application/x-www-form-urlencoded": {"schema": _schema(Query)}}
     return {
         "get": _operation(summary, Query, None, reply, {"text/plain": {}}),
         "post": _operation(summary, None, body, reply, {"text/plain": {}}),
@@ -121,10 +122,7 @@ def _operation(
     error = error or {"application/json": {"schema": _ERROR}}
     return {
         "summary": summary,
-        "parameters": [
-            {"name": name, "in": "query", "schema": schema}
-            for name, schema in (_properties(options) if options else {}).items()
-        ],
+        "parameters": _parameters(options) if options else [],
         **({"requestBody": {"required": True, "content": body}} if body else {}),
         "responses": {
             "200": {"description": "The answer.", "content": reply},
@@ -133,6 +131,14 @@ def _operation(
     }
 
 
-def _properties(struct: type) -> dict[str, Any]:
-    properties: dict[str, Any] = msgspec.json.schema(struct)["$defs"][struct.__name__]["properties"]
-    return properties
+def _schema(struct: type) -> dict[str, Any]:
+    schema: dict[str, Any] = msgspec.json.schema(struct)["$defs"][struct.__name__]
+    return schema
+
+
+def _parameters(struct: type) -> list[dict[str, Any]]:
+    schema = _schema(struct)
+    return [
+        {"name": name, "in": "query", "required": name in schema["required"], "schema": field}
+        for name, field in schema["properties"].items()
+    ]

@@ -29,7 +29,7 @@ class Pipeline:
         """Whether revising a small document is sure to be brief: no solver, and no server."""
 
         # A reviser works on one batch at a time, so large requests have revisers of their own.
-        shared = revision | {"kb": first.kb, "model": first.model}
+        shared: dict[str, Any] = revision | {"kb": first.kb, "model": first.model}
         self._revisers = {
             (explain, large): Reviser(**shared | {"explain": explain})
             for explain in (False, True)

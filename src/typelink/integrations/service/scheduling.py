@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
+from typing import Any
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -77,7 +78,8 @@ class Threads:
         try:
             job = self._pool.submit(_attempt, request, work)
             done = asyncio.wrap_future(job)
-            await asyncio.wait([done, left], return_when=asyncio.FIRST_COMPLETED)
+            events: list[asyncio.Future[Any]] = [done, left]
+            await asyncio.wait(events, return_when=asyncio.FIRST_COMPLETED)
             if job.cancel():
                 raise ClientDisconnect
             return await done

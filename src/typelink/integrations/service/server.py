@@ -100,7 +100,7 @@ def _supervise(work: Callable[[], None], listener: socket.socket, count: int, co
     uvicorn's own supervisor cannot fork, so each worker would load everything again, and its
     workers keep the port when it is killed.
     """
-    running: dict[int, Any] = {}
+    running: dict[Any, Any] = {}
     signals, notify = socket.socketpair()
     for number in _STOP_SIGNALS:
         signal.signal(number, lambda *_: notify.send(b"."))
@@ -109,7 +109,7 @@ def _supervise(work: Callable[[], None], listener: socket.socket, count: int, co
             worker = context.Process(target=_work_for_parent, args=(work,))
             worker.start()
             running[worker.sentinel] = worker
-        ended: list[Any] = wait([signals, *running])
+        ended = wait([signals, *running])
         time.sleep(0 if signals in ended else _RESTART_SECONDS)
         if wait([signals], 0):
             break

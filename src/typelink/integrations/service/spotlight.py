@@ -27,7 +27,7 @@ _SPELLINGS = {"schema": "Schema", "dul": "DUL"}
 class Query(Struct):
     """The fields of a request that are read. Spotlight's others have no effect."""
 
-    text: Annotated[str, Meta(description="The document.")] = ""
+    text: Annotated[str, Meta(min_length=1, description="The document.")]
     confidence: Annotated[float, Meta(ge=0, le=1, description="The least that is listed.")] = 0.5
     types: Annotated[str, Meta(description="Classes to filter by, such as `DBpedia:Place`.")] = ""
     policy: Annotated[
@@ -48,23 +48,23 @@ class _Resource(NamedTuple):
 def read_query(fields: Mapping[str, str], place: str) -> Query:
     """Check a request's fields. An empty one counts as absent."""
     given = {name: value for name, value in fields.items() if value.strip()}
+    if "text" not in given:
+        why = "this service never fetches a `url`" if "url" in given else "there is no text"
+        raise InputError(f"{why}; send the document in the field `text`", place)
+    if "sparql" in given:
+        raise InputError("this service runs no `sparql` filter; filter by `types`", place)
     if "policy" in given:
         given["policy"] = given["policy"].lower()
     try:
         if "confidence" in given:  # as Java reads it: ".5" too
             given["confidence"] = repr(float(given["confidence"]))
-        query = msgspec.convert(given, Query, strict=False)
+        return msgspec.convert(given, Query, strict=False)
     except ValueError as error:
         raise InputError(
-            f"{place}: {error}; `confidence` is from 0 to 1, `support` is a whole number, and "
-            "`policy` is whitelist or blacklist"
+            f"{error}; `confidence` is from 0 to 1, `support` is a whole number, and `policy` is "
+            "whitelist or blacklist",
+            place,
         ) from None
-    if not query.text:
-        why = "this service never fetches a `url`" if "url" in given else "there is no text"
-        raise InputError(f"{place}: {why}; send the document in the field `text`")
-    if "sparql" in given:
-        raise InputError(f"{place}: this service runs no `sparql` filter; filter by `types`")
-    return query
 
 
 def document(query: Query, place: str, spans_given: bool) -> Record:

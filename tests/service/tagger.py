@@ -1,4 +1,4 @@
-"""Tools for a service under test, which loads them as a user's own."""
+"""A tagger for a service under test, which loads it as a user's own."""
 
 import logging
 import re
