@@ -1,5 +1,8 @@
+import bz2
 import gzip
 import json
+import lzma
+import random
 import re
 from contextlib import suppress
 
@@ -120,3 +123,15 @@ def test_any_record_is_revised_or_refused(changes, extra):
     with suppress(InputError):
         revised = REVISER.revise({"mentions": mentions} | extra)
         assert all(0 <= each["confidence"] <= 1 for each in revised["mentions"])
+
+
+@pytest.mark.parametrize("module", [bz2, lzma])
+def test_damage_where_a_later_stream_starts_is_not_taken_for_the_end(tmp_path, module):
+    noise = json.dumps({"mentions": [], "own": random.Random(0).randbytes(300_000).hex()})
+    path = tmp_path / ("in.jsonl.bz2" if module is bz2 else "in.jsonl.xz")
+    first, second = module.compress(PAPERS), module.compress(noise.encode())
+    path.write_bytes(first + second)
+    assert len(read(path)) == len(DOCUMENTS) + 1
+    path.write_bytes(first + b"?" + second[1:])
+    with pytest.raises(InputError, match="damaged"):
+        read(path)

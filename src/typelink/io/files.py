@@ -65,18 +65,20 @@ def is_stream(path: StrPath | None) -> bool:
 class _Checked(io.RawIOBase):
     """A stream whose read failures name the file, wherever they surface."""
 
-    def __init__(self, stream: BinaryIO, name: str) -> None:
-        self._stream, self._name = stream, name
+    def __init__(self, stream: BinaryIO, file: BinaryIO, name: str) -> None:
+        self._stream, self._file, self._name = stream, file, name
 
     def readable(self) -> bool:
         return True
 
     def fileno(self) -> int:
-        return self._stream.fileno()
+        return self._file.fileno()
 
     def readinto(self, buffer: Any) -> int:
         try:
             data = self._stream.read1(len(buffer))  # type: ignore[attr-defined]
+            if not data and self._stream is not self._file and self._file.read(1):
+                raise OSError("its later part cannot be unpacked")  # bz2 and lzma just stop there
         except MemoryError:
             raise
         except Exception as error:  # each of xopen's back ends has errors of its own
@@ -91,15 +93,16 @@ class _Checked(io.RawIOBase):
 def open_bytes(path: StrPath) -> Iterator[io.BufferedReader]:
     """Read a file, decompressed as its extension says; `-` is standard input."""
     check_read(path)
-    try:
-        stream = sys.stdin.buffer if path == "-" else xopen(path, "rb", threads=0)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror or error}") from error
-    try:
-        yield io.BufferedReader(_Checked(stream, display_name(path)), 1 << 20)
-    finally:
-        if path != "-":
-            stream.close()
+    with ExitStack() as stack:
+        if path == "-":
+            stream = file = sys.stdin.buffer
+        else:
+            try:
+                file = stack.enter_context(open(path, "rb"))  # noqa: PTH123
+                stream = stack.enter_context(xopen(file, "rb", threads=0))
+            except OSError as error:
+                raise InputError(f"cannot read {path}: {error.strerror or error}") from error
+        yield io.BufferedReader(_Checked(stream, file, display_name(path)), 1 << 20)
 
 
 @contextmanager
@@ -129,10 +132,12 @@ def replacing(path: StrPath, empty: Callable[[], bool] = bool) -> Iterator[Path]
     `empty` is asked at the end whether the result has nothing in it. If so, it may not replace a
     larger file: that is what a failed step earlier in a pipeline looks like.
     """
-    target = Path(path).resolve()
+    target = Path(path).absolute()
+    if target.is_symlink():
+        target = target.resolve()
     if target.is_dir():
         raise InputError(f"cannot write {path}: it is a folder; name a file")
-    partial = target.with_name(f".{target.name[:200]}.{secrets.token_hex(4)}.partial")
+    partial = target.with_name(f".{_shortened(target.name)}.{secrets.token_hex(4)}.partial")
     with ExitStack() as stack:
         stack.callback(partial.unlink, missing_ok=True)
         try:
@@ -154,6 +159,11 @@ def replacing(path: StrPath, empty: Callable[[], bool] = bool) -> Iterator[Path]
         partial.replace(target)
 
 
+def _shortened(name: str) -> str:
+    """As much of a name as leaves room for a partial file's suffix."""
+    return os.fsencode(name)[:200].decode(errors="ignore")
+
+
 def _claim(partial: Path, stack: ExitStack) -> None:
     """Create a partial file, locked until the stack closes so that other runs leave it alone."""
     if sys.platform == "win32":  # where an open file can be neither deleted nor renamed
@@ -169,7 +179,9 @@ def _claim(partial: Path, stack: ExitStack) -> None:
 
 def clear_partials(folder: StrPath, names: set[str]) -> None:
     """Delete what killed runs left of some files in a folder. A live run's files stay."""
-    for path in Path(folder).glob(".*.partial"):
+    if partials := list(Path(folder).glob(".*.partial")):
+        names = set(map(_shortened, names))
+    for path in partials:
         if (match := _PARTIAL.fullmatch(path.name)) and match[1] in names:
             with suppress(OSError), ExitStack() as stack:
                 if sys.platform != "win32":
