@@ -16,7 +16,7 @@ from typelink.cli import main
 
 HERE = Path(__file__).parent
 TAGGER = "--tagger=python:tagger:Tagger"
-TEXT = "🚗 Lincoln is based in Michigan. Zork is not."
+TEXT = "🚗 Lincoln is based in Michigan. Zork was, in 1990."
 
 
 def until(condition, seconds=60):

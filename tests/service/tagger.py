@@ -10,6 +10,7 @@ TYPES = {
     "Lincoln": {"ORG": 0.9, "PER": 0.1},
     "Michigan": {"LOC": 0.9, "ORG": 0.1},
     "San Jose": {"LOC": 0.9, "ORG": 0.1},
+    "1990": {"DATE": 1.0},
     "Zork": {"ORG": 1.0},
 }
 

@@ -10,7 +10,7 @@ import openapi_spec_validator
 import pytest
 
 from tests.conftest import EXAMPLES
-from tests.service.conftest import TAGGER, TEXT
+from tests.service.conftest import HERE, TAGGER, TEXT
 from typelink import Reviser
 from typelink.errors import InputError
 from typelink.integrations.service.scheduling import Batcher
@@ -128,19 +128,27 @@ def test_bad_requests(service, path, body, status, words):
     assert words in reply.json()["error"]
 
 
-def test_annotate_answers_as_the_command(service, cli, kb, tmp_path):
+def test_annotate_answers_as_the_command(service, cli, kb, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(HERE)
     (path := tmp_path / "in.jsonl").write_text(line := json.dumps({"text": TEXT}))
     expected = cli("annotate", path, "--kb", kb, TAGGER).out
     assert '"link":"Lincoln_Motor_Company"' in expected
     assert service.post("/annotate", content=line).text == expected
-    for body in (TEXT, line):
+    form = {"content-type": "application/x-www-form-urlencoded"}  # curl's default
+    assert "text/plain" in service.post("/annotate", content=TEXT, headers=form).json()["error"]
+    for body in (TEXT, line, json.dumps({"text": TEXT}, indent=2)):
         plain = {"content-type": "text/plain"}
         assert service.post("/annotate", content=body, headers=plain).text == expected
 
 
 def test_utf16_offsets_on_request(service):
     found = service.post("/annotate?offsets=utf-16", json={"text": TEXT}).json()["mentions"]
-    assert [(each["start"], each["end"]) for each in found] == [(3, 10), (23, 31), (33, 37)]
+    assert [(each["start"], each["end"]) for each in found] == [
+        (3, 10),
+        (23, 31),
+        (33, 37),
+        (46, 50),
+    ]
     given = {"text": TEXT, "mentions": [{"start": 3, "end": 10}]}
     [mention] = service.post("/annotate?offsets=utf-16", json=given).json()["mentions"]
     assert (mention["start"], mention["text"], mention["type"]) == (3, "Lincoln", "ORG")

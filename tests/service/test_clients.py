@@ -31,8 +31,9 @@ def test_pyspotlight_annotate(service):
         ("Michigan", 23, DBR + "Michigan"),
     ]
     assert {"DBpedia:Company", "DBpedia:Organisation"} <= set(found[0]["types"].split(","))
-    mentions = service.post("/annotate", json={"text": TEXT}).json()["mentions"]
-    assert [each["similarityScore"] for each in found] == [m["confidence"] for m in mentions[:2]]
+    mention = service.post("/annotate?explain=true", json={"text": TEXT}).json()["mentions"][0]
+    total = sum(pair["score"] for pair in mention["pairs"] if pair["link"] == mention["link"])
+    assert found[0]["similarityScore"] == pytest.approx(total)
 
 
 def test_pyspotlight_candidates(service):
@@ -54,6 +55,7 @@ def test_pyspotlight_candidates(service):
         ({"types": "", "sparql": "", "confidence": ".01"}, ["Lincoln", "Michigan"]),
         ({"confidence": "1"}, None),
         ({"text": SPOTS, "spotter": "SpotXmlParser"}, ["Michigan"]),
+        ({"text": f'<annotation text="{TEXT}"/>', "spotter": "SpotXmlParser"}, None),
     ],
 )
 def test_spotlight_fields(service, fields, names):
@@ -127,7 +129,7 @@ def gerbil(service, spans, query=""):
 
 
 def test_nif_for_text_alone(service):
-    lincoln, michigan, zork = gerbil(service, [])
+    lincoln, michigan, zork = gerbil(service, [])  # and not the date
     assert (lincoln.beginIndex, lincoln.endIndex) == (2, 9)
     assert lincoln.taIdentRef == DBR + "Lincoln_Motor_Company"
     assert DBO + "Organisation" in lincoln.taClassRef

@@ -1,6 +1,7 @@
 """The routes, and how each turns a request into records and records into a reply."""
 
 import io
+import re
 from collections.abc import Callable
 from email.message import Message
 from functools import lru_cache, partial
@@ -34,6 +35,7 @@ PLACE = "the request"
 
 _THREADS = 8  # enough for waits on tools' servers to overlap
 _MAX_FIELDS = 100
+_is_json = re.compile(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"[^"\n]*"\s*:').match
 
 
 def make_app(pipeline: Pipeline, settings: Settings, local: bool) -> Starlette:
@@ -100,12 +102,7 @@ class _Handlers:
         large = len(body) > LARGE_BYTES
 
         def work() -> Response:
-            content = _content_type(request)
-            # `fetch` labels every string as plain text, JSON too.
-            if content.get_content_type() == "text/plain" and not body.startswith((b'{"', b'[{"')):
-                documents = _Documents([({"text": _text(body, content)}, PLACE)])
-            else:
-                documents = _documents(body)
+            documents = _texts(body, _content_type(request))
             reviser = self._pipeline.reviser(options.explain, large)
             return documents.reply(
                 self._pipeline.annotate(documents.placed, reviser, options.offsets)
@@ -116,20 +113,29 @@ class _Handlers:
     async def nif(self, request: Request, body: bytes) -> Response:
         options = _options(request.scope["query_string"], openapi.NifOptions())
         large = len(body) > LARGE_BYTES
+        reviser = self._pipeline.reviser(False, large)
+
+        def answer(record: Record) -> Record:
+            if record["mentions"]:
+                return self._pipeline.annotate([(record, PLACE)], reviser)[0]
+            if options.spans == "given":
+                return record
+            text = {name: value for name, value in record.items() if name != "mentions"}
+            [found] = self._pipeline.annotate([(text, PLACE)], reviser)
+            # GERBIL would count each date and number as a wrong entity.
+            named = [m for m in found["mentions"] if not (m["type"] and reviser.passes(m["type"]))]
+            return found | {"mentions": named}
 
         def work() -> Response:
-            records = from_turtle(body, PLACE)
-            wanted = [each for each in records if each["mentions"] or options.spans == "find"]
-            documents = [(each if each["mentions"] else _bare(each), PLACE) for each in wanted]
-            revised = self._pipeline.annotate(documents, self._pipeline.reviser(False, large))
-            by_id = {each["id"]: each for each in (*records, *revised)}
-            turtle = to_turtle(by_id.values())
+            turtle = to_turtle(map(answer, from_turtle(body, PLACE)))
             return Response(turtle, media_type="application/x-turtle; charset=utf-8")
 
         return await self._threads(large).answer(request, work)
 
     async def rest(self, name: str, request: Request, body: bytes) -> Response:
         large = len(body) > LARGE_BYTES
+        reviser = self._pipeline.reviser(True, large)  # the explanation scores the rivals
+        answer = spotlight.candidates_reply if name == "candidates" else spotlight.annotate_reply
 
         def work() -> Response:
             offered = [JSON, "text/xml", "application/xml"]
@@ -137,13 +143,9 @@ class _Handlers:
             charset = _content_type(request).get_content_charset("utf-8")
             fields = _fields(request.scope["query_string"]) | _fields(body, charset)
             query = spotlight.read_query(fields, PLACE)
-            document = spotlight.document(query, PLACE, spans_given=name == "disambiguate")
-            [record] = self._pipeline.annotate(
-                [(document, PLACE)], self._pipeline.reviser(True, large)
-            )
-            answer = (
-                spotlight.candidates_reply if name == "candidates" else spotlight.annotate_reply
-            )
+            record = spotlight.document(query, PLACE, spans_given=name == "disambiguate")
+            if record.get("mentions") != []:  # given no spans, the tagger would find its own
+                [record] = self._pipeline.annotate([(record, PLACE)], reviser)
             reply = answer(record, query, self._pipeline.kb)
             encode = msgspec.json.encode if media_type == JSON else spotlight.as_xml
             return Response(encode(reply), media_type=media_type)
@@ -181,8 +183,13 @@ def _as_array(records: list[Record]) -> bytes:
     return b"[%s]\n" % b",".join(jsonl.encode(records).splitlines())
 
 
-def _bare(record: Record) -> Record:
-    return {name: value for name, value in record.items() if name != "mentions"}
+def _texts(body: bytes, content: Message) -> _Documents:
+    """Plain text, or records. JavaScript's `fetch` labels every string as plain, JSON too."""
+    if _is_json(body) or content.get_content_type() == JSON:
+        return _documents(body)
+    if content.get_content_type() == "text/plain":
+        return _Documents([({"text": _text(body, content)}, PLACE)])
+    raise InputError("send a record as JSON, or text with 'Content-Type: text/plain'", PLACE)
 
 
 @lru_cache(64)

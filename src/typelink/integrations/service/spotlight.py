@@ -1,5 +1,6 @@
 """DBpedia Spotlight's REST interface: its requests, and revised records as its replies."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, NamedTuple
 from xml.etree.ElementTree import Element, tostring
@@ -50,7 +51,7 @@ def read_query(fields: Mapping[str, str], place: str) -> Query:
     given = {name: value for name, value in fields.items() if value.strip()}
     if "text" not in given:
         why = "this service never fetches a `url`" if "url" in given else "there is no text"
-        raise InputError(f"{why}; send the document in the field `text`", place)
+        raise InputError(f"{why}; send the document as `text` in a URL-encoded form", place)
     if "sparql" in given:
         raise InputError("this service runs no `sparql` filter; filter by `types`", place)
     if "policy" in given:
@@ -151,13 +152,17 @@ def _spots(
 
 
 def _ranking(mention: Record) -> list[tuple[str, float]]:
-    """The chosen link, then the others by their best pair. Sorting by score keeps this order."""
-    confidence = mention["confidence"]
-    scores = {mention["link"]: confidence}
+    """The chosen link and then the others, scored so that sorting keeps this order.
+
+    Spotlight's clients get no type, so a link's score is that of all its pairs together.
+    """
+    totals: dict[str, float] = defaultdict(float)
     for pair in mention["pairs"]:
         if pair["link"] is not None:
-            scores.setdefault(pair["link"], min(pair["score"], confidence))
-    return list(scores.items())
+            totals[pair["link"]] += pair["score"]
+    best = min(1.0, max(mention["confidence"], totals.pop(mention["link"], 0.0)))
+    rivals = sorted(totals, key=totals.__getitem__, reverse=True)
+    return [(mention["link"], best), *((link, min(best, totals[link])) for link in rivals)]
 
 
 def _classes(
