@@ -15,6 +15,17 @@ JSON_LOOP = """
 import json, sys
 for line in open(sys.argv[1]): print(json.dumps(json.loads(line)))
 """
+FIND_NAMES = """
+import json, re, sys
+for line in open(sys.argv[1]):
+    record = json.loads(line)
+    record["mentions"] = [
+        {"start": at.start(), "end": at.end(), "text": at[0], "types": each["type"]}
+        for each in record.pop("entities")
+        for at in re.finditer(rf"\\b{re.escape(each['name'])}\\b", record["text"])
+    ]
+    print(json.dumps(record))
+"""
 NELEVAL = """
 import collections, collections.abc, sys
 collections.Sequence = collections.abc.Sequence
@@ -55,8 +66,16 @@ def reply(rng: random.Random) -> str:
     return json.dumps({"annotation": {"@text": text, "surfaceForm": spots}}) + "\n"
 
 
+def listed(spotted: str) -> str:
+    """The same names as a language model would list them."""
+    document = json.loads(spotted)["annotation"]
+    entities = [{"name": spot["@name"], "type": "person"} for spot in document["surfaceForm"]]
+    return json.dumps({"text": document["@text"], "entities": entities}) + "\n"
+
+
 def convert(source: str, format: str, target: str = "records") -> list[str]:
-    return [*TYPELINK, "convert", source, "--from", format, "--to", target, "--workers=1"]
+    folder = ["-o", "tables/"] if target == "tables" else []
+    return [*TYPELINK, "convert", source, "--from", format, "--to", target, "--workers=1", *folder]
 
 
 def prepare() -> None:
@@ -64,6 +83,7 @@ def prepare() -> None:
     rng = random.Random(0)
     replies = [reply(rng) for _ in range(DOCUMENTS)]
     (FOLDER / "replies.jsonl").write_text("".join(replies))
+    (FOLDER / "listed.jsonl").write_text("".join(map(listed, replies)))
     (FOLDER / "few.jsonl").write_text("".join(replies[:NIF_DOCUMENTS]))
     for number in range(NAF_FILES):
         (FOLDER / f"naf/{number}.naf").write_bytes((ROOT / "examples/lincoln.naf").read_bytes())
@@ -84,17 +104,18 @@ def seconds(command: list[str]) -> float:
 
 
 def main() -> None:
-    if not (FOLDER / "records.jsonl").exists():
+    if not all((FOLDER / name).exists() for name in ("records.jsonl", "listed.jsonl")):
         prepare()
     many = DOCUMENTS * MENTIONS
     cases = [
         ("replies.jsonl", "spotlight", "records", many, "`json` loop", JSON_LOOP),
+        ("listed.jsonl", "llm", "records", many, "`json` and `re.finditer`", FIND_NAMES),
         ("naf", "naf", "records", 2 * NAF_FILES, "ElementTree, read and write", ELEMENT_TREE),
         ("few.ttl", "nif", "records", NIF_DOCUMENTS * MENTIONS, "pynif, read", PYNIF),
         ("table.tsv", "neleval", "records", many, "neleval, read and write", NELEVAL),
         *(
             ("records.jsonl", "records", target, many, "`json` loop", JSON_LOOP)
-            for target in ("neleval", "nif", "rdf", "csv")
+            for target in ("neleval", "nif", "rdf", "tables", "csv")
         ),
     ]
     rows = []

@@ -125,6 +125,7 @@ def test_names_of_opaque_links_without_a_knowledge_base(nodes):
         ("[Nora Quill|PER] [Mr Quill|PER] [Mrs Quill|PER]", [1, 1, 1]),
         ("[New Arden|LOC] [Arden|LOC] [Arden|PER]", [1, 1, 1]),
         ("[the Bank of Outer Arden|ORG] [BOA|ORG] [B.O.A.|ORG]", [3]),
+        ("[Bank of Arden|ORG] [Arden|ORG] [Arden Masters|MISC] [Arden|MISC]", [1, 1, 1, 1]),
         ("[Quillon Reed|PER] [Quill|PER]", [1, 1]),
         ("[May|date] [ten|Cardinal] [5%|percentage] [2020|B-DATE] [she|] [1860|ORG]", [1]),
     ],
@@ -147,6 +148,21 @@ def test_inline_classes_serve_where_the_knowledge_base_has_none(export, kb):
     record["mentions"][0]["classes"] = {"Bo_Reed": ["DBpedia:President", "owl:Thing", "a b"]}
     graph = rdflib.Graph().parse(data=export([record], "--to=rdf", "--kb", kb).out, format="turtle")
     assert [str(row[0]) for row in graph.query(POLITICIANS)] == ["Bo Reed"]
+
+
+def test_a_catalogue_of_ones_own_is_not_dbpedia(export, save, cli, tmp_path):
+    types, labels = save("t.tsv", "D007251\tC01.9\n"), save("l.tsv", "D007251\tFlu\nC01.9\tVirus\n")
+    cli("kb", "build", "--types", types, "--labels", labels, "-o", tmp_path / "own.kb")
+    turtle = export([document(1, "[it|ILL|D007251]")], "--to=rdf", "--kb", tmp_path / "own.kb").out
+    assert (
+        rdflib.Graph()
+        .parse(data=turtle, format="turtle")
+        .query(
+            """ASK { <urn:typelink:entity:D007251> rdfs:label "Flu" ; a <urn:typelink:class:C01.9> .
+                 <urn:typelink:class:C01.9> rdfs:label "Virus" }"""
+        )
+        .askAnswer
+    )
 
 
 def test_duckdb_joins_the_tables(export, kb, tmp_path):

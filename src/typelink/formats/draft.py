@@ -31,6 +31,8 @@ def as_struct(value: Any, shape: type[T], what: str) -> T:
 def candidates(scored: Iterable[tuple[str, float | None]]) -> Candidates:
     """Candidates best first; with no scores, or only zeros, a ranking or one bare answer."""
     named = [pair for pair in scored if pair[0]]
+    if len(named) < 2:
+        return next(({name: score} if score else name for name, score in named), None)
     ranked = sorted(named, key=lambda pair: float("inf") if pair[1] is None else -pair[1])
     scores: dict[str, float] = {}
     for name, score in ranked:
@@ -39,7 +41,7 @@ def candidates(scored: Iterable[tuple[str, float | None]]) -> Candidates:
     if any(scores.values()):
         return scores
     names: list[Any] = list(dict.fromkeys(name for name, _ in ranked))
-    return names if len(names) > 1 else names[0] if names else None
+    return names if len(names) > 1 else names[0]
 
 
 def link_candidates(scored: Iterable[tuple[str, float | None]]) -> Candidates:

@@ -11,6 +11,7 @@ from typelink.formats.options import FormatOptions
 from typelink.formats.places import in_place
 from typelink.formats.registry import writer_module
 from typelink.io.files import StrPath, open_output
+from typelink.io.guard import protect_inputs
 from typelink.io.offsets import CODE_POINTS, checker, to_code_points
 from typelink.records import Entry, Record, check_all
 
@@ -22,9 +23,11 @@ def write(records: Iterable[Record], path: StrPath | None, format: str, **option
     """Export records, whole or not at all. A record with no id gets its number."""
     settings = FormatOptions(**options)
     writer = open_writer(format, settings)
+    files = writer.files(path)
+    protect_inputs([settings.kb], [file for file, _ in files])
     with ExitStack() as stack:
         streams = []
-        for file, header in writer.files(path):
+        for file, header in files:
             streams.append(stack.enter_context(open_output(file)))
             streams[-1].write(header)
         for number, entry in enumerate(check_all(records, checker(settings.offsets)), 1):

@@ -1,7 +1,7 @@
 """The one answer for each mention that the exports write."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from msgspec import UNSET, Struct
 
@@ -56,10 +56,8 @@ def final_choices(entry: Entry) -> list[Choice]:
     return found
 
 
-def distinct_spans(chosen: list[Choice], numbers: Iterable[int], counts: Counter[str]) -> list[int]:
+def distinct_spans(chosen: list[Choice], numbers: Sequence[int], counts: Counter[str]) -> list[int]:
     """Of some choices, the first at each span: a span is one node, and two links are aliases."""
-    first: dict[Span, int] = {}
-    for number in numbers:
-        if first.setdefault(chosen[number].span, number) != number:
-            counts["unwritten"] += 1
-    return list(first.values())
+    first = {(chosen[n].start, chosen[n].end): n for n in reversed(numbers)}
+    counts["unwritten"] += len(numbers) - len(first)
+    return sorted(first.values())

@@ -16,6 +16,7 @@ ITS = "http://www.w3.org/2005/11/its/rdf#"
 DBO = "http://dbpedia.org/ontology/"
 LABELS = "urn:typelink:type:"
 CLASSES = "urn:typelink:class:"
+ENTITIES = "urn:typelink:entity:"
 
 _TYPE_CLASSES = {
     **dict.fromkeys(["PER", "PERSON"], "Person"),

@@ -77,12 +77,13 @@ def parse(
     for phrase, span in zip(phrases, _spans(phrases, text or "", begin), strict=True):
         name = phrase.name
         if own is not None and name is not None and not _fits(own, span, name):
-            if (mended := _mended(own, span, name)) is None:
+            if (place := _mended(own, span, name)) is None:
                 unplaced.append(name)
                 continue
             counts["wrong anchor"] += 1
-            span, name = mended, None
-        draft.add(*span, name)
+            span = place
+        if own is None:
+            draft.add(*span, name)
         answers[span] += phrase.answers
     counts["unplaced"] += len(unplaced)
     for span, found in answers.items():
@@ -190,6 +191,8 @@ def _spans(phrases: list[_Phrase], text: str, begin: str | None) -> list[Span]:
         for each in phrases
     ]
     shift, point = parse_number(begin or "0", "the context's beginIndex"), Utf16(text).to_points
+    if not shift and text.isascii():
+        return given
     readings = [
         given,
         [(start - shift, end - shift) for start, end in given],

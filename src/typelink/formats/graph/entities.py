@@ -1,6 +1,5 @@
 """Each node's name, types and classes, once all its mentions are known."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 
-from typelink.formats.graph.nodes import Sighting
+from typelink.formats.graph.nodes import Sighting, is_code
 from typelink.formats.graph.unlinked import name_of
 from typelink.kb.identifiers import class_key, entity_key, is_trivial, title_of
 
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
     from typelink.kb import KnowledgeBase
 
 _BATCH = 2_000
-_is_code = re.compile(r"(?:\w+:)?[A-Za-z]{0,4}[-_:]?[0-9]{3,}|Q?[0-9]+").fullmatch
 
 
 class EntityClass(NamedTuple):
@@ -92,12 +90,12 @@ def _commonest(seen: list[Sighting], field: int, counts: Counter[Sighting]) -> l
 
 
 def _title(key: str) -> str | None:
-    """The name that a link spells, unless it is a code such as Q91 or D003920."""
+    """The name that a link spells, unless it is a code."""
     title = key
     if ":" in key:
         in_yago = key.removeprefix("yago:") if key.startswith("yago:") else ""
         title = title_of(key) or in_yago or key.partition(".dbpedia.org/resource/")[2]
-    return None if not title or _is_code(title) else title.replace("_", " ")
+    return None if not title or is_code(title) else title.replace("_", " ")
 
 
 def _fullest(texts: list[str]) -> str | None:

@@ -5,11 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import quote
 
 from typelink.formats.exports.choices import Choice, distinct_spans, final_choices
-from typelink.formats.exports.turtle import document_iri, link_iri, nil_iri
+from typelink.formats.exports.turtle import ENTITIES, document_iri, link_iri, nil_iri
 from typelink.formats.graph.unlinked import Name, full_names, name_of
 from typelink.formats.tools.tags import PRONOUNS, split_tag
+from typelink.kb.identifiers import is_qid
 from typelink.records import Entry, Mention
 
 if TYPE_CHECKING:
@@ -22,6 +24,8 @@ _is_value_label = re.compile(
     r"|measure|measurement"
     r"|(?:date|time|ordinal|cardinal|money|phone) (?:range|period|number|amount))s?"
 ).fullmatch
+is_code = re.compile(r"(?:\w+:)?[A-Za-z]{0,4}[-_:]?[0-9]{3,}|Q?[0-9]+").fullmatch
+"""Whether a link is an identifier, such as Q91 or D003920, that spells no name."""
 _has_letter = re.compile(r"[^\W\d_]").search
 
 Sighting = tuple[str, str | None, str | None, str | None, str | None, tuple[str, ...]]
@@ -44,6 +48,7 @@ class NodeFinder:
 
     def __init__(self, kb: "KnowledgeBase | None") -> None:
         self._kb = kb
+        self._iri = _catalogue_iri if kb and kb.vocabulary == "other" else link_iri
         self._keys: dict[str, str] = {}
 
     def place(self, entry: Entry, base: str, counts: Counter[str]) -> Placed:
@@ -52,10 +57,10 @@ class NodeFinder:
         keys = self._keys_of({choice.link for choice in chosen if choice.link})
         chains = [chain.mentions for chain in entry.document.coreference or ()]
         anaphors = {n for chain in chains for n in chain if _is_bare(entry.mentions[n], chosen[n])}
-        named = [n for n, each in enumerate(chosen) if n not in anaphors and _is_entity(each)]
-        nodes = {n: link_iri(keys[link]) for n in named if (link := chosen[n].link)}
+        named = {n: each for n, each in enumerate(chosen) if n not in anaphors and _is_entity(each)}
+        nodes = {n: self._iri(keys[each.link]) for n, each in named.items() if each.link}
         if len(nodes) < len(named):
-            nodes |= _unlinked_nodes(document, {n: chosen[n] for n in named}, chains)
+            nodes |= _unlinked_nodes(document, named, chains)
         for chain in chains:
             if names := [n for n in chain if n in nodes and n not in anaphors]:
                 node = nodes[min(names, key=lambda n: not chosen[n].link)]
@@ -84,6 +89,11 @@ class NodeFinder:
         if new := [link for link in links if link not in known]:
             known.update(zip(new, self._kb.find(new).keys, strict=True))
         return known
+
+
+def _catalogue_iri(key: str) -> str:
+    """A code in the user's own catalogue is no title of DBpedia's."""
+    return ENTITIES + quote(key) if is_code(key) and not is_qid(key) else link_iri(key)
 
 
 def _is_bare(mention: Mention, choice: Choice) -> bool:

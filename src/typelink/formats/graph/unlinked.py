@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from typelink.formats.exports.turtle import type_class
 from typelink.formats.locate import WORD, folded
-from typelink.labels.lexicon import lexicon
+from typelink.formats.tools.tags import split_tag
 
 _MAX_WORDS = 12
 _TITLES = frozenset(["the", "mr", "mrs", "ms", "miss", "dr", "prof", "sir", "dame"])
+_JOINING = frozenset(["of", "and", "for", "in", "at", "to", "on", "the"])
 
 
 class Name(NamedTuple):
@@ -38,8 +39,10 @@ def name_of(text: str, label: str | None) -> Name:
 @lru_cache(1 << 10)
 def _kind(label: str) -> str:
     """A label's broadest kind: a politician is a person, and a film is a work."""
-    if known := type_class(label):
+    if known := type_class(split_tag(label)[1]):
         return known
+    from typelink.labels.lexicon import lexicon  # slow to import, and seldom needed
+
     senses = lexicon().read_label(label).senses()
     named = (kind for kind in ("Person", "Organisation", "Place") if lexicon().kinds(kind) & senses)
     return next(named, None) or min(senses & lexicon().roots, default=label.casefold())
@@ -75,15 +78,18 @@ def full_names(unlinked: Iterable[Name], linked: Iterable[Name]) -> dict[Name, N
 
 
 def _short_forms(name: Name) -> Iterator[tuple[str, ...]]:
+    """Only persons and organisations go by a part of their name: York is not New York, and
+    British is not the British Masters. Nor is England the Bank of England."""
     words = name.words
     if not 1 < len(words) <= _MAX_WORDS:
         return
-    if name.kind != "Place":  # York is not New York, nor Kansas Kansas City
-        for cut in range(1, len(words)):
-            yield from (words[:cut], words[cut:])
-    if name.kind == "Person":
-        yield words[0], words[-1]
-        yield words[0][0], words[-1]
-    else:
+    if name.kind != "Person":
         yield ("".join(word[0] for word in words),)
-        yield ("".join(word[0] for word in words if len(word) > 3),)
+        yield ("".join(word[0] for word in words if word not in _JOINING),)
+    if name.kind not in ("Person", "Organisation", None) or "and" in words:
+        return
+    plain = _JOINING.isdisjoint(words)
+    for cut in range(1, len(words)):
+        yield from (words[:cut], words[cut:]) if plain else (words[:cut],)
+    if name.kind == "Person" and plain:
+        yield from ((words[0], words[-1]), (words[0][0], words[-1]))

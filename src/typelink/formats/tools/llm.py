@@ -59,9 +59,12 @@ def parse(
             'names have no offsets; save the document\'s "text" beside the reply, or give --text'
         )
     find = cache(WordIndex(text).find)
-    by_places: dict[tuple[Span, ...], list[ListedEntity]] = defaultdict(list)
+    by_name: dict[str, list[ListedEntity]] = defaultdict(list)
     for entity in listed_entities(reply, lambda name: bool(find(name))):
-        by_places[tuple(find(entity.name))].append(entity)
+        by_name[entity.name].append(entity)
+    by_places: dict[tuple[Span, ...], list[ListedEntity]] = defaultdict(list)
+    for name, entities in by_name.items():
+        by_places[tuple(find(name))] += entities
     unplaced = list(dict.fromkeys(entity.name for entity in by_places.pop((), ())))
     counts["unplaced"] += len(unplaced)
 

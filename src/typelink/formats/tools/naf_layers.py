@@ -65,13 +65,11 @@ class Naf:
 
     def _words_of(self, target: Element) -> list[Element]:
         """The words behind a word, a term, a compound's component or a multiword."""
-        names = {target.get("id")}
+        names = self._parts_of(target.get("id"))
         for _ in range(_MAX_STEPS):
-            names = {part for name in names for part in self._parts_of(name)}
-            if names <= self._words.keys():
-                return sorted(
-                    map(self._words.__getitem__, names), key=lambda word: word.get("id", "")
-                )
+            if all(map(self._words.__contains__, names)):
+                return list(map(self._words.__getitem__, names))
+            names = [part for name in dict.fromkeys(names) for part in self._parts_of(name)]
         raise LineError(
             f"{target.get('id')!r} leads to no word; keep the text and terms layers whole",
             target.sourceline,
@@ -101,15 +99,17 @@ class Naf:
         """
         if not raw:
             return None, int
+        texts = [raw, raw.replace("\n", "\r\n")] if "\n" in raw and "\r" not in raw else [raw]
+        readings: list[tuple[str, Callable[[int], int]]] = [(text, int) for text in texts]
+        if max(raw) > "\uffff":
+            readings += [(text, Utf16(text).to_points) for text in texts]
+        if len(readings) == 1:
+            return readings[0]
         words = [
             (word.text.strip(), int(offset))
             for word in self._words.values()
             if word.text and (offset := word.get("offset", "")).isdecimal() and len(offset) < 12
         ]
-        texts = [raw, raw.replace("\n", "\r\n")] if "\n" in raw and "\r" not in raw else [raw]
-        readings: list[tuple[str, Callable[[int], int]]] = [(text, int) for text in texts]
-        if max(raw) > "\uffff":
-            readings += [(text, Utf16(text).to_points) for text in texts]
         return max(
             readings,
             key=lambda reading: sum(
