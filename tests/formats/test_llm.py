@@ -44,6 +44,10 @@ REPLIES = [
     {"Ada Lovelace": {"type": "person"}, "Oslo": {"type": "city"}},
     [{"type": "person", "entities": ["Ada Lovelace"]}, {"type": "city", "entities": ["Oslo"]}],
     {"model": "m", "response": FENCED},
+    {"name": "first run", "response": FENCED},
+    {"person": ["Ada Lovelace"], "city": ["Oslo"], "items": []},
+    {"person": ["Ada Lovelace"], "city": ["Oslo"], "relations": [{"verb": "left"}]},
+    {"messages": [{"role": "user", "content": "[]"}, {"role": "assistant", "content": FENCED}]},
     CHAT,
     {"response": {"status_code": 200, "body": CHAT}, "error": None},
     {

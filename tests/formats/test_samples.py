@@ -28,6 +28,12 @@ COUNTS = {
     "spotlight/candidates_truncated_duplicates.xml": 1,
 }
 SEEDS = {
+    "llm": 'So:\n```json\n{"entities": [{"name": "Lincoln", "type": "a", "start": 0, "qid": "Q1", '
+    '"score": 0.5, "mentions": ["Lincoln"]}, ["Michigan", "b"], {"c": ["Lincoln"]}]}\n```',
+    "gliner": '[{"start": 0, "end": 7, "text": "Lincoln", "label": "a", "class_probs": {"a": 1}}]',
+    "hf": '[{"start": 0, "end": 3, "word": "Lin", "entity": "B-A", "index": 1, "score": 0.5}, '
+    '{"start": 3, "end": 7, "word": "##coln", "entity": "I-A", "index": 2}]',
+    "relik": '{"tokens": ["Lincoln", "is"], "spans": [[0, 1, "Lincoln", "Lincoln"]]}',
     "rel": '{"a": [[0, 7, "Lincoln", "Lincoln", 0.5, 0.9, "PER"]]}',
     "refined": "[['Lincoln', Entity(wikidata_entity_id=Q91), 'PERSON'], ['Michigan', None, None]]",
     "entity-fishing": '{"disambiguation_text_service": {"entities": [{"rawName": "Lincoln", '

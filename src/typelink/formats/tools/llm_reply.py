@@ -28,6 +28,7 @@ _REPLIES = ("response", "output", "llmoutput", "modeloutput", "completion", "gen
             "reply", "answer", "result", "results", "predictions", "body", "data", "message",
             "content")
 # fmt: on
+_NOT_ENTITIES = ("relations", "relationships", "triples", "metadata", "notes", "reasoning")
 _NO_VALUE = {"", "none", "null", "n/a", "na", "unknown", "not found"}
 
 InText = Callable[[str], bool]
@@ -64,7 +65,9 @@ def is_document(value: Any) -> bool:
     """Whether a value holds a reply of its own, as against being a group within one."""
     fields = _by_plain_name(value) if isinstance(value, dict) else {}
     grouping = "text" not in fields and not fields.keys().isdisjoint(("type", "category"))
-    return not grouping and not fields.keys().isdisjoint((*_LISTS, *_REPLIES, "choices"))
+    return not grouping and not fields.keys().isdisjoint(
+        (*_LISTS, *_REPLIES, "choices", "messages")
+    )
 
 
 def _in_reply(reply: Any, in_text: InText) -> Iterator[ListedEntity]:
@@ -84,6 +87,8 @@ def _message_parts(value: Any) -> list[Any] | None:
             return [inner]
         case {"candidates": [{"content": {"parts": [*parts]}}, *_]}:
             return [part["text"] for part in parts if isinstance(part, dict) and "text" in part]
+        case {"messages": [*_, {"role": "assistant"} as inner]}:
+            return [inner]
         case {"tool_calls": [_, *_] as calls}:
             return list(calls)
         case {"function": {"arguments": inner}} | {"type": "function_call", "arguments": inner}:
@@ -130,23 +135,21 @@ def _in_item(item: Any, label: str | None, in_text: InText) -> Iterator[ListedEn
 def _in_object(value: Record, label: str | None, in_text: InText) -> Iterator[ListedEntity]:
     fields = _by_plain_name(value)
     names = _names(fields)
-    if key := _first_key(fields, _LISTS if names else (*_LISTS, "mentions")):
+    if _is_grouped_by_type(fields):
+        yield from _by_key(value, label, in_text)
+    elif key := _first_key(fields, _LISTS if names else (*_LISTS, "mentions")):
         group = fields.get("type") or fields.get("category")
         group = group if isinstance(group, str) and not names else label
         if isinstance(inner := fields[key], str):
             yield from _in_reply(inner, in_text)
         else:
             yield from _in_value(inner or [], group, in_text)
-    elif names:
+    elif names and (_first_key(fields, _TYPE + _LINK) or not _first_key(fields, _REPLIES)):
         yield from _described(fields, names, label, in_text)
     elif key := _first_key(fields, _REPLIES):
         yield from _in_reply(fields[key], in_text)
     elif any(isinstance(each, list | dict) for each in value.values()):
-        for key, inner in value.items():
-            if isinstance(inner, dict) and _is_description(inner):
-                yield from _described(_by_plain_name(inner), [key], label, in_text)
-            elif isinstance(inner, list | dict) or (isinstance(inner, str) and in_text(inner)):
-                yield from _in_value(inner, key, in_text)
+        yield from _by_key(value, label, in_text)
     else:  # names to types, or types to names
         pairs = [(key, each) for key, each in value.items() if isinstance(each, str)]
         keys, values = (sum(in_text(pair[side]) for pair in pairs) for side in (0, 1))
@@ -154,6 +157,23 @@ def _in_object(value: Record, label: str | None, in_text: InText) -> Iterator[Li
             raise _not_entities(value)
         for key, each in pairs:
             yield ListedEntity(key, each) if keys >= values else ListedEntity(each, key)
+
+
+def _is_grouped_by_type(fields: Record) -> bool:
+    """Whether an object is just lists of names, so that "items" is one more type of entity."""
+    lists = [each for each in fields.values() if isinstance(each, list)]
+    names = all(isinstance(name, str) for each in lists for name in each)
+    return names and len(lists) == len(fields) > 1 and "entities" not in fields
+
+
+def _by_key(value: Record, label: str | None, in_text: InText) -> Iterator[ListedEntity]:
+    for key, inner in value.items():
+        if _plain_name(key) in _NOT_ENTITIES:
+            continue
+        if isinstance(inner, dict) and _is_description(inner):
+            yield from _described(_by_plain_name(inner), [key], label, in_text)
+        elif isinstance(inner, list | dict) or (isinstance(inner, str) and in_text(inner)):
+            yield from _in_value(inner, key, in_text)
 
 
 def _is_description(value: Record) -> bool:
