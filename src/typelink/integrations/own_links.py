@@ -5,7 +5,7 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 from typelink.errors import InputError
-from typelink.records import Candidates, Record, scored
+from typelink.records import Candidates, Ranking, Record, scored
 
 if TYPE_CHECKING:
     from typelink.kb.base import KnowledgeBase
@@ -41,8 +41,9 @@ def read_links(value: Any, extension: str) -> Candidates:
 def ranked(links: Candidates, kind: str | None) -> list[str]:
     """Links, best first. `kind` is the reviser's `link_scores`."""
     scores = scored(links)
-    ascending = isinstance(links, dict) and kind in ("distance", "rank")
-    return sorted(scores, key=scores.__getitem__, reverse=not ascending)
+    if kind == "rank" or isinstance(scores, Ranking):
+        return list(scores)
+    return sorted(scores, key=scores.__getitem__, reverse=kind != "distance")
 
 
 def favour(chosen: list[tuple[Record, str]], kb: "KnowledgeBase | None", kind: str | None) -> None:
