@@ -109,6 +109,12 @@ def test_the_taxonomy_overrules_the_words(tmp_path):
     assert match.weigh(kb.close(["S"])).weight < 0
 
 
+def test_a_thesaurus_entrys_own_name_does_not_mislead(tmp_path):
+    names = {"F": "Horror films", "C": "Cities", "E": "Dark City"}
+    kb = named(tmp_path, names, [("E", "F")])
+    assert matched(kb, "city") == ["Cities"]
+
+
 def test_yagos_keys_spell_their_names(tmp_path):
     rows = [("A", "wordnet_movie_106613686"), ("B", "Airline102690081"), ("C", "Person100007846")]
     kb = build_kb(tmp_path / "yago.kb", types=table(tmp_path / "types.tsv", rows))

@@ -80,10 +80,9 @@ class Classes:
         if (found := self._senses.get(key)) is None:
             own, implied = self._read(key, loosely=True)
             if (roots := implied & lexicon().roots) and roots.isdisjoint(own):
-                above = [self._read(up)[0] & lexicon().roots for up in self.close([key]) - {key}]
+                above = [self._read(up)[1] & lexicon().roots for up in self.close([key]) - {key}]
                 if any(above) and all(map(roots.isdisjoint, above)):
-                    own, implied = self._read(key)
-                    implied = own.union(each for each in implied if not is_kind(each))
+                    own = implied = self._read(key)[0]
                 elif not any(above) and not any(map(is_kind, own)):
                     own, implied = self._read(key)  # nothing bears out the sense of a mere head
             if len(self._senses) > MAX_CACHED:

@@ -19,6 +19,8 @@ AKIN = -0.75
 """Its class shares a near ancestor with the label's, as a town does with "city"."""
 CLASHES = -1.5
 """Its classes are other ones."""
+UNRELATED = -2.5
+"""They are not even of the same broad kind, as a film is not of a river's."""
 
 MAX_COMPARED, MAX_CACHED = 2000, 20_000
 
@@ -98,8 +100,14 @@ class Match:
         wider = [key for key in entity if not classes.senses(key).isdisjoint(self._named_broader)]
         others = entity - self._ancestors - classes.close(wider)
         if others := frozenset(filter(classes.says_something, others)):
-            return Fit(AKIN if akin else CLASHES, self._narrowest(others))
+            return Fit(AKIN if akin else self._distance(entity), self._narrowest(others))
         return Fit(BROADER, self._narrowest(frozenset(akin))) if akin else Fit(0.0)
+
+    def _distance(self, entity: frozenset[str]) -> float:
+        """The weight of classes that are not near the label's."""
+        roots = lexicon().roots & (self.senses | self._broader)
+        shared = any(roots & self._classes.senses(key) for key in entity)
+        return CLASHES if shared or not roots or self._ancestors & entity else UNRELATED
 
     def _has_other_kind(self, entity: frozenset[str]) -> bool:
         """As a Swimmer has for "golfer", where that could match no more than Athlete."""

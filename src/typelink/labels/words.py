@@ -75,6 +75,6 @@ def noun_phrases(words: list[str]) -> list[Phrase]:
         else:
             parts[-1].append(word)
     phrases = [tuple(part) for part in parts if part]
-    if len(phrases) > 1 and len(phrases[-1]) > 1:  # a singular before it is only a modifier
+    if any(len(each) > 1 for each in phrases):  # a singular before the last is only a modifier
         return [each for each in phrases[:-1] if each[-1].endswith("s")] + phrases[-1:]
     return phrases
