@@ -2,8 +2,10 @@
 
 The dump is generated: DBpedia's table with up to six variants of each title, and a forest of
 categories below its classes. Name sections to run only those: `python -m benchmarks.kb build use`.
+`TYPELINK_SCALE=0.1` runs it at a tenth of the size.
 """
 
+import os
 import random
 import statistics
 import subprocess
@@ -18,14 +20,20 @@ from typelink.io.files import open_output, open_text
 from typelink.kb import StoredKB, terms
 from typelink.kb.identifiers import class_iris, entity_iri
 
-ENTITIES, CLASSES = 6_000_000, 568_000
-DUMP, LARGE = WORK / "large.nt", WORK / "large.kb"
+SCALE = float(os.environ.get("TYPELINK_SCALE", 1))
+ENTITIES, CLASSES, ANCHOR_ROWS = (round(SCALE * n) for n in (6_000_000, 568_000, 10_000_000))
+DUMP, ANCHORS, LARGE, NAMED = (
+    WORK / f"large-{SCALE:g}{end}" for end in (".nt", "-anchors.tsv", ".kb", "-anchors.kb")
+)
 VARIANTS = ["", "_(2004)", "_II", "_(disputed)", "_Jr.", "_of_the_North"]
 
 ITERATE = """
-import sys, pyoxigraph
+import csv, sys, pyoxigraph
 for _ in pyoxigraph.parse(path=sys.argv[1], lenient=sys.argv[2] == "lenient"):
     pass
+for path in sys.argv[3:]:
+    for name, entity, count in csv.reader(open(path), delimiter="\\t", quoting=csv.QUOTE_NONE):
+        int(count)
 """
 MEASURED = """
 import resource, subprocess, sys, time
@@ -81,6 +89,21 @@ def generate() -> None:
             dump.write("".join(f"{start} <{c}> .\n" for c in sets[place][variant % 2]).encode())
 
 
+def generate_anchors() -> None:
+    """As Spotlight's pair counts: an entity's title, or a variant that others may share."""
+    chance = random.Random(0)
+    titles = [row[0] for row in table("dbpedia-types.tsv.gz")]
+    with open_output(ANCHORS) as anchors:
+        for _ in range(ANCHOR_ROWS):
+            variant, place = divmod(chance.randrange(ENTITIES), len(titles))
+            title = titles[place] + VARIANTS[variant]
+            name = title.replace("_", " ")
+            words = name.split() or [name]
+            name = chance.choice([name, name, name.lower(), words[0], f"the {name}"])
+            count = min(int(chance.paretovariate(1)), 99_999)
+            anchors.write(f"{name}\t{entity_iri(title)}\t{count}\n".encode())
+
+
 def numbers(script: str, *arguments: object) -> list[float]:
     command = [sys.executable, "-c", script, *map(str, arguments)]
     return list(map(float, subprocess.check_output(command).split()))
@@ -94,14 +117,30 @@ def build() -> str:
         "the same, without checking IRIs": [sys.executable, "-c", ITERATE, DUMP, "lenient"],
         "`kb build`": [*TYPELINK, "kb", "build", "--types", DUMP, "-o", LARGE],
     }
+    return compared(f"{DUMP.stat().st_size / 1e9:.1f} GB of N-Triples", runs)
+
+
+def anchors() -> str:
+    for path, make in [(DUMP, generate), (ANCHORS, generate_anchors)]:
+        if not path.exists():
+            make()
+    sources = ["--types", DUMP, "--names", ANCHORS]
+    runs = {
+        "pyoxigraph and `csv` iterate": [sys.executable, "-c", ITERATE, DUMP, "strict", ANCHORS],
+        "`kb build`": [*TYPELINK, "kb", "build", *sources, "-o", NAMED],
+    }
+    return compared(f"{ENTITIES:,} entities, {ANCHOR_ROWS:,} anchor rows", runs)
+
+
+def compared(title: str, runs: dict[str, list]) -> str:
+    """Each command's cost beside the first one's."""
     costs = {name: numbers(MEASURED, *command) for name, command in runs.items()}
     peer = next(iter(costs.values()))
     rows = [
         [name, f"{wall:.1f} s", f"{wall / peer[0]:.2f}", f"{cpu / peer[1]:.2f}", f"{peak:.2f} GB"]
         for name, (wall, cpu, peak) in costs.items()
     ]
-    size = f"{DUMP.stat().st_size / 1e9:.1f} GB of N-Triples"
-    return markdown([size, "Time", "Ratio", "CPU ratio", "Peak memory"], rows)
+    return markdown([title, "Time", "Ratio", "CPU ratio", "Peak memory"], rows)
 
 
 def look_up(path: Path) -> float:
@@ -148,5 +187,5 @@ def use() -> str:
 
 
 if __name__ == "__main__":
-    for section in sys.argv[1:] or ["build", "use"]:
-        print({"build": build, "use": use}[section](), end="\n\n", flush=True)
+    for section in sys.argv[1:] or ["build", "anchors", "use"]:
+        print({"build": build, "anchors": anchors, "use": use}[section](), end="\n\n", flush=True)

@@ -1,3 +1,4 @@
+import random
 from urllib.parse import quote
 
 import pytest
@@ -5,7 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyoxigraph import NamedNode
 
-from typelink.kb.identifiers import class_iris, class_key, class_vocabulary, entity_iri, entity_key
+from typelink.kb.identifiers import (
+    class_iris,
+    class_key,
+    class_vocabulary,
+    entity_iri,
+    entity_key,
+    entity_keys,
+)
 
 SPELLINGS = {
     "Zürich_(band)": [
@@ -95,3 +103,14 @@ def test_any_text_gives_a_key_without_spaces_and_a_valid_iri(start, text):
     assert len(entity_key(start + text).split()) <= 1
     NamedNode(entity_iri(start + text))
     assert isinstance(class_key(start + text), str)
+
+
+def test_many_links_get_the_keys_that_each_would():
+    chance = random.Random(0)
+    parts = ["http://dbpedia.org/resource/", "A", "b", "Q9", " ", "%20", ":", "/", "<", ">", "é"]
+    for extra in ([], ["\n", "\t", "e\u0301", "\xa0"]):
+        links = ["".join(chance.choices(parts + extra, k=chance.randrange(4))) for _ in range(2000)]
+        for start in range(0, len(links), 5):
+            some = links[start : start + 5]
+            assert entity_keys(some) == list(map(entity_key, some))
+    assert entity_keys([]) == []

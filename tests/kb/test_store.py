@@ -137,6 +137,28 @@ def test_a_file_of_format_1_still_opens(kb):
     assert everything(open_kb(Path(__file__).with_name("format-1.kb"))) == everything(kb)
 
 
+def test_a_file_of_format_1_has_no_labels():
+    kb = open_kb(Path(__file__).with_name("format-1.kb"))
+    assert kb.entity_names(["Abe", "Nobody"]) == [None, None]
+    assert kb.class_names()["Person"] == ()
+
+
+def test_a_file_of_format_2_still_opens(kb):
+    pinned = open_kb(Path(__file__).with_name("format-2.kb"))
+    assert everything(pinned) == everything(kb)
+    assert pinned.entity_names(["EBay", "Abe"]) == ["eBay Inc.", None]
+    assert pinned.class_names()["Person"] == ("human", "individual")
+    assert [*pinned.candidates("honest abe")] == ["Abraham_Lincoln"]
+    assert sorted(pinned.sample_names(99)) == [
+        "Honest Abe",
+        "Lincoln",
+        "Online auction",
+        "US",
+        "Us",
+        "ebay",
+    ]
+
+
 def test_damage_anywhere_is_refused_by_name_or_harmless(kb, tmp_path):
     whole, expected, refused = kb.path.read_bytes(), everything(kb), 0
     chance = random.Random(0)

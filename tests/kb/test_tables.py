@@ -238,3 +238,8 @@ def test_users_can_name_the_columns(build, cli, tmp_path):
 def test_a_header_says_which_way_a_taxonomy_runs(build):
     kb = build(types=TYPES, taxonomy="parent\tchild\n" + UPSIDE_DOWN)
     assert kb.classes_of(["Abraham_Lincoln"]) == [{"President", "Politician", "Person", "Agent"}]
+
+
+def test_classes_that_differ_only_in_case_are_pointed_out(build, caplog):
+    assert build(types="A\tCity\nB\tCITY\n").classes_of(["B"]) == [{"CITY"}]
+    assert "kept apart: CITY and City" in caplog.text

@@ -7,20 +7,17 @@ from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
 from typelink.errors import InputError
 from typelink.io.files import StrPath, display_name, replacing
 from typelink.io.guard import protect_inputs
 from typelink.kb import container
-from typelink.kb.facts import Classes, Facts
+from typelink.kb.checks import check
+from typelink.kb.facts import Facts
 from typelink.kb.store import StoredKB
-from typelink.kb.taxonomy import LANDMARKS
 
 Paths = StrPath | Sequence[StrPath]
 
 _LONG_BUILD = 1_000_000
-_SAMPLE = 1000
 
 
 def build_kb(
@@ -75,10 +72,7 @@ def build_kb(
             contents = index(work, classes, user_tables, files)
         container.write(partial, contents, work.arrays)
         del work  # it maps files in the scratch folder
-        if not len(classes.edges):
-            _check_flat(StoredKB(partial), sources["taxonomy"])
-        else:
-            _check_joined(classes)
+        check(StoredKB(partial), classes, sources["taxonomy"])
     return StoredKB(output)
 
 
@@ -101,37 +95,3 @@ def _chosen_columns(
             )
         chosen |= {table: list(map(str, columns[key])) for table in tables}
     return chosen
-
-
-def _check_joined(classes: Classes) -> None:
-    """Types and a taxonomy that spell their classes differently have nothing in common."""
-    in_taxonomy = np.zeros(len(classes.keys), bool)
-    in_taxonomy[classes.edges] = True
-    if not in_taxonomy[classes.given].any():
-        logging.getLogger(__name__).warning(
-            "None of the entities' classes, such as %s, is in the taxonomy, which has %s and the "
-            "like. Spell the classes the same way in both.",
-            classes.keys[classes.given[0]],
-            classes.keys[classes.edges[0, 0]],
-        )
-
-
-def _check_flat(kb: StoredKB, taxonomy: list[StrPath]) -> None:
-    """With no taxonomy, narrow classes such as Cricketer never reach those that models know."""
-    if kb.vocabulary not in LANDMARKS:
-        return
-    common = LANDMARKS[kb.vocabulary]
-    share = kb.find(kb.sample(_SAMPLE), common).member.any(axis=1).mean()
-    if share >= 0.5:
-        return
-    cause = f"only {share:.0%} of the entities have a common class, such as {common[0]}"
-    if taxonomy:
-        raise InputError(
-            f"{', '.join(map(display_name, taxonomy))}: no class has a parent here, so {cause}; "
-            "fetch the ontology again, or leave out --taxonomy"
-        )
-    logging.getLogger(__name__).warning(
-        "There is no taxonomy, so %s, and the packaged model will gain little. "
-        "Give the ontology with --taxonomy.",
-        cause,
-    )

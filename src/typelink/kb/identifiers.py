@@ -33,6 +33,7 @@ _PLAIN_RESOURCE = re.compile(
     f"{re.escape(DBPEDIA)}((?!Q[0-9])[0-9A-Z][!-$&-~]*)"
     f"|{re.escape(WIKIDATA)}(Q[0-9]+)|{re.escape(YAGO)}([!-$&-~]+)"
 ).fullmatch
+_BEFORE_PLAIN_TITLE = re.compile(f"\n{re.escape(DBPEDIA)}(?!Q[0-9])(?=[0-9A-Z])").sub
 _PLAIN_BYTES = bytes(code for code in range(33, 127) if code not in b":/%<")
 _IRI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://|(?:urn|mailto|tag|doi):").match
 _OBO_TERM = re.compile(rf"{re.escape(OBO)}([A-Za-z]+)_(\w+)|([A-Za-z]+):(\w+)").fullmatch
@@ -68,13 +69,17 @@ def entity_key(link: str) -> str:
 
 def entity_keys(links: Sequence[str]) -> list[str]:
     """`entity_key` of many links. Those that are keys already cost next to nothing."""
-    keys = list(links)
-    text = "\n".join(keys).encode(errors="replace")
-    marks = text.translate(None, _PLAIN_BYTES).split(b"\n")
-    if len(marks) != len(keys):
-        return list(map(entity_key, keys))
+    text = "\n".join(links)
+    if DBPEDIA in text:
+        text = _BEFORE_PLAIN_TITLE("\n", f"\n{text}")[1:]
+        keys = text.split("\n")
+    else:
+        keys = list(links)
+    marks = text.encode(errors="replace").translate(None, _PLAIN_BYTES).split(b"\n")
+    if len(marks) != len(links):
+        return list(map(entity_key, links))
     for place in compress(count(), marks):
-        keys[place] = entity_key(keys[place])
+        keys[place] = entity_key(links[place])
     return keys
 
 

@@ -4,16 +4,20 @@ Its queries read the spooled facts, and two tables that `index` makes. `entities
 `id`. `numbers` gives each id its `own` number in the file, and its entity's, the `owner`.
 """
 
+from itertools import groupby
+from operator import itemgetter
+
 import numpy as np
 
 from typelink.kb.facts import SEPARATOR, Classes, Rank
 from typelink.kb.identifiers import QID_PATTERN, class_iris, entity_key
 from typelink.kb.ragged import Ints, Ragged
+from typelink.kb.spellings import spelling
 from typelink.kb.workspace import Workspace
 
 _CODE = r"(.*[/#:])?([A-Z]+_)?[^_/#:]*[0-9][^_/#:]*"
 """An identifier that spells no name, such as D001943 or http://example.org/GO_0008150."""
-_SPELLING = "split_part(name, chr(9), 2)"
+_FROM_NAME_TABLE = Rank.ALIAS + 1
 
 
 def drop_empty_names(work: Workspace) -> None:
@@ -53,7 +57,7 @@ def store_class_labels(work: Workspace, titled: bool) -> int:
     """
     work.run(
         f"""
-        INSERT INTO class_labels SELECT class, {_SPELLING}, {Rank.ALIAS:d}, names.rowid
+        INSERT INTO class_labels SELECT class, name, {_FROM_NAME_TABLE}, names.rowid
         FROM names JOIN class_subjects USING (entity) ANTI JOIN class_labels USING (class)
         WHERE NOT ? OR contains(entity, ':') OR regexp_full_match(entity, ?)
         QUALIFY weight = max(weight) OVER (PARTITION BY class)
@@ -61,16 +65,16 @@ def store_class_labels(work: Workspace, titled: bool) -> int:
         titled,
         QID_PATTERN,
     )
-    owners = work.store_texts(
-        "class_label",
-        f"""
-        SELECT class, label FROM (
-            FROM class_labels QUALIFY rank != {Rank.ANY_LANGUAGE:d}
-                OR min(rank) OVER (PARTITION BY class) = {Rank.ANY_LANGUAGE:d}
-        ) GROUP BY class, label ORDER BY class, min(rank::BIGINT << 48 | place), label
-        """,
+    rows = work.rows(
+        f"FROM class_labels SELECT class, label QUALIFY rank != {Rank.ANY_LANGUAGE:d} OR "
+        f"min(rank) OVER (PARTITION BY class) = {Rank.ANY_LANGUAGE:d} ORDER BY class, rank, place"
     )
-    return len(np.unique(owners))
+    distinct = (
+        (number, name)
+        for number, own in groupby(rows, itemgetter(0))
+        for name in dict.fromkeys(_spelled(label) for _, label in own)
+    )
+    return len(np.unique(work.store_texts("class_label", distinct)))
 
 
 def store_entity_labels(work: Workspace, titled: bool) -> int:
@@ -82,43 +86,44 @@ def store_entity_labels(work: Workspace, titled: bool) -> int:
     opaque = f"item NOT NULL OR regexp_full_match(key, '{_CODE}')"
     if titled:
         opaque += " AND key LIKE '%://%' AND key NOT LIKE '%dbpedia.org/%'"
-    return len(
-        work.store_texts(
-            "label",
-            f"""
-            WITH keys AS NOT MATERIALIZED (FROM entities JOIN numbers USING (id)),
-            offered AS (
-                SELECT owner, label, rank, own != owner AS moved, labels.rowid::DOUBLE AS place
-                FROM labels JOIN keys ON key = entity WHERE (rank < {Rank.ALIAS:d} OR {opaque})
-                    AND (own = owner OR key NOT IN (SELECT source FROM redirects))
-                UNION ALL
-                SELECT owner, {_SPELLING}, {Rank.ALIAS + 1}, false, -weight
-                FROM names JOIN (FROM keys WHERE own = owner AND ({opaque})) ON key = entity
-            ),
-            best AS (
-                SELECT owner AS own, min((rank, moved, place, label)) AS chosen
-                FROM offered GROUP BY owner
-            )
-            SELECT own, chosen[4] FROM best JOIN keys USING (own)
-            WHERE replace(chosen[4], ' ', '_') != replace(key, 'dbpedia:', '') ORDER BY own
-            """,
+    rows = work.rows(
+        f"""
+        WITH keys AS NOT MATERIALIZED (FROM entities JOIN numbers USING (id)),
+        offered AS (
+            SELECT owner AS own, label, rank, own != owner AS moved, labels.rowid::DOUBLE AS place
+            FROM labels JOIN keys ON key = entity
+            WHERE (rank < {Rank.ALIAS:d} OR {opaque})
+                AND (own = owner OR key NOT IN (SELECT source FROM redirects))
+            UNION ALL
+            SELECT owner, name, {_FROM_NAME_TABLE}, false, -weight
+            FROM names JOIN (FROM keys WHERE own = owner AND ({opaque})) ON key = entity
         )
+        SELECT own, label, replace(label, ' ', '_') = replace(key, 'dbpedia:', '')
+        FROM offered JOIN keys USING (own) ORDER BY own, rank, moved, place, label
+        """
     )
+    best = (next(own) for _, own in groupby(rows, itemgetter(0)))
+    new = ((number, _spelled(label)) for number, label, is_title in best if not is_title)
+    return len(work.store_texts("label", new))
+
+
+def _spelled(label: str) -> str:
+    """A label, of which only those from the name table have a tab."""
+    return spelling(label) if "\t" in label else label
 
 
 def store_name_table(work: Workspace) -> int:
     """Store each name's entities with their weights, and count the names."""
-    work.run(
-        "CREATE TABLE spellings AS SELECT name, (row_number() OVER (ORDER BY name) - 1) AS row "
-        "FROM (SELECT DISTINCT name FROM names)"
-    )
-    ids = work.store_trie("name_keys", work.texts("SELECT name FROM spellings ORDER BY row"))
-    rows, entities, weights = work.columns(
-        "SELECT row, owner, weight FROM names JOIN spellings USING (name) "
+    work.run("CREATE TABLE spellings AS SELECT DISTINCT name FROM names ORDER BY name")
+    ids = work.store_trie("name_keys", work.texts("FROM spellings"))
+    places, rows, entities, weights = work.columns(
+        "SELECT names.rowid AS place, spellings.rowid::INTEGER AS row, owner, weight "
+        "FROM names JOIN spellings USING (name) "
         "JOIN entities ON key = entity JOIN numbers USING (id) WHERE owner NOT IN ("
-        "SELECT own FROM disambiguation_pages JOIN entities ON key = page JOIN numbers USING (id)"
-        ") ORDER BY ALL"
+        "SELECT own FROM disambiguation_pages JOIN entities ON key = page JOIN numbers USING (id))"
     )
+    order = places.argsort()  # so that weights are always summed in the same order
+    rows, entities, weights = rows[order], entities[order], weights[order]
     pairs, which = np.unique(ids[rows].astype(np.int64) << 32 | entities, return_inverse=True)
     table = Ragged.from_pairs(pairs >> 32, pairs & 0xFFFFFFFF, len(ids))
     work.store(name_starts=table.starts, name_entities=table.values)

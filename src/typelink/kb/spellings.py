@@ -18,18 +18,42 @@ _TWO_LETTERS = {"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa", "đ"
 _ACCENTED = (range(0xC0, 0x250), range(0x370, 0x500), range(0x1E00, 0x1F00))
 _APOSTROPHES, _QUOTES, _GAPS = "'’‘ʼʻ`´", '"“”„', " _-–—‐‑"
 _FULL_STOP = re.compile(r"(?<=[^\W\d_])\.")
+_TITLE, _CAPITAL = "\x01", "\x02"
 _LONGEST = 200
 
 
+def tidy(names: Sequence[str]) -> str:
+    """Names as the name table spells them, one a line."""
+    text = "\n".join(names).replace("_", " ")
+    if text.count("\n") >= len(names) or _has_odd_spaces(text):
+        text = "\n".join(" ".join(name.replace("_", " ").split()) for name in names)
+    return unicodedata.normalize("NFC", text.replace("’", "'"))
+
+
+def _has_odd_spaces(text: str) -> bool:
+    line = f" {text} ".replace("\n", " ")
+    return "  " in line or not line.isprintable()
+
+
 def name_keys(names: Sequence[str]) -> list[str]:
-    """Names as the name table holds them: the spellings in any letter case share a prefix."""
-    tidy = map(" ".join, map(str.split, names))
-    text = "\n".join(tidy).replace("’", "'")
-    if "_" in text:
-        text = "\n".join(map(" ".join, map(str.split, text.replace("_", " ").split("\n"))))
-    text = unicodedata.normalize("NFC", text)
-    pairs = zip(text.casefold().split("\n"), text.split("\n"), strict=True)
-    return list(map("\t".join, pairs))[: len(names)]
+    """Names as the name table holds them: without letter case, a tab, and then the spelling, or
+    a short code for it. So the spellings in any letter case share a prefix."""
+    text = tidy(names)
+    rows = zip(text.casefold().split("\n"), text.split("\n"), strict=True)
+    return [
+        f"{folded}\t"
+        if name == folded
+        else f"{folded}\t{_TITLE}"
+        if name == folded.title()
+        else f"{folded}\t{_CAPITAL if name == folded.capitalize() else name}"
+        for folded, name in rows
+    ][: len(names)]
+
+
+def spelling(key: str) -> str:
+    """The name that a key of the name table stands for."""
+    folded, code = key.split("\t")
+    return {"": folded, _TITLE: folded.title(), _CAPITAL: folded.capitalize()}.get(code, code)
 
 
 def plain(name: str) -> str:

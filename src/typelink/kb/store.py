@@ -1,7 +1,7 @@
 """A knowledge base in one file."""
 
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import compress, groupby, repeat
@@ -26,7 +26,7 @@ from typelink.kb.identifiers import (
 )
 from typelink.kb.ragged import Ints, Ragged, Texts, distinct_rows, places_in
 from typelink.kb.selection import Selection
-from typelink.kb.spellings import name_keys, plain, search
+from typelink.kb.spellings import plain, search, spelling, tidy
 from typelink.kb.taxonomy import reachable
 
 _CHUNK = 1 << 17
@@ -120,7 +120,7 @@ class StoredKB:
         """Up to `limit` names of the name table, spread evenly."""
         size = self.summary.names
         rows = dict.fromkeys((2 * place + 1) * size // (2 * limit) for place in range(limit))
-        return [self._names.restore_key(row).decode().split("\t")[1] for row in rows if size]
+        return [spelling(self._names.restore_key(row).decode()) for row in rows if size]
 
     def candidates(self, name: str) -> dict[str, float]:
         """The entities that a name can mean, with their probabilities, best first.
@@ -145,16 +145,21 @@ class StoredKB:
         return list(dict.fromkeys(compress(keys, sets.tolist())))
 
     def _name_rows(self, name: str) -> list[int]:
-        (key,) = name_keys([name])
-        if (row := self._names.get(key.encode())) is not None:
-            return [row]
-        folded, name = key.split("\t")
-        bare, rows = plain(name), defaultdict(list)
-        for stem in dict.fromkeys([folded, *search(self._names, folded, gap=" ", end="\t")]):
-            for other, row in self._names.items(f"{stem}\t".encode()):
-                same_case = plain(other.decode().partition("\t")[2]) == bare
-                rows[0 if same_case else 1 if stem == folded else 2].append(row)
-        return rows[min(rows)] if rows else []
+        name = tidy([name])
+        folded = name.casefold()
+        spellings = self._spellings(folded)
+        if name in spellings:
+            return [spellings[name]]
+        similar, bare = dict(spellings), plain(name)
+        for stem in search(self._names, folded, gap=" ", end="\t"):
+            similar |= self._spellings(stem)
+        same_case = [row for other, row in similar.items() if plain(other) == bare]
+        return same_case or [*(spellings or similar).values()]
+
+    def _spellings(self, folded: str) -> dict[str, int]:
+        """The rows of a name in each letter case."""
+        rows = self._names.items(f"{folded}\t".encode(errors="replace"))
+        return {spelling(key.decode()): row for key, row in rows}
 
     def _texts(self, section: str) -> Texts:
         return Texts(self._file[f"{section}_starts"], self._file[f"{section}_text"])

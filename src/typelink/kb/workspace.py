@@ -2,7 +2,8 @@
 
 import glob
 import os
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,12 @@ class Workspace:
         return list(self.run(query).fetchnumpy().values())
 
     def texts(self, query: str) -> list[str]:
-        return list(self.columns(query)[0])
+        return list(self.columns(query)[0].tolist())
+
+    def rows(self, query: str) -> Iterator[Any]:
+        result = self.run(query)
+        while batch := result.fetchmany(_BATCH):
+            yield from batch
 
     def path(self, table: str) -> Path:
         """Where a table is spooled."""
@@ -69,23 +75,20 @@ class Workspace:
         self.arrays[section] = np.frombuffer(trie.tobytes(), np.uint8)
         return np.fromiter(map(trie.get, keys), np.int32, len(keys))
 
-    def store_texts(self, section: str, query: str) -> Ints:
-        """Keep a query's rows of a number and a text, and return the numbers.
+    def store_texts(self, section: str, rows: Iterable[tuple[int, str]]) -> Ints:
+        """Keep texts in the order of their owners' numbers, and return those numbers.
 
         The texts go through a file, as all of Wikidata's labels would not fit in memory.
         """
-        rows, path = self.run(query), self.path(section)
-        owners, lengths = [np.zeros(0, np.int32)], [np.zeros(1, np.int32)]
-        with path.open("wb") as file:
-            while batch := rows.fetchmany(_BATCH):
-                texts = [text.encode() for _, text in batch]
-                file.writelines(texts)
-                owners.append(np.array([owner for owner, _ in batch], np.int32))
-                lengths.append(np.fromiter(map(len, texts), np.int32))
-        numbers, starts = np.concatenate(owners), np.concatenate(lengths).cumsum(dtype=np.int64)
-        if len(numbers):
-            self.store(**{f"{section}_owners": numbers, f"{section}_starts": starts})
-            self.arrays[f"{section}_text"] = np.memmap(path, np.uint8, "r")
+        owners, starts = array("i"), array("q", [0])
+        with self.path(section).open("wb") as file:
+            for owner, text in rows:
+                owners.append(owner)
+                starts.append(starts[-1] + file.write(text.encode()))
+        numbers = np.asarray(owners)
+        if owners:
+            self.store(**{f"{section}_owners": numbers, f"{section}_starts": np.asarray(starts)})
+            self.arrays[f"{section}_text"] = np.memmap(self.path(section), np.uint8, "r")
         return numbers
 
 

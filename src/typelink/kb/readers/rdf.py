@@ -8,6 +8,7 @@ from xml.parsers import expat
 
 from pyoxigraph import NamedNode, Quad, RdfFormat, parse
 
+from typelink.kb import terms
 from typelink.kb.facts import Facts
 from typelink.kb.identifiers import YAGO
 from typelink.kb.readers.skipping import Skipped
@@ -34,6 +35,7 @@ _DIRECTIVES = re.compile(
 )
 _CONTINUED = re.compile(rb"[;,\[(]\s*$|\"{3}|'{3}", re.MULTILINE).search
 _STATEMENT_END = re.compile(rb"\.\s*(#[^\n]*\s*)*\Z").search
+_TYPE = f"> <{terms.TYPE}> <".encode()
 _LONGEST_STATEMENT = 1 << 20
 
 
@@ -58,8 +60,13 @@ def read(stream: Stream, syntax: RdfFormat, wanted: set[str], facts: Facts) -> N
     if syntax in (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS) or (
         syntax == RdfFormat.TURTLE and _has_a_triple_a_line(stream.head)
     ):
-        collector.take(chain.from_iterable(_Lines(stream, syntax)))
-        return
+        _Lines(stream, syntax).feed(collector)
+    else:
+        _feed_whole(stream, syntax, collector)
+    collector.finish()
+
+
+def _feed_whole(stream: Stream, syntax: RdfFormat, collector: Collector) -> None:
     data: Any = _WellFormed(stream) if syntax == RdfFormat.RDF_XML else stream.data
     try:
         collector.take(parse(data, syntax, lenient=True))
@@ -76,23 +83,26 @@ def _has_a_triple_a_line(head: bytes) -> bool:
 
 
 class _Lines:
-    """A dump's triples, in lists. A run of lines that has a fault is parsed line by line."""
+    """A dump's triples. A run of lines that has a fault is parsed line by line."""
 
     def __init__(self, stream: Stream, syntax: RdfFormat) -> None:
         self._stream, self._syntax, self._skipped = stream, syntax, Skipped(stream)
         self._directives = b""
 
-    def __iter__(self) -> Iterator[list[Quad]]:
+    def feed(self, collector: Collector) -> None:
         chunks = self._stream.chunks()
         for first, chunk in chunks:
             while self._is_unfinished(chunk) and (more := next(chunks, None)):
                 chunk += more[1]
+            lines = self._stream.line_count + 1 - first
+            if not self._directives and (iris := _plain_types(chunk, lines)):
+                collector.take_types(iris[::2], iris[1::2])
+                continue
             try:
-                triples = self._parse(chunk, self._stream.line_count + 1 - first)
+                triples = self._parse(chunk, lines)
             except (SyntaxError, MemoryError):
-                yield from self._one_by_one(first, chunk)
-            else:
-                yield triples
+                triples = list(chain.from_iterable(self._one_by_one(first, chunk)))
+            collector.take(triples)
         self._skipped.finish()
 
     def _is_unfinished(self, chunk: bytes) -> bool:
@@ -124,6 +134,21 @@ class _Lines:
         lines = [*self._directives.split(b"\n"), *_DIRECTIVES.findall(text)]
         last = reversed(dict.fromkeys(filter(None, reversed(lines))))
         self._directives = b"".join(line + b"\n" for line in last)
+
+
+def _plain_types(chunk: bytes, lines: int) -> list[str]:
+    """Subjects and classes in turn, if every line is `<subject> rdf:type <class> .` with no
+    escape. Most of a build's lines are, and they split several times faster than they parse."""
+    if not chunk.startswith(b"<") or not chunk.endswith(b"> .\n") or _TYPE not in chunk[:1000]:
+        return []
+    iris = chunk[1:-4].replace(_TYPE, b"\n").replace(b"> .\n<", b"\n")
+    whole = len(chunk) - len(iris) == lines * (len(_TYPE) + 3) + 1
+    if not whole or b"<" in iris or b">" in iris or b"\\" in iris:
+        return []
+    try:
+        return iris.decode().split("\n")
+    except UnicodeDecodeError:
+        return []
 
 
 def _ran_together(triples: list[Quad]) -> bool:

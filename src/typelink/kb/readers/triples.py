@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import compress, count, pairwise
+from operator import ne
 from typing import Any, NamedTuple
 
 from pyoxigraph import Literal, NamedNode
@@ -14,6 +16,7 @@ from typelink.kb.identifiers import (
     WIKIDATA,
     YAGO,
     entity_key,
+    entity_keys,
     is_qid,
     languages_of,
     title_of,
@@ -23,6 +26,7 @@ from typelink.kb.identifiers import (
 _WIKIMEDIA = re.compile(r"https://[^/]*\.(wik[a-z]+|mediawiki)\.org/|http://wikiba\.se/").match
 _QUALIFIED = re.compile(r"(.+?)(?: \([^()]*\)|, .+)").fullmatch
 
+_BATCH = 4096
 ALIAS_WEIGHT = 0.5
 _SHORT_FORM_WEIGHT = 0.25
 
@@ -39,10 +43,12 @@ class Text(Term):
 
 
 class Collector:
-    """Turns triples into facts."""
+    """Turns triples into facts. Call `finish` after the last."""
 
     def __init__(self, wanted: set[str], facts: Facts) -> None:
         self._facts, self._typing, self._naming = facts, "types" in wanted, "names" in wanted
+        self._subjects: list[str] = []
+        self._classes: list[str] = []
         handlers: dict[str, dict[str, Callable[[str, Any], None]]] = {
             "types": {terms.INSTANCE_OF: self._instance, terms.DEPRECATED: self._deprecated},
             "taxonomy": {
@@ -78,32 +84,49 @@ class Collector:
         }
 
     def take(self, triples: Iterable[Any]) -> None:
-        """The loop that a build spends most of its time in. It gathers a subject's run of types."""
         handlers, typing = self._handlers, terms.TYPE if self._typing else None
-        current, classes = "", list[str]()
+        subjects, classes = self._subjects, self._classes
         for triple in triples:
             predicate = triple.predicate.value
             if predicate == typing:
                 subject, kind = triple.subject, triple.object
                 if type(kind) in _NAMED and type(subject) in _NAMED:
-                    if (name := subject.value) == current:
-                        classes.append(kind.value)
-                    else:
-                        self._types(current, classes)
-                        current, classes = name, [kind.value]
+                    subjects.append(subject.value)
+                    classes.append(kind.value)
+                    if len(subjects) % _BATCH == 0:
+                        self._flush()
             elif predicate in handlers:
                 subject, value = triple.subject, triple.object
                 if type(subject) in _NAMED and (type(value) in _NAMED or type(value) in _LITERAL):
                     handlers[predicate](subject.value, value)
-        self._types(current, classes)
+
+    def take_types(self, subjects: list[str], classes: list[str]) -> None:
+        """Take `rdf:type` triples, as their subjects' and objects' IRIs."""
+        if self._typing:
+            self._subjects += subjects
+            self._classes += classes
+            self._flush()
+
+    def finish(self) -> None:
+        self._subjects.append("")
+        self._flush()
+
+    def _flush(self) -> None:
+        """Take each subject's run of types, but for the last, which may go on."""
+        subjects, classes = self._subjects, self._classes
+        starts = [0, *compress(count(1), map(ne, subjects, subjects[1:]))]
+        keys = entity_keys([subjects[start] for start in starts[:-1]])
+        for key, (start, end) in zip(keys, pairwise(starts), strict=True):
+            self._types(subjects[start], key, classes[start:end])
+        del subjects[: starts[-1]], classes[: starts[-1]]
 
     def _key(self, iri: str) -> str:
-        key = entity_key(iri)
+        return self._as_title(entity_key(iri))
+
+    def _as_title(self, key: str) -> str:
         return yago3_key(key) if self._facts.yago3 and key.startswith("yago:") else key
 
-    def _types(self, subject: str, classes: list[str]) -> None:
-        if not classes:
-            return
+    def _types(self, subject: str, key: str, classes: list[str]) -> None:
         if not terms.NOT_OF_INDIVIDUALS.isdisjoint(classes):
             if not terms.METACLASSES.isdisjoint(classes):
                 if not terms.CLASS.isdisjoint(classes):
@@ -119,7 +142,7 @@ class Collector:
             not terms.PAGE_CLASSES.isdisjoint(classes) and _WIKIMEDIA(subject)
         ):
             return
-        self._facts.add_types(self._key(subject), classes)
+        self._facts.add_types(self._as_title(key), classes)
 
     def _instance(self, subject: str, kind: Any) -> None:
         if kind.value.startswith(WIKIDATA) and is_qid(key := entity_key(subject)):

@@ -27,7 +27,9 @@ def is_table(head: bytes) -> bool:
 def read(stream: Stream, wanted: set[str], facts: Facts) -> None:
     """Take the wanted kinds of fact from one of YAGO 3's TSV files."""
     facts.yago3 = True
-    Collector(wanted, facts).take(_triples(stream))
+    collector = Collector(wanted, facts)
+    collector.take(_triples(stream))
+    collector.finish()
 
 
 class _Triple(NamedTuple):

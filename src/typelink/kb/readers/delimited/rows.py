@@ -189,6 +189,6 @@ def _separator(sample: list[str]) -> str:
     lines = _CSV_CELL.sub("x", "\n".join(sample)).split("\n")
     counts = {mark: sum(mark in line.rstrip() for line in lines) for mark in "\t;|,"}
     best = max(counts, key=counts.__getitem__)
-    if 2 * counts[best] > len(lines) and best != "\t" and 10 * counts["\t"] < len(lines):
+    if 2 * counts[best] > len(lines) > 2 * counts["\t"]:
         return best
     return "\t" if counts["\t"] else ""
