@@ -14,7 +14,7 @@ from typelink.formats.places import MissingTextError, in_place
 from typelink.formats.plain import in_offsets
 from typelink.formats.registry import reader_module
 from typelink.formats.splitting import RawDocument
-from typelink.formats.texts import Texts
+from typelink.formats.texts import TextFinder
 from typelink.io.files import StrPath, display_name, plain_name
 from typelink.records import Entry, Record, best, check, is_nil
 
@@ -48,7 +48,7 @@ class FormatReader:
         if options.spans not in SPAN_POLICIES:
             raise InputError(f"spans is {options.spans!r}; choose from {', '.join(SPAN_POLICIES)}")
         self.format, self.linker_format, self.options = format, linker_format, options
-        self.texts = None if options.text is None else Texts(options.text)
+        self.texts = None if options.text is None else TextFinder(options.text)
         self._gold = options.gold or hasattr(reader_module(format), "GOLD")
 
     def files(self) -> list[StrPath]:

@@ -12,7 +12,7 @@ from typelink.io.files import StrPath, plain_name, read_text
 from typelink.records import Entry, check
 
 
-class Texts:
+class TextFinder:
     """Documents' texts by id: a folder of files named for them, records, or one plain file."""
 
     def __init__(self, path: StrPath) -> None:
