@@ -14,6 +14,12 @@ TYPELINK = [sys.executable, "-m", "typelink"]
 
 KB_SOURCES = {
     "dbpedia": {"types": "dbpedia-types.tsv.gz", "taxonomy": "dbpedia-taxonomy.tsv"},
+    "wide": {
+        "types": "dbpedia-types.tsv.gz more-types.tsv.gz",
+        "taxonomy": "dbpedia-taxonomy.tsv",
+        "same-as": "wikidata-same-as.tsv.gz more-same-as.tsv.gz",
+        "names": "anchor-names.tsv.gz",
+    },
     "yago": {"types": "yago-types.tsv.gz", "taxonomy": "yago-taxonomy.tsv.gz"},
     "wikidata": {
         "types": "wikidata-types.tsv.gz",
@@ -24,16 +30,21 @@ KB_SOURCES = {
 
 
 def track(name: str, kind: str = "candidates") -> Path:
-    """A track's file, such as `track("dwie/dev", "gold")`."""
-    return DATA / "tracks" / f"{name}.{kind}.jsonl.gz"
+    """A track's file, such as `track("dwie/dev", "gold")` or `track("aquaint/blink")`."""
+    folder = "tracks" if name.endswith(("/train", "/dev", "/test")) else "linkers"
+    return DATA / folder / f"{name}.{kind}.jsonl.gz"
 
 
 def knowledge_base(name: str) -> Path:
-    """One of the three class tables as a knowledge base, built on first use."""
+    """Some of the tables as a knowledge base, built on first use."""
     path = WORK / f"{name}.kb"
     if not path.exists():
         WORK.mkdir(parents=True, exist_ok=True)
-        sources = [f"--{role}={DATA / 'kb' / file}" for role, file in KB_SOURCES[name].items()]
+        sources = [
+            f"--{role}={DATA / 'kb' / file}"
+            for role, files in KB_SOURCES[name].items()
+            for file in files.split()
+        ]
         subprocess.run([*TYPELINK, "kb", "build", *sources, "-o", str(path)], check=True)
     return path
 

@@ -13,7 +13,8 @@ from benchmarks.common import knowledge_base, markdown, track
 from benchmarks.engine import java
 from benchmarks.oracle import ann_psl
 from typelink import fit, open_kb, psl, records
-from typelink.batch.arrange import ABSENT, arrange
+from typelink.batch.arrange import arrange
+from typelink.batch.candidates import ABSENT
 from typelink.batch.entities import Entities
 from typelink.io import jsonl
 from typelink.labels import Labels

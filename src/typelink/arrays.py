@@ -1,17 +1,24 @@
-"""The array types, and the ways in which typelink compiles a function with Numba.
+"""The array types, and the loops over them that Numba compiles.
 
-Numba checks its cache against one source file, so a compiled function calls only compiled
-functions of its own module.
+Compiling takes seconds, and even loading compiled code takes longer than a small job does. So a
+process runs its first few mentions through the same functions in the interpreter. Both ways agree
+far beyond the digits that are written out, as long as the functions keep to 64-bit numbers.
 """
 
 import logging
-from collections.abc import Callable
+import os
+import shutil
+import struct
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
-from numba.core import caching, event
-from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -19,54 +26,145 @@ Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T", bound=np.generic)
 
-_QUICK_CACHE_RELEASE = (0, 68)
+NONE = -1
+"""In place of an index: none. For a link, that is NIL."""
+
+WORTH_LOADING, WORTH_COMPILING = 400, 4000
+"""The mentions and candidates that the interpreter gets through before compiled code pays, where
+that code is in the cache and where it is not."""
+
+log = logging.getLogger(__name__)
+_interpreting = ContextVar("interpreting", default=False)
+_work = 0
+
+
+def to_array(numbers: Iterable[float], count: int, kind: type[T]) -> NDArray[T]:
+    """As `np.fromiter`, in a quarter less time."""
+    code = "d" if kind is np.float64 else "q"
+    return np.frombuffer(bytearray(struct.pack(f"{count}{code}", *numbers)), kind)
 
 
 def jit(function: F) -> F:
-    """Compile on first call, and keep the machine code wherever a cache can be written."""
-    return _compile(function)
+    """Compile on first use, and keep the machine code wherever a cache can be written."""
+    return cast(F, _Compiled(function))
 
 
 def jit_inner(function: F) -> F:
     """For a function that allocates nothing and returns no array. It skips reference counts,
     which would otherwise cost more than the work, and may fuse a product with a sum."""
-    return _compile(function, _nrt=False, fastmath={"contract"})
+    return cast(F, _Compiled(function, _nrt=False, fastmath={"contract"}))
 
 
-def _compile(function: F, **options: Any) -> F:
-    options |= {"nogil": True, "error_model": "numpy"}
+def jit_sums(function: F) -> F:
+    """As `jit_inner`, and it may add in any order, and so several numbers at a time."""
+    return cast(F, _Compiled(function, _nrt=False, fastmath={"contract", "reassoc", "nsz"}))
+
+
+@contextmanager
+def workload(size: Callable[[], int]) -> Iterator[None]:
+    """Interpret the functions called within, if this and all earlier workloads are small."""
+    global _work
+    _work += size() if _work <= WORTH_COMPILING else 0
+    small = _work <= WORTH_LOADING or (_work <= WORTH_COMPILING and not _has_cache())
+    token = _interpreting.set(small)
     try:
-        dispatcher = numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # neither the install nor the user's cache folder is writable
-        return cast(F, numba.njit(**options)(function))
-    if numba.version_info.short == _QUICK_CACHE_RELEASE and not numba.config.DISABLE_JIT:
-        dispatcher._cache.__class__ = _QuickCache
-    return cast(F, dispatcher)
+        yield
+    finally:
+        _interpreting.reset(token)
 
 
-class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
-    """Loads machine code without first importing the whole compiler, which is half of a small
-    run's time. This reaches into Numba, so it serves only the release that it is tested with."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+def stop_interpreting() -> None:
+    """Use compiled code from now on, however small the work."""
+    global _work
+    _work += WORTH_COMPILING + 1
 
 
-class _Notice(event.Listener):  # type: ignore[misc]
-    """Says, once, why a first run is slow."""
+class _Compiled:
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        self.function = function
+        self._options = options | {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
-    said = False
+    def __call__(self, *arguments: Any) -> Any:
+        if _interpreting.get():
+            return self.function(*arguments)
+        if not self._entry.signatures:
+            self._load(arguments)
+        return self._entry(*arguments)
 
-    def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"].__module__.startswith("typelink"):
-            self.said = True
-            logging.getLogger(__name__).info("Compiling for this machine; later runs skip this.")
+    @cached_property
+    def _numba_type_(self) -> Any:
+        """How Numba sees this function when another calls it."""
+        import numba
 
-    def on_end(self, _: Any) -> None:
-        pass
+        self._inner = numba.njit(no_cpython_wrapper=True, **self._options)(self.function)
+        return numba.typeof(self._inner)
+
+    @cached_property
+    def _entry(self) -> Any:
+        import numba
+
+        folder = cache_folder()
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            return numba.njit(cache=bool(folder), **self._options)(self.function)
+        finally:
+            numba.config.CACHE_DIR = usual
+
+    def _load(self, arguments: tuple[Any, ...]) -> None:
+        import numba
+
+        stop_interpreting()
+        _has_cache() or _say_compiling()
+        signature = tuple(map(numba.typeof, arguments))
+        try:
+            self._entry.compile(signature)
+        except numba.core.errors.NumbaError:
+            raise
+        except Exception:  # a damaged cache file fails in many ways
+            for file in _cached(f"*{self.function.__name__}-*"):
+                file.unlink(missing_ok=True)
+            self._entry.compile(signature)
 
 
-event.register("numba:compile", _Notice())
+@cache
+def cache_folder() -> Path | None:
+    """Where compiled code is kept. Numba notices a change only in a function's own file, so the
+    folder is named for the contents of the whole package."""
+    import platformdirs
+    import xxhash
+
+    package, digest = Path(__file__).parent, xxhash.xxh3_64(sys.version.encode())
+    for file in sorted(package.rglob("*.py")):
+        digest.update(file.read_bytes())
+    name, own = f"typelink-{digest.hexdigest()}", package / "__pycache__"
+    chosen = os.environ.get("NUMBA_CACHE_DIR")
+    for parent in [
+        *([Path(chosen)] if chosen else []),
+        own,
+        platformdirs.user_cache_path("typelink"),
+    ]:
+        with suppress(OSError):
+            (parent / name).mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=parent / name).close()
+            for stale in own.glob("typelink-*") if parent == own else ():
+                if stale.name != name:
+                    shutil.rmtree(stale, ignore_errors=True)
+            return parent / name
+    return None
+
+
+def _cached(pattern: str) -> list[Path]:
+    folder = cache_folder()
+    return list(folder.glob(f"*/{pattern}")) if folder else []
+
+
+@cache
+def _has_cache() -> bool:
+    return bool(_cached("*.nbi"))
+
+
+@cache
+def _say_compiling() -> None:
+    log.info("Compiling for this machine; later runs skip this.")

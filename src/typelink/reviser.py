@@ -1,12 +1,15 @@
 """The one object that revises documents."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from typelink.arrays import cache_folder, stop_interpreting, workload
 from typelink.batch.arrange import Batch, arrange
 from typelink.batch.entities import Entities
+from typelink.batch.scores import ScoreReader
 from typelink.errors import InputError
 from typelink.io.files import StrPath
 from typelink.io.locks import Lock
@@ -17,8 +20,15 @@ from typelink.labels import PASSED, Labels
 from typelink.methods.base import Decision, Method, Tools, choose
 from typelink.model.counts import Tables
 from typelink.model.file import PACKAGED, Model, packaged
-from typelink.model.settings import DEFAULT_METHOD, METHODS, NoSettings, override
-from typelink.records import Entry, Record, batches, check_all
+from typelink.model.settings import (
+    DEFAULT_METHOD,
+    METHODS,
+    ContextualSettings,
+    NoSettings,
+    override,
+    scale_for,
+)
+from typelink.records import Entry, Record, batches, check, check_all, scored
 from typelink.results import output
 from typelink.results.explain import Explainer
 from typelink.results.label_matches import label_matches
@@ -44,7 +54,9 @@ class Reviser:
         flag_only: keep the tools' choices, and only score and flag them.
         offsets: what `start` and `end` count, in and out: `code-points`, or `utf-16` as in Java
             and JavaScript.
-        **settings: the method's hyperparameters, named as in `typelink.settings`.
+        link_scores, type_scores: what a tool's scores are: `probability`, `count`, `logit`,
+            `similarity`, `distance` or `rank`. By default, what the model was fitted to.
+        **settings: the method's own, such as `alpha` or `document_links`.
     """
 
     def __init__(
@@ -60,6 +72,8 @@ class Reviser:
         flag_below: float | None = None,
         flag_only: bool = False,
         offsets: str = "code-points",
+        link_scores: str | None = None,
+        type_scores: str | None = None,
         **settings: Any,
     ) -> None:
         if method not in METHODS:
@@ -94,7 +108,12 @@ class Reviser:
             typed=typed, exact=method != "contextual",
         )  # fmt: skip
         self._entities = Entities(self.kb, tables)
-        self._method = _load_method(method, self.model, tables, self.kb, settings)
+        self._readers = (
+            ScoreReader("type", scale_for(type_scores, self.model.type_scale, "type_scores")),
+            ScoreReader("link", scale_for(link_scores, self.model.link_scale, "link_scores")),
+        )
+        with workload(lambda: 0):
+            self._method = _load_method(method, self.model, tables, self.kb, settings)
         self._explainer = Explainer(tables, self._labels.classes.name)
         self._lock = Lock()
 
@@ -112,10 +131,23 @@ class Reviser:
         for entries in batches(check_all(records, self.check)):
             yield from self.revise_entries(entries)
 
+    def compile(self) -> None:
+        """Compile now, or load compiled code, so that no later document waits for it."""
+        stop_interpreting()
+        mention = {"start": 0, "end": 1, "text": "A", "types": self.types[0], "links": "A"}
+        layered = {"mentions": [mention] * 2, "coreference": [{"mentions": [0, 1]}]}
+        summary = self.summary
+        self.revise_entries([check(layered, "a sample")])
+        self.summary = summary
+
+    def arrange(self, entries: Sequence[Entry]) -> Batch:
+        """Checked records as the arrays that the method reads."""
+        return arrange(entries, self._labels, self._entities, self._readers)
+
     def revise_entries(self, entries: Sequence[Entry]) -> list[Record]:
         """Revise checked records as one batch. After an error, the summary is as it was."""
-        with self._lock:
-            batch = arrange(entries, self._labels, self._entities)
+        with self._lock, workload(lambda: _size(entries)):
+            batch = self.arrange(entries)
             decision = self._method.decide(batch)
             if self._flag_only:
                 decision = choose(batch, decision.scores, threshold=np.inf)
@@ -151,6 +183,16 @@ class Reviser:
         return {"flags": [flag for flag, raised in flags.items() if raised]}
 
 
+def compile_methods() -> Path:
+    """Compile every method, and return the folder that keeps the result."""
+    if (folder := cache_folder()) is None:
+        raise InputError("no cache folder can be written; name one with NUMBA_CACHE_DIR")
+    stop_interpreting()
+    for method in METHODS:
+        Reviser(method=method, explain=True).compile()
+    return folder
+
+
 def _load_method(
     name: str, model: Model, tables: Tables, kb: KnowledgeBase | None, changes: dict[str, Any]
 ) -> Method:
@@ -162,12 +204,16 @@ def _load_method(
         from typelink.methods.jpark import Jpark
 
         return Jpark(tables, override(model.jpark, changes, name))
-    override(NoSettings(), changes, name)
     if name == "contextual":
         from typelink.methods.contextual.method import Contextual
 
-        return Contextual(tables, model.contextual)
+        return Contextual(tables, model.contextual, override(ContextualSettings(), changes, name))
+    override(NoSettings(), changes, name)
     return Tools()
+
+
+def _size(entries: Sequence[Entry]) -> int:
+    return sum(1 + len(scored(m.links)) for entry in entries for m in entry.mentions)
 
 
 def _summarise(batch: Batch, decision: Decision, relabelled: int, flagged: int) -> Summary:

@@ -1,30 +1,23 @@
 """What a run has learned about the links that it met, so that each is looked up once."""
 
-import struct
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from typelink.arrays import Flags, Ints
+from typelink.arrays import Flags, Ints, to_array
 from typelink.kb.base import Found, KnowledgeBase
-from typelink.kb.identifiers import class_key, entity_key
+from typelink.kb.identifiers import class_key, entity_key, title_of
 from typelink.model.counts import Tables
-from typelink.records import NIL
+from typelink.records import NIL, is_nil
 
 T = TypeVar("T", bound=np.generic)
 
 MAX_LINKS = 250_000
 UNKNOWN = 0
 """The class set of an entity that neither the knowledge base nor the record describes."""
-
-
-def to_array(numbers: Iterable[float], count: int, kind: type[T]) -> NDArray[T]:
-    """As `np.fromiter`, in a quarter less time."""
-    code = "d" if kind is np.float64 else "q"
-    return np.frombuffer(bytearray(struct.pack(f"{count}{code}", *numbers)), kind)
 
 
 def put_rows(array: NDArray[T], start: int, rows: NDArray[T]) -> NDArray[T]:
@@ -39,15 +32,26 @@ def put_rows(array: NDArray[T], start: int, rows: NDArray[T]) -> NDArray[T]:
 
 
 class _Rows(dict[str, int]):
-    """Numbers strings as it meets them."""
+    """Numbers links as it meets them. Every way to write "no entity" is 0."""
 
     def __init__(self) -> None:
-        self.names: list[str] = []
+        self.names = [NIL]
 
     def __missing__(self, name: str) -> int:
+        if is_nil(name):
+            return 0
         row = self[name] = len(self.names)
         self.names.append(name)
         return row
+
+
+def _name(key: str, label: str | None) -> str:
+    if label:
+        # A title says more than its label does: it has the qualifier, as in "Lincoln (film)".
+        return key if key.replace("_", " ").startswith(label) else label
+    return title_of(key) or key.rstrip("/").replace("#", "/").rpartition("/")[2].removeprefix(
+        "yago:"
+    )
 
 
 class Entities:
@@ -60,8 +64,6 @@ class Entities:
 
     def clear(self) -> None:
         self._rows = _Rows()
-        self._rows[NIL]
-        self._rows[""] = 0  # how some linkers spell it
         self.links = self._rows.names
         """Each row's link, spelled as in the input."""
         self.keys = [NIL]
@@ -87,6 +89,14 @@ class Entities:
         if new := self.links[len(self.keys) :]:
             self._add(self._find(new))
         return rows
+
+    def names(self, keys: list[str]) -> list[str]:
+        """What each entity is called: its title, else its label in the knowledge base, else the
+        last part of its identifier."""
+        labels = self._kb.entity_names(keys) if self._kb and keys else ()
+        if not any(labels) and ":" not in "".join(keys):
+            return keys
+        return [_name(key, label) for key, label in zip_longest(keys, labels)]
 
     def inline_set(self, classes: list[str]) -> int:
         """The class set of a list of classes that a record gives."""

@@ -11,7 +11,7 @@ from typelink.labels import PASSED, UNTYPED, Labels
 from typelink.labels.matching import CLASHES, Fit, Match
 
 if TYPE_CHECKING:
-    from typelink.batch.arrange import Candidates
+    from typelink.batch.candidates import Candidates
 
 UNASSIGNED = 0.25
 """How far the score that a tagger leaves unassigned counts as doubt in its labels."""

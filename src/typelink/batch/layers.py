@@ -1,15 +1,16 @@
 """Roles, frames, relations and coreference, as arrays over a batch's mentions."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain, filterfalse, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from typelink.arrays import Floats, Ints
 from typelink.model.counts import Layer, Tables
-from typelink.records import NIL, Entry, scored
+from typelink.records import Entry, is_nil, scored
 
 BORROWED_LINKS = 5
 
@@ -95,9 +96,9 @@ def arrange_factors(
 
 def chains_of(entry: Entry, first: int) -> Iterator[tuple[list[int], float]]:
     """A document's chains that can carry evidence, as batch indices with a confidence."""
-    for chain in entry.document.coreference or ():
-        members = [first + at for at in dict.fromkeys(chain.mentions)]
-        confidence = 1.0 if chain.confidence is None else chain.confidence
+    for each in entry.document.coreference or ():
+        members = [first + at for at in dict.fromkeys(each.mentions)]
+        confidence = 1.0 if each.confidence is None else each.confidence
         if len(members) > 1 and confidence > 0:
             yield members, confidence
 
@@ -110,15 +111,13 @@ def arrange_chains(chains: Sequence[tuple[list[int], float]]) -> Chains:
     )
 
 
-def lent_links(candidates: Sequence[dict[str, float]]) -> list[str]:
-    """The links that a chain's members offer to each other: those with the most score in all."""
+def lent_links(candidates: Iterable[Iterable[tuple[str, float]]]) -> list[str]:
+    """The links that a chain's members offer to each other: the likeliest, taken over them all."""
     totals: dict[str, float] = defaultdict(float)
-    for links in candidates:
-        for link, score in zip(links, _scaled([*links.values()]), strict=True):
-            totals[link] += score
-    return sorted(
-        [link for link in totals if link not in (NIL, "")], key=totals.__getitem__, reverse=True
-    )[:BORROWED_LINKS]
+    for link, p in chain.from_iterable(candidates):
+        totals[link] += p
+    ranked = sorted(totals, key=totals.__getitem__, reverse=True)
+    return list(islice(filterfalse(is_nil, ranked), BORROWED_LINKS))
 
 
 def starts(lengths: Sequence[int]) -> Ints:
@@ -127,5 +126,8 @@ def starts(lengths: Sequence[int]) -> Ints:
 
 
 def _scaled(scores: list[float]) -> list[float]:
+    if min(scores) < 0:  # logits or log-probabilities
+        top = max(scores)
+        scores = [math.exp(score - max(top, 0)) for score in scores]
     total = sum(scores)
     return [score / total for score in scores] if total > 1 else scores

@@ -1,13 +1,14 @@
 """Fitting a model to gold data, to the tools' output, or to both."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
 
 from typelink.errors import InputError
-from typelink.fitting import corpus, counts, tuning, unlabelled
+from typelink.fitting import corpus, counts, scales, tuning, unlabelled
+from typelink.fitting.contextual import margins
 from typelink.fitting.contextual import parameters as contextual
 from typelink.fitting.contextual.training import Schedule
 from typelink.fitting.corpus import Corpus, Input
@@ -16,14 +17,16 @@ from typelink.fitting.types import type_labels
 from typelink.io.files import StrPath
 from typelink.kb import open_kb
 from typelink.kb.base import KnowledgeBase
+from typelink.labels import Labels
 from typelink.labels.classes import Classes
 from typelink.model.counts import Tables
-from typelink.model.file import FORMAT, PACKAGED, Model, packaged
+from typelink.model.file import FORMAT, Model, packaged
+from typelink.model.parameters import Parameters
 from typelink.model.settings import JparkSettings, Psl4eaSettings
 
 __all__ = ["fit"]
 
-FINE_TUNING = Schedule(epochs=6, rate=0.004, pull=0.5)
+FINE_TUNING = Schedule(epochs=6, rate=0.004, decay=0.2)
 ENOUGH_HELD_OUT = 1000
 
 log = logging.getLogger(__name__)
@@ -35,6 +38,8 @@ def fit(
     gold: Sequence[Input] | StrPath = (),
     candidates: Sequence[Input] | StrPath = (),
     min_class_count: int | None = None,
+    link_scores: str | None = None,
+    type_scores: str | None = None,
 ) -> Model:
     """Fit a model for every method.
 
@@ -45,6 +50,8 @@ def fit(
         candidates: the tools' output. With `gold`, it trains the contextual method and tunes the
             papers' hyperparameters. Alone, it is all that the model learns from.
         min_class_count: keep the classes that this many mentions carry.
+        link_scores, type_scores: what a tool's scores are, as for `Reviser`. With `gold`, their
+            scale is learned, and so is their kind if it is not given.
     """
     if not gold and not candidates:
         raise InputError("there is nothing to fit on; give --gold, --candidates or both")
@@ -53,11 +60,25 @@ def fit(
     opened = None if kb is None else open_kb(kb)
     data = corpus.load(gold, candidates)
     base = with_inline(opened, data)
+    link_scale = scales.learn(
+        data.examples, "link", link_scores, lambda links: base.find(links).keys
+    )
+    scales.as_probabilities(data.examples, "link", link_scale)
     types = type_labels(data)
+    labels = Labels(types)
+    type_scale = scales.learn(
+        data.examples, "type", type_scores, lambda names: [labels[name] for name in names]
+    )
+    scales.as_probabilities(data.examples, "type", type_scale)
+
+    def count(part: Corpus, minimum: int | None) -> Model:
+        counted = _count(part, types, base, minimum)
+        return replace(counted, type_scale=type_scale, link_scale=link_scale)
+
     if data.gold and data.examples:
-        model = _count_and_tune(data, types, base, min_class_count)
+        model = _count_and_tune(data, count, base, types, min_class_count)
     else:
-        model = _count(data, types, base, min_class_count)
+        model = count(data, min_class_count)
     model.class_names = Classes(base).names(
         [*model.counts.taxonomy, *model.contextual.counts.taxonomy]
     )
@@ -75,24 +96,34 @@ def fit(
 
 
 def _count_and_tune(
-    data: Corpus, types: list[str], base: KnowledgeBase, min_class_count: int | None
+    data: Corpus,
+    count: Callable[[Corpus, int | None], Model],
+    base: KnowledgeBase,
+    types: list[str],
+    minimum: int | None,
 ) -> Model:
     rest, held_out = tuning.split(data)
     draft = None
     with suppress(InputError):  # too little is left to learn from
-        draft = _count(rest, types, base, min_class_count) if held_out else None
+        draft = count(rest, minimum) if held_out else None
     if draft is None:
         log.info("Too few documents to hold any out, so the defaults stand.")
-        return _count(data, types, base, min_class_count)
+        return count(data, minimum)
     trial = tuning.Trial(held_out, base, draft, types)
-    draft = tuning.tune(draft, counts.observe(rest), types, base, trial, min_class_count is None)
-    trained = contextual.train(draft.contextual, rest.examples, base, FINE_TUNING)
-    gains = {method: trial.gain(draft, method) for method in ("psl4ea", "jpark", "contextual")}
-    with_training = trial.gain(replace(draft, contextual=trained), "contextual")
+    draft = tuning.tune(draft, counts.observe(rest), types, base, trial, minimum is None)
+
+    def with_margins(parameters: Parameters) -> Model:
+        predictions = contextual.predict(parameters, held_out, base)
+        fitted = margins.fit([predictions], parameters.margins, 2 * trial.worthwhile)
+        return replace(draft, contextual=replace(parameters, margins=fitted))
+
+    untrained = with_margins(draft.contextual)
+    trained = with_margins(contextual.train(draft.contextual, rest.examples, base, FINE_TUNING))
     # With enough data, training needs only to do no harm.
     needed = -trial.worthwhile if trial.mentions >= ENOUGH_HELD_OUT else trial.worthwhile
-    if helps := with_training > gains["contextual"] + needed:
-        gains["contextual"] = with_training
+    with_training, without = (trial.gain(each, "contextual") for each in (trained, untrained))
+    helps = with_training > without + needed and with_training >= 0
+    chosen, gains = _without_losses(trained if helps else untrained, trial)
     log.info(
         "Held-out gain in %s F1, on %s mentions where the tools score %.3f: %s.",
         trial.measure,
@@ -101,11 +132,35 @@ def _count_and_tune(
         ", ".join(f"{method} {gain:+.3f}" for method, gain in gains.items()),
     )
 
-    model = _count(data, types, base, draft.counts.min_class_count)
+    model = count(data, chosen.counts.min_class_count)
+    parameters = replace(model.contextual, margins=chosen.contextual.margins)
     if helps:
-        model.contextual = contextual.train(model.contextual, data.examples, base, FINE_TUNING)
+        parameters = contextual.train(parameters, data.examples, base, FINE_TUNING)
     rounded = {method: round(gain, 4) for method, gain in gains.items()}
-    return replace(model, psl4ea=draft.psl4ea, jpark=draft.jpark, held_out=rounded)
+    return replace(
+        model, psl4ea=chosen.psl4ea, jpark=chosen.jpark, contextual=parameters, held_out=rounded
+    )
+
+
+def _without_losses(model: Model, trial: tuning.Trial) -> tuple[Model, dict[str, float]]:
+    """Set each method that lost on the held-out documents to keep the tools' answers."""
+    fallbacks = {
+        "psl4ea": replace(model.psl4ea, threshold=1.0),
+        "jpark": replace(model.jpark, alpha=1.0),
+        "contextual": replace(model.contextual, margins=margins.NEVER),
+    }
+    gains = {}
+    for method, fallback in fallbacks.items():
+        gains[method] = trial.gain(model, method)
+        if gains[method] < 0:
+            log.warning(
+                "%s lost %.3f on the held-out documents, so it falls back to the tools' own answers "
+                "in this model. More gold data may help.",
+                method, -gains[method],
+            )  # fmt: skip
+            model = replace(model, **{method: fallback})
+            gains[method] = trial.gain(model, method)
+    return model, gains
 
 
 def _count(data: Corpus, types: list[str], kb: KnowledgeBase, minimum: int | None) -> Model:
@@ -115,8 +170,10 @@ def _count(data: Corpus, types: list[str], kb: KnowledgeBase, minimum: int | Non
     else:
         observations = unlabelled.observe(data.examples, types, kb, minimum)
     table = counts.count(observations, types, kb, *counts.select_classes(observations, kb, minimum))
-    rounds = packaged(kb.vocabulary if kb.vocabulary in PACKAGED else "dbpedia").contextual.rounds
-    parameters = contextual.tabulate(data, observations, types, kb, rounds, minimum)
+    shipped = packaged("dbpedia").contextual
+    parameters = contextual.tabulate(
+        data, observations, types, kb, shipped.rounds, shipped.margins, shipped.short_forms, minimum
+    )
     return Model(
         FORMAT, kb.vocabulary, data.sources, Psl4eaSettings(), JparkSettings(), table, parameters
     )

@@ -1,5 +1,6 @@
 """The documents that a model is fitted on: candidates and gold answers, joined by id and span."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -41,7 +42,13 @@ def load(gold: Sequence[Input] | StrPath, candidates: Sequence[Input] | StrPath)
                 mention.roles = given["role"]
     candidate_files = [_read(each) for each in candidates]
     sources = [
-        Source(_name(each), role, len(entries), sum(len(entry.mentions) for entry in entries))
+        Source(
+            _name(each),
+            role,
+            len(entries),
+            sum(len(entry.mentions) for entry in entries),
+            checksum(each),
+        )
         for role, inputs, files in (
             ("gold", gold, gold_files),
             ("candidates", candidates, candidate_files),
@@ -92,6 +99,14 @@ def _read(source: Input) -> list[Entry]:
 def _name(source: Input) -> str:
     """A file without its folders, since models get shared."""
     return Path(source).name if isinstance(source, str | os.PathLike) else "records"
+
+
+def checksum(source: Input) -> str | None:
+    """A file's SHA-256. Records and pipes have none."""
+    if not isinstance(source, str | os.PathLike) or not Path(source).is_file():
+        return None
+    with Path(source).open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _by_id(entries: list[Entry]) -> dict[str, Entry]:

@@ -4,8 +4,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from typelink.arrays import Floats, Ints, jit
-from typelink.batch.arrange import ABSENT, NONE, Batch, Candidates
+from typelink.arrays import NONE, Floats, Ints, jit
+from typelink.batch.arrange import Batch
+from typelink.batch.candidates import ABSENT, Candidates
+
+DIGITS = 10
+"""Scores are written to this many places. Further ones differ with how the work was batched."""
 
 
 class Scores(NamedTuple):
@@ -29,7 +33,10 @@ class Decision(NamedTuple):
 
 class Method(Protocol):
     def decide(self, batch: Batch) -> Decision:
-        """Choose for every mention. A document's result never depends on the rest of the batch."""
+        """Choose for every mention. A document's result never depends on the rest of the batch.
+
+        A method may add links that mentions lend each other to the batch's candidates.
+        """
 
 
 def no_scores(candidates: Candidates) -> Scores:

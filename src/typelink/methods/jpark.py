@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from typelink.arrays import Floats, Ints, jit
-from typelink.batch.arrange import ABSENT, NONE, Batch, Candidates
+from typelink.arrays import NONE, Floats, Ints, jit
+from typelink.batch.arrange import Batch
+from typelink.batch.candidates import ABSENT, Candidates
 from typelink.batch.layers import Chains
 from typelink.methods import coupling
 from typelink.methods.base import Decision, Scores, choose
@@ -29,7 +30,16 @@ class Jpark:
     def decide(self, batch: Batch) -> Decision:
         c = batch.candidates
         columns = batch.entities.nearest[c.link_set]
-        scores = Scores(*_posterior(c, columns, self._ratio, self._nil_ratio, self._nil_score))
+        scores = Scores(
+            *_posterior(
+                c,
+                columns,
+                self._ratio,
+                self._nil_ratio,
+                self._nil_score,
+                batch.evidence.label_fit(c),
+            )
+        )
         labelings = None
         if len(batch.factors.label):
             heard = coupling.messages(
@@ -61,7 +71,12 @@ def _normalise(linked: Floats, unlinked: Floats) -> None:
 
 @jit
 def _posterior(
-    c: Candidates, columns: Ints, ratio: Floats, nil_ratio: Floats, nil_score: float
+    c: Candidates,
+    columns: Ints,
+    ratio: Floats,
+    nil_ratio: Floats,
+    nil_score: float,
+    label_fit: Floats,
 ) -> tuple[Floats, Floats]:
     count, width = c.type_p.shape
     linked, unlinked = np.full((len(c.link_p), width), ABSENT), np.full((count, width), ABSENT)
@@ -79,10 +94,10 @@ def _posterior(
             nil = 1.0
         if nil == ABSENT and not c.link_locked[m]:
             nil = nil_score
-        if c.best_type[m] == NONE and c.label_fit[first:last].any():  # labels with no type
+        if c.best_type[m] == NONE and label_fit[first:last].any():  # labels with no type
             for k in range(first, last):
                 if c.link_own[k]:
-                    linked[k, 0] = (c.link_p[k] if link_sum > 0 else 1) * np.exp(c.label_fit[k, 0])
+                    linked[k, 0] = (c.link_p[k] if link_sum > 0 else 1) * np.exp(label_fit[k, 0])
             unlinked[m, 0] = nil
         for t in range(width):
             if c.type_p[m, t] == ABSENT:
@@ -91,8 +106,8 @@ def _posterior(
             for k in range(first, last):
                 if c.link_own[k]:
                     linked[k, t] = p * (c.link_p[k] if link_sum > 0 else 1.0) * ratio[columns[k], t]
-                    if c.label_fit[k, t]:
-                        linked[k, t] *= np.exp(c.label_fit[k, t])
+                    if label_fit[k, t]:
+                        linked[k, t] *= np.exp(label_fit[k, t])
             if nil != ABSENT:
                 unlinked[m, t] = p * nil * nil_ratio[t]
         _normalise(linked[first:last], unlinked[m])

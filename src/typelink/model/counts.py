@@ -18,7 +18,7 @@ Counts = dict[Layer, dict[str, Annotated[float, Meta(ge=0, le=1e15)]]]
 # Pseudo-mentions that pull a role or relation, often seen only a few times, to its layer's mean.
 SHRINKAGE = 20.0
 PSEUDO_MENTIONS = 8.0
-FLOOR = 0.02
+FLOOR = 0.002
 """No ratio falls below this: knowledge bases err, and so do annotation conventions."""
 
 

@@ -1,4 +1,4 @@
-"""The model file: readable JSON with a format version."""
+"""The model file: JSON with a format version."""
 
 import codecs
 from functools import cache
@@ -10,10 +10,11 @@ from msgspec import Struct
 from typelink.errors import InputError
 from typelink.io.files import StrPath, open_bytes, open_output
 from typelink.model.counts import ClassCounts
+from typelink.model.migrations import MIGRATIONS
 from typelink.model.parameters import Parameters
-from typelink.model.settings import JparkSettings, Psl4eaSettings
+from typelink.model.settings import JparkSettings, Psl4eaSettings, Scale
 
-FORMAT = 1
+FORMAT = 2
 PACKAGED = ("dbpedia", "yago", "wikidata")
 MAX_BYTES = 256 << 20
 
@@ -25,6 +26,7 @@ class Source(Struct):
     role: str
     documents: int
     mentions: int
+    sha256: str | None = None
 
 
 class _Header(Struct):
@@ -45,11 +47,14 @@ class Model(_Header):
     """Each method's F1 gain on documents held out while fitting."""
     class_names: dict[str, str] = {}
     """The name of each kept class that is not known by its key."""
+    type_scale: Scale = Scale()
+    link_scale: Scale = Scale()
+    """How the scores of the tools that it was fitted to are read."""
 
     def save(self, path: StrPath | None) -> None:
         """Write the model, whole or not at all."""
         with open_output(path) as stream:
-            stream.write(_layout(msgspec.to_builtins(self), "").encode() + b"\n")
+            stream.write(msgspec.json.encode(self) + b"\n")
 
     @staticmethod
     def load(path: StrPath) -> "Model":
@@ -63,8 +68,19 @@ class Model(_Header):
                     f"{path}: the model has format {version}, and this typelink reads up to "
                     f"{FORMAT}; upgrade typelink"
                 )
-            return msgspec.json.decode(text, type=Model)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            if version == FORMAT:
+                return msgspec.json.decode(text, type=Model)
+            stored = msgspec.json.decode(text)
+            for older in range(version, FORMAT):
+                stored = MIGRATIONS[older](stored, packaged("dbpedia").contextual)
+            return msgspec.convert(stored, Model)
+        except (
+            msgspec.DecodeError,
+            UnicodeDecodeError,
+            RecursionError,
+            KeyError,
+            TypeError,
+        ) as error:
             raise InputError(
                 f"{path}: not a typelink model, or a damaged one ({error}); "
                 "make one with `typelink fit`"
@@ -85,15 +101,3 @@ def packaged(vocabulary: str) -> Model:
         resources.files("typelink") / f"model/packaged/{vocabulary}.json"
     ) as path:
         return Model.load(path)
-
-
-def _layout(value: object, indent: str) -> str:
-    """JSON with one line for each row of a table."""
-    line = msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
-    inner = indent + " "
-    if len(line) > 100 and isinstance(value, dict) and len(indent) < 6 and "classes" not in value:
-        items = [f"{inner}{_layout(k, inner)}: {_layout(v, inner)}" for k, v in value.items()]
-        return "{\n" + ",\n".join(items) + f"\n{indent}}}"
-    if len(line) > 200 and isinstance(value, list) and isinstance(value[0], dict | list | tuple):
-        return "[\n" + ",\n".join(inner + _layout(v, inner) for v in value) + f"\n{indent}]"
-    return line

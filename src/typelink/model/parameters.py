@@ -1,38 +1,59 @@
 """What a model file holds for the contextual method."""
 
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 from typelink.model.counts import ClassCounts
 
-HIDDEN = 32
-EVIDENCE = 5
-"""Columns of a link's evidence: four on its classes' company, and the roles' and relations'."""
-OUTPUTS = {"link": 3 + EVIDENCE, "type": 2, "rest": 3}
 CUE_KINDS = ("qualifier", "ending", "last", "first", "word", "shape")
 
 
-class Layer(Struct):
-    """A network with one hidden layer. Weights go by feature name; a missing one is zero."""
+class Network(Struct):
+    """One hidden layer, from a mention's conditions to its features' weights. Both go by name."""
 
     hidden: dict[str, list[float]]
-    output: list[list[float]]
-    """For each output, a weight for each hidden unit and then a bias."""
-
-
-class Round(Struct):
-    """One pass over a document, which reads the beliefs of the pass before."""
-
-    link: Layer
-    type: Layer
-    rest: Layer
+    """For each condition, and for `bias`, a weight for each hidden unit."""
+    output: dict[str, list[float]]
+    """For each feature, a weight for each hidden unit and then a bias."""
+    link_hidden: dict[str, list[float]]
+    """For each link feature, a weight for each of the link's hidden units."""
+    link_context: list[list[float]]
+    """The same for each of the mention's hidden units, and then a bias."""
+    link_output: dict[str, list[float]]
+    """For a link's `score` and for the weight of its classes' `fit`, one for each of its units."""
 
     def __post_init__(self) -> None:
-        for part, outputs in OUTPUTS.items():
-            layer = getattr(self, part)
-            if [len(row) for row in layer.output] != [HIDDEN + 1] * outputs or any(
-                len(row) != HIDDEN for row in layer.hidden.values()
-            ):
-                raise ValueError(f"the {part} network has the wrong size")
+        units, link_units = (
+            len(self.link_context) - 1,
+            len(self.link_context[0]) if self.link_context else 0,
+        )
+        widths = [
+            (self.hidden.values(), units),
+            (self.output.values(), units + 1),
+            (
+                [*self.link_hidden.values(), *self.link_context, *self.link_output.values()],
+                link_units,
+            ),
+        ]
+        if not link_units or any(len(row) != width for rows, width in widths for row in rows):
+            raise ValueError("a network's rows do not have the same length")
+
+
+class Margins(Struct, frozen=True):
+    """How much better an answer must be expected to be, to take the place of the tools' own."""
+
+    type: float
+    link: float
+    same_text: float
+    """To replace a link by that of another mention with the same text, which the linker has
+    chosen to link otherwise."""
+    new_link: float
+    """To link a mention that the linker left unlinked."""
+    nil_worth: Annotated[float, Meta(ge=0, le=1)]
+    """What a right NIL is worth, beside 1 for a right link. Rejecting a link has no other margin."""
+    clash: float
+    """What it costs to keep a type together with a link whose classes rule it out."""
 
 
 class Parameters(Struct):
@@ -41,7 +62,10 @@ class Parameters(Struct):
     """Words and shapes of titles, each with its likeliest class sets and their shares."""
     affinity: list[list[float]]
     """Classes by classes: the log lift of meeting one in a document that has the other."""
-    rounds: list[Round]
+    rounds: list[Network]
+    margins: Margins
+    short_forms: dict[str, Annotated[float, Meta(ge=0, le=1)]]
+    """For each type, how often the last word of a name, alone, means the same as the name."""
 
     def __post_init__(self) -> None:
         classes, sets = len(self.counts.taxonomy), len(self.counts.class_sets)
@@ -49,5 +73,5 @@ class Parameters(Struct):
             raise ValueError("the affinity table does not match the classes")
         if not all(0 <= at < sets and 0 <= p <= 1 for cue in self.cues.values() for at, p in cue):
             raise ValueError("a cue does not match the class sets")
-        if not self.rounds or not all(cue.partition(":")[0] in CUE_KINDS for cue in self.cues):
+        if not all(cue.partition(":")[0] in CUE_KINDS for cue in self.cues):
             raise ValueError("there must be rounds, and each cue must have a kind")

@@ -38,6 +38,43 @@ class JparkSettings(Struct, frozen=True):
     nil_score: Annotated[float, _share("p(NIL) where the linker lists none")] = 0.1
 
 
+class ContextualSettings(Struct, frozen=True):
+    document_links: Annotated[
+        bool, Meta(description="let a mention take the link of another mention of the same name")
+    ] = True
+
+
+ScoreKind = Literal["probability", "count", "logit", "similarity", "distance", "rank"]
+
+
+class Scale(Struct, frozen=True):
+    """How a tool's scores become probabilities: p is proportional to
+    exp(-sharpness * gap) / rank ** rank_decay, where the kind says what the gap to the best is."""
+
+    kind: ScoreKind | None = None
+    sharpness: Annotated[float, Meta(ge=0, le=1e6)] = 1.0
+    rank_decay: Annotated[float, Meta(ge=0, le=100)] = 0.0
+
+
+SCALES: dict[str, Scale] = {
+    "probability": Scale("probability"),
+    "count": Scale("count"),
+    "logit": Scale("logit"),
+    "similarity": Scale("similarity", 6.0, 1.0),
+    "distance": Scale("distance", 6.0, 1.0),
+    "rank": Scale("rank", 0.0, 2.0),
+}
+
+
+def scale_for(kind: str | None, fitted: Scale, option: str) -> Scale:
+    """The scale for a declared kind: the model's, unless it was fitted to another kind."""
+    if kind is None or kind == fitted.kind:
+        return fitted
+    if kind not in SCALES:
+        raise InputError(f"{option} cannot be {kind!r}; use one of {', '.join(SCALES)}")
+    return SCALES[kind]
+
+
 class NoSettings(Struct, frozen=True):
     pass
 
@@ -46,7 +83,7 @@ METHODS: dict[str, type[Struct]] = {
     "tools": NoSettings,
     "psl4ea": Psl4eaSettings,
     "jpark": JparkSettings,
-    "contextual": NoSettings,
+    "contextual": ContextualSettings,
 }
 DEFAULT_METHOD = "contextual"
 

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from typelink.arrays import Floats
-from typelink.batch.arrange import ABSENT, NONE, Batch
+from typelink.arrays import NONE, Floats
+from typelink.batch.arrange import Batch
+from typelink.batch.candidates import ABSENT
 from typelink.batch.entities import UNKNOWN
 from typelink.methods.base import Decision
 from typelink.model.counts import Tables

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from typelink.arrays import NONE
 from typelink.batch.arrange import Batch
 from typelink.errors import InputError
-from typelink.methods.base import Decision
-from typelink.records import NIL, Record, best
+from typelink.methods.base import DIGITS, Decision
+from typelink.records import Record
 
 CORE_FIELDS = ("type", "link", "link_status", "confidence", "changed")
-EXTRA_FIELDS = ("pairs", "explanation", "flags")
+EXTRA_FIELDS = ("pairs", "explanation", "flags", "link_source")
 
 _CHOICE_FIELD = {"mentions": "role", "frames": "roles", "relations": "label"}
 
@@ -33,7 +34,12 @@ def revised_mentions(
             changed=[],
         )
         for source, view, label, row, confidence in zip(
-            sources, batch.mentions, batch.labels, rows, decision.confidence.tolist(), strict=True
+            sources,
+            batch.mentions,
+            batch.labels,
+            rows,
+            decision.confidence.round(DIGITS).tolist(),
+            strict=True,
         )
     ]
     added = sum(map(len, mentions)) - sum(map(len, sources))
@@ -45,9 +51,14 @@ def revised_mentions(
         mentions[at]["changed"].append("type")
     for at in (decision.link != c.best_link).nonzero()[0].tolist():
         mentions[at]["changed"].append("link")
+        if (link := decision.link[at]) != NONE and not c.link_own[link]:
+            if "link_source" in mentions[at]:
+                raise batch.fault(at, taken("link_source"))
+            lent = batch.lenders is not None and batch.lenders[link] != NONE
+            mentions[at]["link_source"] = "document" if lent else "coreference"
     for at in c.passed.nonzero()[0].tolist():
-        if (link := best(batch.mentions[at].links)) not in (None, NIL, ""):
-            mentions[at] |= {"link": link, "link_status": "linked"}
+        if row := c.passed_row[at]:
+            mentions[at] |= {"link": names[row], "link_status": "linked"}
     return mentions
 
 

@@ -6,7 +6,8 @@ from math import exp
 
 import numpy as np
 
-from typelink.batch.arrange import NONE, Batch
+from typelink.arrays import NONE
+from typelink.batch.arrange import Batch
 from typelink.labels import LABEL_MAPS, PASSED, UNTYPED, LabelMap, Labels
 from typelink.methods.base import Decision
 

@@ -9,6 +9,7 @@ import numpy as np
 from typelink.arrays import Floats, Ints
 from typelink.batch.entities import UNKNOWN, Entities
 from typelink.kb.base import KnowledgeBase
+from typelink.methods.contextual import cues as encoding
 from typelink.methods.contextual import names
 from typelink.model.counts import Tables
 
@@ -44,8 +45,8 @@ def learn(
 def _count(titles: list[str], sets: Ints, width: int) -> tuple[list[str], Floats]:
     """The commonest cues, and their titles by class set."""
     cues = _spellings(titles)
-    keys, first = np.unique(names.cue_keys(cues), return_index=True)
-    found = np.sort(names.cues_of(names.spell(titles)), axis=1)
+    keys, first = np.unique(encoding.keys(cues), return_index=True)
+    found = np.sort(encoding.keys_in(names.tokenise(titles)), axis=1)
     found[:, 1:][found[:, 1:] == found[:, :-1]] = -1  # a repeated word counts once
     index = np.minimum(np.searchsorted(keys, found), len(keys) - 1)
     title, slot = np.nonzero(keys[index] == found)
@@ -81,7 +82,7 @@ def _spellings(titles: Sequence[str]) -> list[str]:
     return [
         *(f"{kind}:{word}" for word in sorted(common) if len(word) > 1 for kind in kinds),
         *(f"ending:{ending}" for ending in sorted(endings)),
-        *(f"shape:{shape}" for shape in names.SHAPES),
+        *(f"shape:{shape}" for shape in encoding.SHAPES),
     ]
 
 

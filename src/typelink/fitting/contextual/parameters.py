@@ -2,14 +2,14 @@
 
 import heapq
 import random
-from collections.abc import Sequence
-from typing import cast
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
 from typelink.batch.entities import Entities
 from typelink.fitting import counts
-from typelink.fitting.contextual import affinity, cues, training, variants
+from typelink.fitting.contextual import affinity, cues, short_forms, training, variants
+from typelink.fitting.contextual.margins import Predictions
 from typelink.fitting.corpus import Corpus, Example
 from typelink.fitting.counts import Observations
 from typelink.kb.base import KnowledgeBase
@@ -17,12 +17,10 @@ from typelink.labels import Labels
 from typelink.methods.contextual import network
 from typelink.methods.contextual.method import Contextual
 from typelink.model.counts import Tables
-from typelink.model.parameters import Parameters, Round
+from typelink.model.parameters import Margins, Network, Parameters
 from typelink.records import NIL, best, scored
 
 MOST_CLASSES, MOST_SETS = 96, 2000
-SPARSE = 0.15
-"""Sparse documents for each answered mention."""
 
 
 def tabulate(
@@ -30,7 +28,9 @@ def tabulate(
     observations: Observations,
     types: list[str],
     kb: KnowledgeBase,
-    rounds: list[Round],
+    rounds: list[Network],
+    margins: Margins,
+    usual_short_forms: Mapping[str, float],
     minimum: int | None = None,
 ) -> Parameters:
     """Everything but the networks, which know no label or class and so carry over as `rounds`.
@@ -57,7 +57,14 @@ def tabulate(
     titles = kb.sample(cues.SAMPLE) or sorted(
         {link for each in corpus.examples for m in each.entry.mentions for link in scored(m.links)}
     )
-    return Parameters(stored, cues.learn(kb, tables, titles), company, rounds)
+    return Parameters(
+        stored,
+        cues.learn(kb, tables, titles),
+        company,
+        rounds,
+        margins,
+        short_forms.learn(corpus.gold, types, usual_short_forms),
+    )
 
 
 def train(
@@ -65,18 +72,37 @@ def train(
     examples: Sequence[Example],
     kb: KnowledgeBase,
     schedule: training.Schedule,
-    copies: int = 1,
 ) -> Parameters:
-    """Train the networks on the examples, and on `copies` variants of each."""
-    tables = Tables(parameters.counts)
-    method = Contextual(tables, parameters)
+    """Train the networks on the examples, and on a variant of each."""
     rng = random.Random(0)
     answered = [example for example in examples if any(example.answers)]
-    sizes = [len(example.answers) for example in answered]
-    sparse = rng.choices(answered, sizes, k=round(SPARSE * sum(sizes)))
-    answered += [variants.vary(example, rng) for example in answered * copies]
-    answered += [variants.sparse(example, rng) for example in sparse]
-    entities = Entities(cast(KnowledgeBase, variants.Veiled(kb)), tables)
-    course = training.lessons(answered, method, Labels(tables.types), entities)
-    training.train(method, course, schedule)
-    return replace(parameters, rounds=[network.store(weights) for weights in method.rounds])
+    return train_on(
+        parameters, answered + [variants.vary(each, rng) for each in answered], kb, schedule
+    )
+
+
+def train_on(
+    parameters: Parameters,
+    examples: Sequence[Example],
+    kb: KnowledgeBase,
+    schedule: training.Schedule,
+) -> Parameters:
+    """Train the networks on just these examples."""
+    method, data = _minibatches(parameters, examples, kb, hide_classes=True)
+    training.train(method, data, schedule)
+    return replace(parameters, rounds=[network.store(layers) for layers in method.rounds])
+
+
+def predict(parameters: Parameters, examples: Sequence[Example], kb: KnowledgeBase) -> Predictions:
+    method, data = _minibatches(parameters, examples, kb, hide_classes=False)
+    return [(each, training.predict(method, each)) for each in data]
+
+
+def _minibatches(
+    parameters: Parameters, examples: Sequence[Example], kb: KnowledgeBase, hide_classes: bool
+) -> tuple[Contextual, list[training.Minibatch]]:
+    tables = Tables(parameters.counts)
+    method, labels = Contextual(tables, parameters), Labels(tables.types, kb=kb, tables=tables)
+    return method, training.minibatches(
+        examples, method, labels, Entities(kb, tables), hide_classes
+    )

@@ -1,203 +1,207 @@
-"""Training the contextual method's networks, one round after the other, by maximum likelihood."""
+"""Training the default method's network by maximum likelihood."""
 
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import UNSET
+from scipy import sparse
 
-from typelink.arrays import Flags, Ints
+from typelink.arrays import Flags, Floats
 from typelink.batch.arrange import Batch, arrange
-from typelink.batch.entities import Entities
+from typelink.batch.entities import UNKNOWN, Entities
 from typelink.fitting.corpus import Example
 from typelink.labels import Labels
 from typelink.methods.contextual import network
-from typelink.methods.contextual.columns import M
-from typelink.methods.contextual.features import Features
-from typelink.methods.contextual.method import Contextual, Reading
-from typelink.methods.contextual.network import Evidence, Network, Pass, Weights
-from typelink.methods.contextual.profiles import Profiles, Singles
-from typelink.model.parameters import HIDDEN, OUTPUTS
+from typelink.methods.contextual.inputs import CONDITIONS, FEATURES, Inputs, all_features
+from typelink.methods.contextual.method import Contextual, Described
+from typelink.methods.contextual.network import Beliefs, Layers
 
-MINIBATCH = 300
-NOISE = np.zeros(len(M), np.float32)
-NOISE[M.DOCUMENT_GROUPS : M.DOCUMENT_TYPES_CHANGED] = 0.15
+HIDDEN, LINK_HIDDEN = 24, 32
+MINIBATCH = 400
 
 
 class Schedule(NamedTuple):
     epochs: int
     rate: float
-    pull: float
-    """How fast the weights return to where they began, as in weight decay."""
+    decay: float
+    """How fast the weights return to where they began."""
 
 
-class Lesson(NamedTuple):
-    """A minibatch, and its features again with every pair but the right ones locked out."""
+class Answers(NamedTuple):
+    """Which outcomes agree with the gold data. All do where it says nothing."""
 
-    reading: Reading
-    answered: Features
-    unanswered: Flags
-    """Mentions of documents with no answer at all, which are held to Bayes' rule."""
-
-    @property
-    def owners(self) -> tuple[Ints, Ints, Ints]:
-        """The mention of each row of each network."""
-        count, width = self.answered.type_offset.shape
-        each = np.arange(count)
-        return (
-            each.repeat(np.diff(self.reading.batch.candidates.link_start)),
-            each.repeat(width),
-            each,
-        )
+    link: Flags
+    type: Flags
+    nil: Flags
+    missing: Flags
 
 
-def lessons(
-    examples: Sequence[Example], method: Contextual, labels: Labels, entities: Entities
-) -> list[Lesson]:
-    """Shuffle the documents into minibatches."""
-    shuffled = random.Random(0).sample(examples, len(examples))
+class Minibatch(NamedTuple):
+    described: Described
+    answers: Answers
+
+
+def minibatches(
+    examples: Sequence[Example],
+    method: Contextual,
+    labels: Labels,
+    entities: Entities,
+    hide_classes: bool = True,
+) -> list[Minibatch]:
+    """Shuffle the documents into minibatches, some with their entities' classes hidden."""
+    shuffled, rng = random.Random(0).sample(examples, len(examples)), np.random.default_rng(0)
     made, group, size = [], [], 0
     for at, example in enumerate(shuffled, 1):
         group.append(example)
         size += len(example.answers)
         if size >= MINIBATCH or at == len(shuffled):
-            reading = method.read(arrange([each.entry for each in group], labels, entities))
-            unanswered = np.repeat(
-                [not any(e.answers) for e in group], [len(e.answers) for e in group]
-            )
-            made.append(Lesson(reading, _answered(reading, group, labels), unanswered))
+            batch = arrange([each.entry for each in group], labels, entities)
+            if hide_classes:
+                _hide_classes(batch, rng)
+            d = _with_precision(method.describe(batch), np.float32)
+            made.append(Minibatch(d, answers_of(d.batch, group, labels)))
             group, size = [], 0
     return made
 
 
-def _answered(reading: Reading, examples: list[Example], labels: Labels) -> Features:
-    batch, f = reading.batch, reading.features
+def _hide_classes(batch: Batch, rng: np.random.Generator) -> None:
     c = batch.candidates
-    answers = [answer for example in examples for answer in example.answers]
-    link, kind, rest = f.link_offset.copy(), f.type_offset.copy(), f.rest_offset.copy()
-    right = _right_links(batch, [(answer and answer.link) or "" for answer in answers])
-    for m, answer in enumerate(answers):
-        if answer is None:
-            continue
-        if answer.type and labels[answer.type] >= 0 and not c.type_locked[m]:
-            kind[m, np.arange(kind.shape[1]) != labels[answer.type]] = -np.inf
-        if answer.link is not UNSET and not c.link_locked[m]:
-            links = slice(*c.link_start[m : m + 2])
-            link[links][~right[links]] = -np.inf
-            rest[m, 1 if answer.link is None else 0] = -np.inf
-            if right[links].any():
-                rest[m] = -np.inf
-    return f._replace(link_offset=link, type_offset=kind, rest_offset=rest)
+    links = np.diff(c.link_start[batch.document_start])
+    share = rng.choice([0, 0.5, 1], len(links), p=[0.8, 0.14, 0.06]).repeat(links)
+    c.link_set[batch.entities.identity[c.link_row] % 2 < 2 * share] = UNKNOWN
 
 
-def _right_links(batch: Batch, links: list[str]) -> Flags:
+def answers_of(batch: Batch, examples: Sequence[Example], labels: Labels) -> Answers:
     c, entities = batch.candidates, batch.entities
-    keys = [entities.keys[row] for row in c.link_row.tolist()]
-    rows = entities.rows([links], len(links)).repeat(np.diff(c.link_start))
-    return np.array(
-        [key == entities.keys[row] for key, row in zip(keys, rows.tolist(), strict=True)], bool
+    gold = [answer for example in examples for answer in example.answers]
+    kinds = np.array([labels[each.type] if each and each.type else -1 for each in gold])
+    kinds[c.type_locked] = -1
+    unjudged = np.array([not each or each.link is UNSET for each in gold]) | c.link_locked
+    keys = np.array([entities.keys[row] for row in c.link_row.tolist()], object)
+    rows = entities.rows([[(each and each.link) or "" for each in gold]], len(gold))
+    owner = np.arange(len(gold)).repeat(np.diff(c.link_start))
+    right = keys == np.array([entities.keys[row] for row in rows.tolist()], object)[owner]
+    listed = np.bincount(owner, right, len(gold)) > 0
+    return Answers(
+        link=right | unjudged[owner],
+        type=(kinds[:, None] < 0) | (kinds[:, None] == np.arange(c.type_p.shape[1])),
+        nil=unjudged | (rows == 0),
+        missing=unjudged | ((rows != 0) & ~listed),
     )
 
 
-def random_weights(seed: int) -> Weights:
-    """Networks that leave the tools' scores as they are, but for a little class evidence."""
-    rng = np.random.default_rng(seed)
-    networks = []
-    for part, outputs in OUTPUTS.items():
-        shared, own = (
-            rng.normal(0, 0.15, (len(inputs), HIDDEN)).astype(np.float32)
-            for inputs in (M, network.INPUTS[part])
-        )
-        networks.append(Network(shared, own, np.zeros((outputs, HIDDEN + 1), np.float32)))
-    weights = Weights(*networks)
-    weights.link.output[[1, -1], HIDDEN] = weights.type.output[1, HIDDEN] = 0.5
-    return weights
+def untrained(seed: int = 0) -> Layers:
+    """Networks that give every feature about its starting weight, and correct nothing."""
+    rng, features = np.random.default_rng(seed), all_features()
+    output = np.zeros((HIDDEN + 1, len(features)))
+    output[-1] = [each.start for each in features]
+    return Layers(
+        hidden=rng.normal(0, 0.3, (len(CONDITIONS) + 1, HIDDEN)),
+        output=output,
+        link_hidden=rng.normal(0, 0.3, (len(FEATURES["link"]), LINK_HIDDEN)),
+        link_context=rng.normal(0, 0.1, (HIDDEN + 1, LINK_HIDDEN)),
+        link_score=np.zeros(LINK_HIDDEN),
+        link_fit=np.zeros(LINK_HIDDEN),
+    )
 
 
-def train(method: Contextual, course: list[Lesson], schedule: Schedule) -> None:
-    """Improve the method's rounds in place."""
-    beliefs = [each.reading.beliefs for each in course]
-    for weights in method.rounds:
-        evidence = [
-            method.listen(each.reading, b)[0] for each, b in zip(course, beliefs, strict=True)
-        ]
-        _descend(weights, course, evidence, method.profiles, schedule)
-        beliefs = [
-            method.infer(weights, each.reading, heard).beliefs
-            for each, heard in zip(course, evidence, strict=True)
-        ]
+def train(method: Contextual, data: list[Minibatch], schedule: Schedule) -> None:
+    """Improve the method's rounds in place, one after the other."""
+    for before, layers in zip([None, *method.rounds], method.rounds, strict=False):
+        updated = []
+        for stored, answers in data:
+            d = _with_precision(stored, np.float64)
+            method.update(d, method.believe(d, before)[0])
+            updated.append(Minibatch(_with_precision(d, np.float32), answers))
+        _descend(method, layers, data := updated, schedule)
 
 
-def _descend(
-    weights: Weights,
-    course: list[Lesson],
-    evidence: list[Evidence],
-    profiles: Profiles,
-    schedule: Schedule,
-) -> None:
+def predict(method: Contextual, minibatch: Minibatch) -> Beliefs:
+    return method.infer(_with_precision(minibatch.described, np.float64))[0]
+
+
+def _with_precision(d: Described, kind: type[np.floating]) -> Described:
+    """A copy. Minibatches wait in single precision, which halves their memory."""
+    return replace(d, inputs=Inputs(*(part.astype(kind) for part in d.inputs)))
+
+
+def _descend(method: Contextual, layers: Layers, data: list[Minibatch], schedule: Schedule) -> None:
     """Adam, with a rate that falls to zero."""
-    arrays = [array for each in weights for array in each]
-    anchor = np.concatenate([array.ravel() for array in arrays])
-    flat, mean, square = anchor.copy(), np.zeros_like(anchor), np.zeros_like(anchor)
-    cuts = np.cumsum([array.size for array in arrays])[:-1]
+    starts = [each.copy() for each in layers]
+    means, squares = ([np.zeros_like(each) for each in layers] for _ in range(2))
     rng = np.random.default_rng(0)
-    order = np.concatenate([rng.permutation(len(course)) for _ in range(schedule.epochs)])
+    order = np.concatenate([rng.permutation(len(data)) for _ in range(schedule.epochs)])
     for step, at in enumerate(order, 1):
-        slopes = gradient(weights, _blurred(course[at], rng), evidence[at], profiles)
-        slope = np.concatenate([array.ravel() for each in slopes for array in each])
-        mean += 0.1 * (slope - mean)
-        square += 0.01 * (slope**2 - square)
-        move = mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-2)
         rate = schedule.rate * (1 - (step - 1) / len(order))
-        flat -= rate * (move + schedule.pull * (flat - anchor))
-        for array, values in zip(arrays, np.split(flat, cuts), strict=True):
-            array[:] = values.reshape(array.shape)
+        slopes = gradient(method, layers, data[at])
+        for array, slope, start, mean, square in zip(
+            layers, slopes, starts, means, squares, strict=True
+        ):
+            mean += 0.1 * (slope - mean)
+            square += 0.01 * (slope**2 - square)
+            array -= rate * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 0.1)
+            array -= rate * schedule.decay * (array - start)
 
 
-def _blurred(lesson: Lesson, rng: np.random.Generator) -> Lesson:
-    """Add noise to the mentions' features, so that the networks cannot learn documents by heart."""
-    f = lesson.reading.features
-    noise = rng.standard_normal(f.mention.shape, np.float32) * NOISE
-    return lesson._replace(
-        reading=lesson.reading._replace(features=f._replace(mention=f.mention + noise))
+def gradient(method: Contextual, layers: Layers, minibatch: Minibatch) -> Layers:
+    """That of the answers' negative log likelihood, with the other mentions' beliefs held fixed."""
+    d, right = _with_precision(minibatch.described, np.float64), minibatch.answers
+    b, a = method.believe(d, layers)
+    x, p, start = d.inputs, method.profiles, d.batch.candidates.link_start
+    count, width = b.type.shape
+    owner = np.arange(count).repeat(np.diff(start))
+    links = sparse.csr_array(
+        (np.ones(len(owner)), np.arange(len(owner)), start), (count, len(owner))
+    )
+
+    def by_mention(rows: Floats, factors: Floats | None = None) -> Floats:
+        links.data = np.ones(len(owner)) if factors is None else factors
+        return np.asarray(links @ rows)
+
+    linked = b.linked * (right.link[:, None] & right.type[owner])
+    nil = b.nil * (right.nil[:, None] & right.type)
+    missing = b.missing * (right.missing[:, None] & right.type)
+    likelihood = (by_mention(linked) + nil + missing).sum(axis=1, keepdims=True) + 1e-300
+    linked = b.linked - linked / likelihood[owner]
+    nil, missing = b.nil - nil / likelihood, b.missing - missing / likelihood
+
+    link = linked.sum(axis=1)
+    fit, cue_fit = ((linked * p.log_ratio[side]).sum(axis=1) for side in d.profile.T)
+    fit_weights = a.weights[:, method.scorer.offsets.fit :][owner, : x.fit.shape[1]]
+    fit *= (x.fit * fit_weights).sum(axis=1) + a.link_fit > 0
+    types = by_mention(linked) + nil + missing
+    parts = {
+        "link": by_mention(x.link, link),
+        "fit": by_mention(x.fit, fit),
+        "cue_fit": by_mention(x.cue_fit, cue_fit),
+        "type": np.einsum("mt,mtf->mf", types, x.type.reshape(count, width, -1)),
+        "none": (nil + missing).sum(axis=1, keepdims=True) * x.none,
+        "nil": nil.sum(axis=1, keepdims=True) * x.nil,
+        "nil_fit": (nil @ p.nil_ratio)[:, None] * x.nil_fit,
+    }
+    weights = np.hstack([parts[part] for part in FEATURES])
+    weights *= np.where(method.scorer.monotone, _slope(a.weights), 1)
+    link_hidden = np.column_stack([link, fit]) @ [layers.link_score, layers.link_fit]
+    link_hidden *= a.link_hidden > 0
+    context = by_mention(link_hidden)
+    hidden = weights @ layers.output[:-1].T + context @ layers.link_context[:-1].T
+    return Layers(
+        hidden=_with_bias(x.conditions, hidden * _slope(a.hidden)),
+        output=_with_bias(a.hidden, weights),
+        link_hidden=x.link.T @ link_hidden,
+        link_context=_with_bias(a.hidden, context),
+        link_score=link @ a.link_hidden,
+        link_fit=fit @ a.link_hidden,
     )
 
 
-def gradient(weights: Weights, lesson: Lesson, evidence: Evidence, p: Profiles) -> Weights:
-    """The gradient of the answers' negative log likelihood."""
-    f, start = lesson.reading.features, lesson.reading.batch.candidates.link_start
-    passes = network.forward(weights, f, start)
-    free = network.posterior(passes, f, evidence, p, start)
-    right = network.posterior(_teach(passes, lesson), lesson.answered, evidence, p, start)
-    link, kind, rest = (a - b for a, b in zip(free.beliefs, right.beliefs, strict=True))
-    pairs = np.einsum("kt,kst->ks", free.linked - right.linked, p.log_ratio[f.profile])
-    slopes = (
-        np.column_stack([link, pairs, link[:, None] * evidence.link]),
-        np.column_stack([kind.ravel(), (kind * evidence.type).ravel()]),
-        np.column_stack([rest, (free.nil - right.nil) @ p.nil_ratio]),
-    )
-    inputs = f.link, f.type, f.mention[:, :0]
-    return Weights(
-        *(
-            _back(net, done.hidden, f.mention[owner], own, slope)
-            for net, done, owner, own, slope in zip(
-                weights, passes, lesson.owners, inputs, slopes, strict=True
-            )
-        )
-    )
+def _slope(values: Floats) -> Floats:
+    """That of the smooth max(x, 0), from its values."""
+    return values**2 / (values**2 + network.SOFTNESS / 4)
 
 
-def _teach(passes: tuple[Pass, Pass, Pass], lesson: Lesson) -> tuple[Pass, Pass, Pass]:
-    """The networks' outputs, but those of Bayes' rule for the unanswered mentions."""
-    taught = network.plain(lesson.reading.features)
-    for own, rule, owner in zip(passes, taught, lesson.owners, strict=True):
-        np.copyto(rule.output, own.output, where=~lesson.unanswered[owner, None])
-    return taught
-
-
-def _back(net: Network, hidden: Singles, shared: Singles, own: Singles, slope: Singles) -> Network:
-    inner = slope @ net.output[:, :HIDDEN] * (hidden > 0)
-    return Network(
-        shared.T @ inner, own.T @ inner, np.column_stack([slope.T @ hidden, slope.sum(axis=0)])
-    )
+def _with_bias(inputs: Floats, errors: Floats) -> Floats:
+    return np.vstack([inputs.T @ errors, errors.sum(axis=0)])

@@ -1,47 +1,23 @@
 """Training documents as other tools would have given them.
 
-A model meets taggers and linkers with one answer, linkers with a NIL score or opaque identifiers,
-thin knowledge bases, short documents and faulty coreference. Each variant imitates some of these.
+A model meets taggers and linkers with one answer, scores on every scale, linkers with a NIL score
+or opaque identifiers, thin knowledge bases, short documents and faulty coreference. Each variant
+imitates a few of these.
 """
 
 import math
 import random
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable
 
 from msgspec import UNSET
 from msgspec.structs import replace
 
 from typelink.fitting.corpus import Example
-from typelink.kb.base import Found, KnowledgeBase
 from typelink.records import NIL, Candidates, Chain, Document, Mention, best, scored
 
-# A mark at the end of a link tells `Veiled` what to hide.
-NO_CLASSES, NO_TITLE, OTHER_TITLE = _MARKS = "\1\2\3"
-
-
-class Veiled:
-    """A knowledge base that hides the classes or the titles of marked links."""
-
-    def __init__(self, kb: KnowledgeBase) -> None:
-        self._kb = kb
-
-    def __getattr__(self, name: str) -> object:
-        return getattr(self._kb, name)
-
-    def find(self, links: Sequence[str], classes: tuple[str, ...] = ()) -> Found:
-        keys, known, member = self._kb.find([link.rstrip(_MARKS) for link in links], classes)
-        keys, known = list(keys), known.copy()
-        for at, link in enumerate(links):
-            if link[-1:] in _MARKS:
-                code = str(zlib.crc32(keys[at].encode(errors="replace")))
-                known[at] &= NO_CLASSES not in link
-                if NO_TITLE in link:
-                    keys[at] = f"Q{code}"
-                elif OTHER_TITLE in link:
-                    keys[at] = code.translate(str.maketrans("0123456789", "aeiklnost_")).title()
-        return Found(keys, known, member)
+Rescaling = Callable[[dict[str, float]], Candidates]
 
 
 def vary(example: Example, rng: random.Random) -> Example:
@@ -52,93 +28,132 @@ def vary(example: Example, rng: random.Random) -> Example:
         for m in entry.mentions
     ]
     document = Document(mentions)
-    if rng.random() < 0.25:
+    if rng.random() < 0.2:
         first = rng.randrange(len(mentions))
-        window = slice(first, first + rng.choice([1, 2, 3, 5, 8]))
+        window = slice(first, first + rng.choice([1, 1, 2, 3, 5, 8]))
         mentions, answers = mentions[window], answers[window]
     else:
         document.relations, document.frames = entry.document.relations, entry.document.frames
-    if rng.random() < 0.3:
-        document.coreference = _chains(mentions, answers, rng)
     if rng.random() < 0.15:
+        document.coreference = _chains(mentions, answers, rng)
+    if rng.random() < 0.4:
+        follow_tagger(mentions, answers)
+    if rng.random() < (0.5 if len(mentions) < 3 else 0.2):
+        improve_linker(mentions, answers, rng)
+    scales = {
+        side: rng.choices(list(shares), list(shares.values()))[0]
+        for side, shares in (("types", _TYPE_SCALES), ("links", _LINK_SCALES))
+    }
+    if rng.random() < (0.6 if scales["types"] == "bare" else 0.15):
         _confuse_types(mentions, rng)
-    if rng.random() < 0.2:
+    if rng.random() < 0.15:
+        _miss_short_names(mentions, answers, rng)
+    if rng.random() < 0.1:
         _forget_names(mentions, rng)
-    for side in ("types", "links"):
-        change = rng.choices(["none", "bare", "top", "few", "heat"], [60, 16, 8, 6, 10])[0]
-        power = math.exp(rng.uniform(-0.6, 0.7))
-        for mention in mentions:
-            setattr(mention, side, _cut(getattr(mention, side), change, power))
-    if rng.random() < 0.08:
+    if rng.random() < 0.05:
         _add_nil_scores(mentions, answers, rng)
-    no_types, no_text = rng.random() < 0.04, rng.random() < 0.04
-    hidden = rng.choices([0, 0.5, 1], [75, 18, 7])[0]
-    title = rng.choices(["", NO_TITLE, OTHER_TITLE], [90, 7, 3])[0]
-
-    def mark(link: str) -> str:
-        hide = zlib.crc32(link.encode(errors="replace")) % 2 < 2 * hidden
-        return link if link == NIL else link + NO_CLASSES * hide + title
-
-    for at, mention in enumerate(mentions):
+    for side, scale in scales.items():
+        rescale = rescalings(rng)[scale]
+        for mention in mentions:
+            if given := scored(getattr(mention, side)):
+                ranked = dict(sorted(given.items(), key=lambda item: -item[1]))
+                setattr(mention, side, rescale(ranked))
+    no_types, no_text = rng.random() < 0.04, rng.random() < 0.02
+    rename = rng.choices([None, _opaque_name, _unrelated_name], [90, 8, 2])[0]
+    for mention in mentions:
         mention.types = None if no_types else mention.types
         mention.text = None if no_text else mention.text
-        if isinstance(mention.links, dict):
-            mention.links = {mark(link): score for link, score in mention.links.items()}
-        elif isinstance(mention.links, str):
-            mention.links = mark(mention.links)
-        if (answer := answers[at]) and answer.link:
-            answers[at] = replace(answer, link=mark(answer.link))
+        if rename:
+            mention.link_names = {link: rename(link) for link in scored(mention.links)}
     return Example(entry._replace(document=document, mentions=mentions), answers)
 
 
-def sparse(example: Example, rng: random.Random) -> Example:
-    """A few mentions with a few candidates each and fresh scores, as no tool in the corpora gives.
-
-    Their answers are unknown. Training holds the model to Bayes' rule on them, which is the safe
-    reading of an unfamiliar tool that offers little else to go by.
-    """
-    first = rng.randrange(len(example.answers))
-    mentions = []
-    single = rng.random() < 0.25
-    nameless, with_nil = rng.random() < (0.5 if single else 0.15), rng.random() < 0.15
-    for m in example.entry.mentions[first : first + rng.choice([1, 1, 2, 2, 3, 4])]:
-        types, links = scored(m.types), scored(m.links)
-        offered = sorted(types, key=lambda label: -types[label] - 1.5 * rng.random())
-        linked = sorted(links, key=lambda link: -links[link] - 0.3 * rng.random())
-        linked = [link + NO_TITLE * nameless for link in linked if link != NIL]
-        linked = linked[: 1 if single else rng.choice([1, 2, 2, 3, 3, 4])]
-        # A lone title that is nothing like the text is evidence, which Bayes' rule would ignore.
-        named = nameless or any((m.text or "").replace(" ", "_") in link for link in linked)
-        if not offered or not linked or (len(linked) == 1 and not named):
-            continue
-        mention = Mention(m.start, m.end, m.text, offered[0], linked[0])
-        if not single:
-            mention.types = _draw_scores(offered[: rng.choice([1, 1, 2, 2, 3])], rng)
-            mention.links = _draw_scores(linked + [NIL] * with_nil, rng)
-        mentions.append(mention)
-    entry = example.entry._replace(document=Document(mentions), mentions=mentions)
-    return Example(entry, [None] * len(mentions))
+_LINK_SCALES = {
+    "as given": 52, "bare": 5, "best": 6, "few": 6, "sharper or flatter": 6, "ranking": 4,
+    "reciprocal ranks": 4, "rank fusion": 3, "points": 3, "cosines": 4, "softmax of cosines": 3,
+    "logits": 2, "shifted logits": 2,
+}  # fmt: skip
+_TYPE_SCALES = {
+    "as given": 60, "bare": 14, "best": 8, "few": 4, "sharper or flatter": 4, "ranking": 1,
+    "reciprocal ranks": 1, "rank fusion": 1, "points": 1, "cosines": 3, "softmax of cosines": 2,
+    "logits": 1, "shifted logits": 1,
+}  # fmt: skip
 
 
-def _draw_scores(names: list[str], rng: random.Random) -> dict[str, float]:
-    odds = [rng.gammavariate(0.8, 1) + 0.01 for _ in names]
-    total = sum(odds) / rng.choice([1, 1, rng.uniform(0.7, 1)])
-    return {name: each / total for name, each in zip(names, odds, strict=True)}
+def rescalings(rng: random.Random) -> dict[str, Rescaling]:
+    """Other ways to score a list that is sorted best first. All of them keep its order."""
+    power, constant = math.exp(rng.uniform(-1, 1)), rng.choice([10, 60, 60, 100])
+    level, slope = rng.uniform(0.25, 0.95), math.exp(rng.uniform(-5.5, -3))
+    kept, shift = rng.choice([1, 2, 3, 5, 10, 10]), rng.uniform(5, 80)
+
+    def logits(p: dict[str, float]) -> dict[str, float]:
+        return {name: math.log(score + 1e-9) for name, score in p.items()}
+
+    def cosines(p: dict[str, float]) -> dict[str, float]:
+        top, z = level + rng.uniform(-0.05, 0.05), list(logits(p).items())[:kept]
+        return {
+            name: top * math.exp(slope * (value - z[0][1] - rng.random() * 0.9 - at))
+            for at, (name, value) in enumerate(z)
+        }
+
+    def normalised(weights: dict[str, float]) -> dict[str, float]:
+        total = sum(weights.values()) or 1
+        return {name: weight / total for name, weight in weights.items()}
+
+    return {
+        "as given": lambda p: p,
+        "bare": best,
+        "best": lambda p: dict(list(p.items())[:1]),
+        "few": lambda p: {
+            k: v for at, (k, v) in enumerate(p.items()) if at < 3 and (v >= 0.01 or not at)
+        },
+        "sharper or flatter": lambda p: normalised({k: max(v, 0) ** power for k, v in p.items()}),
+        "ranking": lambda p: [*p],
+        "reciprocal ranks": lambda p: {name: 1 / rank for rank, name in enumerate(p, 1)},
+        "rank fusion": lambda p: {name: 1 / (constant + rank) for rank, name in enumerate(p, 1)},
+        "points": lambda p: {name: float(len(p) - at) for at, name in enumerate(p)},
+        "cosines": cosines,
+        "softmax of cosines": lambda p: normalised({k: math.exp(v) for k, v in cosines(p).items()}),
+        "logits": lambda p: {k: power * v + 5 for k, v in logits(p).items()},
+        "shifted logits": lambda p: {k: v + 21 + shift for k, v in logits(p).items()},
+    }
 
 
-def _cut(candidates: Candidates, change: str, power: float) -> Candidates:
-    if change == "none" or not candidates or not isinstance(candidates, dict):
-        return candidates
-    if change == "bare":
-        return best(candidates)
-    if change == "heat":
-        top = max(candidates.values()) or 1
-        total = sum((score / top) ** power for score in candidates.values()) or 1
-        return {name: (score / top) ** power / total for name, score in candidates.items()}
-    ranked = sorted(candidates.items(), key=lambda item: -item[1])
-    if change == "top":
-        return dict(ranked[:1])
-    return dict(ranked[:1] + [item for item in ranked[1:3] if item[1] >= 0.01])
+def _opaque_name(link: str) -> str:
+    return f"Q{zlib.crc32(link.encode(errors='replace')):010}"
+
+
+def _unrelated_name(link: str) -> str:
+    return _opaque_name(link)[3:].translate(str.maketrans("0123456789", "aeiklnost ")).title()
+
+
+def follow_tagger(mentions: list[Mention], answers: list[Mention | None]) -> None:
+    """Imitate another convention, by which the tagger is right to call the "Japan" that stands for
+    Japan's team a place."""
+    for at, (mention, answer) in enumerate(zip(mentions, answers, strict=True)):
+        label = best(mention.types)
+        if answer and answer.type and answer.link and label and scored(mention.types)[label] > 0.9:
+            name = answer.link.replace("_", " ")
+            person = "PER" in (label, answer.type)  # no convention calls a person anything else
+            if (
+                not person
+                and (mention.text or name) in name
+                and name.partition(" (")[0] != mention.text
+            ):
+                answers[at] = replace(answer, type=label)
+
+
+def improve_linker(
+    mentions: list[Mention], answers: list[Mention | None], rng: random.Random
+) -> None:
+    """Imitate a linker that reads the context, and so is often right where this one is wrong."""
+    share = rng.uniform(0.4, 0.9)
+    for mention, answer in zip(mentions, answers, strict=True):
+        links, top = scored(mention.links), best(mention.links)
+        if answer and answer.link and top and rng.random() < share:
+            others = {k: v for k, v in links.items() if k not in (top, answer.link)}
+            demoted = {top: links[answer.link]} if answer.link in links else {}
+            mention.links = others | demoted | {answer.link: links[top]}
 
 
 def _confuse_types(mentions: list[Mention], rng: random.Random) -> None:
@@ -151,6 +166,24 @@ def _confuse_types(mentions: list[Mention], rng: random.Random) -> None:
             if seed < 1:
                 other = labels[int(seed * len(labels))]
                 mention.types = types | {top: types[other] + 0.1 * seed, other: types[top]}
+
+
+def _miss_short_names(
+    mentions: list[Mention], answers: list[Mention | None], rng: random.Random
+) -> None:
+    """Imitate a linker that does not connect a surname or an acronym with its long form, and gives
+    nothing, NIL or a namesake."""
+    forms: dict[str, set[str]] = defaultdict(set)
+    for mention, answer in zip(mentions, answers, strict=True):
+        if answer and answer.link and len(words := (mention.text or "").split()) > 1:
+            forms[answer.link] |= {words[-1], "".join(w[0] for w in words if w[0].isupper())}
+    reply = defaultdict[str, int](lambda: rng.randrange(6))
+    for mention, answer in zip(mentions, answers, strict=True):
+        if answer and answer.link and (text := mention.text or "") in forms[answer.link]:
+            given = scored(mention.links)
+            others = {link: p for link, p in given.items() if link != answer.link}
+            namesake = {text: max(given.values(), default=1.0)} | others
+            mention.links = [None, NIL, namesake, others, others, mention.links][reply[text]]
 
 
 def _forget_names(mentions: list[Mention], rng: random.Random) -> None:

@@ -1,89 +1,93 @@
-"""From the pairs' probabilities to one choice a mention.
+"""The one decision rule: change an answer when the expected gain clears a margin.
 
-It is the likeliest pair, within limits that keep a revision from doing harm: a needless change
-costs users more than a missed one, and annotation conventions differ between corpora.
+An answer's worth is the number of things that it is expected to get right: its type, its link,
+and the two together. Each change costs its margin, so the tools' answer stands unless another is
+clearly better.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from typelink.arrays import Floats, Ints, jit, jit_inner
-from typelink.batch.arrange import ABSENT, NONE, Candidates
-from typelink.batch.entities import UNKNOWN
-from typelink.methods.contextual.columns import L, M
-from typelink.methods.contextual.features import Features
-from typelink.methods.contextual.network import Joint
-from typelink.methods.contextual.profiles import Profiles
+from typelink.arrays import NONE, Flags, Floats, Ints, jit_inner
+from typelink.batch.candidates import Candidates
+from typelink.methods.contextual.network import Beliefs
+from typelink.model.parameters import Margins
 
-ONLY_TYPE_ODDS = 8.0
-"""A tagger's only answer gives way to a type that is this many times likelier,"""
-CLASH, CLASH_ODDS = -4.4, 0.5
-"""or at these odds, where the entity's classes all but rule it out (a log ratio under CLASH)."""
-LINK_ODDS = 1.3
-"""The linker's best, which may be its own NIL, gives way to another link at these odds."""
-HOPELESS, HOPELESS_ALONE = 0.05, 0.025
-"""A link below this probability is rejected; the second is for a linker's only answer. That NIL is
-merely likelier is not enough, since how often it is right differs most between corpora."""
-BORROWED = 0.35
-"""The probability that a coreferent mention's link needs."""
-SURE_TYPE, CHAIN_TYPE = 0.8, 0.5
-"""The probability that a type needs where no tagger gave one: from classes, or from a chain."""
+NO_TYPE = 0.6
+"""What leaving the type open is worth, as a probability, where the tagger gave none."""
+
+
+class Options(NamedTuple):
+    """What the rule needs to know of the links, besides their probabilities."""
+
+    leader: Ints
+    """Each mention's best link by the linker, or NONE."""
+    by_same_text: Flags
+    """Whether a link was lent by a mention with the same text."""
+    clash: Floats
+    """Class sets by types: from 0, up to 1 where the classes rule the type out."""
+    class_set: Ints
+    """Each link's row of `clash`."""
+
+
+def choose(
+    c: Candidates, options: Options, b: Beliefs, margins: Margins
+) -> tuple[Ints, Ints, Floats]:
+    """Each mention's type and link, and the probability that both are right."""
+    types, links, confidence = c.best_type.copy(), options.leader.copy(), np.ones(len(b.none))
+    _choose(
+        c, options, b, margins.type, margins.link, margins.same_text, margins.new_link,
+        margins.nil_worth, margins.clash, types, links, confidence,
+    )  # fmt: skip
+    return types, links, confidence
 
 
 @jit_inner
-def _inherits(f: Features, m: int, k: int) -> bool:
-    """Whether a mention with no links has a sure chain, of its type, that agrees on this one."""
-    x = f.mention[m]
-    agreed = min(f.link[k, L.CHAIN], x[M.CHAIN_TYPES_AGREE])
-    return bool(
-        x[M.NO_LINKS] and not x[M.NO_TYPES] and x[M.CHAIN] > 0.75 and agreed > 0.5 * x[M.CHAIN]
-    )
-
-
-@jit
-def choose(
-    c: Candidates, f: Features, p: Profiles, joint: Joint
-) -> tuple[Floats, Floats, Ints, Ints, Floats]:
-    """The pairs' scores, capped at the chosen pair's; and each mention's type, link, confidence."""
-    count, width = c.type_p.shape
-    b = joint.beliefs
-    linked, unlinked = np.empty(joint.linked.shape), np.full((count, width), ABSENT)
-    types, links, confidence = c.best_type.copy(), c.best_link.copy(), np.ones(count)
-    for m in range(count):
+def _choose(
+    c: Candidates,
+    options: Options,
+    b: Beliefs,
+    type_margin: float,
+    link_margin: float,
+    same_text_margin: float,
+    new_link_margin: float,
+    nil_worth: float,
+    clash_cost: float,
+    types: Ints,
+    links: Ints,
+    confidence: Floats,
+) -> None:
+    for m in range(len(types)):
         if c.passed[m]:
             continue
-        first, last, own = c.link_start[m], c.link_start[m + 1], c.best_type[m]
-        bar = 0.0 if own == NONE else b.type[m, own]
-        odds = ONLY_TYPE_ODDS if f.mention[m, M.ONE_TYPE] and not f.mention[m, M.CHAIN] else 1.0
-        kind, link, top = max(own, 0), NONE, -1.0
-        for t in range(width):
-            if b.type[m, t] > max(odds * bar, b.type[m, kind]):
-                kind = t
-        linked_kind, favoured = kind, top
-        least = HOPELESS_ALONE if f.mention[m, M.ONE_LINK] else HOPELESS
-        for k in range(first, last):
-            if not (b.link[k] >= (least if c.link_own[k] else BORROWED) or _inherits(f, m, k)):
+        own_type, own_link, top, last = types[m], links[m], -np.inf, c.link_start[m + 1]
+        for k in range(c.link_start[m], last + 1):
+            link = k if k < last else NONE
+            if link != own_link and c.link_locked[m]:
                 continue
-            clash = own != NONE and p.log_ratio[f.profile[k, 0], own] < CLASH
-            for t in range(width):
-                if t == own or b.type[m, t] > (CLASH_ODDS if clash else odds) * bar:
-                    score = joint.linked[k, t] * (LINK_ODDS if k == c.best_link[m] else 1)
-                    if score > favoured:
-                        linked_kind, link, top, favoured = t, k, joint.linked[k, t], score
-        nil = joint.nil[m, kind] * (LINK_ODDS if c.best_link[m] == NONE else 1)
-        if link != NONE and (c.nil_p[m] == ABSENT or favoured >= nil):
-            kind = linked_kind
-        else:
-            link, top = NONE, joint.nil[m, kind]
-        cap = min(top, 1.0)
-        if own == NONE:
-            either = b.rest[m, 0] if link == NONE else b.link[link]
-            sure = CHAIN_TYPE if f.mention[m, M.CHAIN] else SURE_TYPE
-            grounds = f.mention[m, M.CHAIN] or (link != NONE and c.link_set[link] != UNKNOWN)
-            if top < sure * either or c.type_locked[m] or not grounds:
-                kind, top = NONE, either
-        types[m], links[m], confidence[m] = kind, link, min(top, 1.0)
-        for t in range(width):
-            unlinked[m, t] = min(joint.nil[m, t], cap)
-            for k in range(first, last):
-                linked[k, t] = min(joint.linked[k, t], cap)
-    return linked, unlinked, types, links, confidence
+            if link == own_link or link == NONE:
+                margin = 0.0
+            elif own_link == NONE:
+                margin = new_link_margin
+            else:
+                margin = same_text_margin if options.by_same_text[k] else link_margin
+            p_link = nil_worth * b.none[m] if link == NONE else b.link[k]
+            for t in range(NONE if own_type == NONE else 0, b.type.shape[1]):
+                if t != own_type and c.type_locked[m]:
+                    continue
+                if t == NONE:
+                    worth = NO_TYPE + NO_TYPE * p_link
+                elif link == NONE:
+                    worth = b.type[m, t] + nil_worth * (b.nil[m, t] + b.missing[m, t])
+                else:
+                    worth = b.type[m, t] + b.linked[k, t]
+                    worth -= clash_cost * options.clash[options.class_set[k], t]
+                worth += p_link - margin - (0.0 if t == own_type else type_margin)
+                if worth > top + 1e-9:
+                    top, types[m], links[m] = worth, t, link
+        right = 0.0
+        for t in range(b.type.shape[1]):
+            if t == types[m] or types[m] == NONE:
+                right += b.nil[m, t] if links[m] == NONE else b.linked[links[m], t]
+        confidence[m] = min(right, 1.0)

@@ -1,102 +1,155 @@
-"""The rounds of the contextual method, and its choice."""
+"""The steps of the default method, from a batch to a decision."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from typelink.arrays import Floats
-from typelink.batch.arrange import NONE, Batch
-from typelink.batch.entities import UNKNOWN, put_rows
+from typelink.arrays import Floats, Ints
+from typelink.batch.arrange import Batch
+from typelink.batch.candidates import ABSENT
 from typelink.methods import coupling
 from typelink.methods.base import Decision, Scores
-from typelink.methods.contextual import choice, context, features, names, network, profiles
-from typelink.methods.contextual.context import Beliefs
-from typelink.methods.contextual.features import Features
-from typelink.methods.contextual.network import Evidence, Joint, Weights
-from typelink.methods.contextual.survey import Survey, survey
+from typelink.methods.contextual import (
+    choice,
+    document_inputs,
+    groups,
+    inputs,
+    layer_inputs,
+    lending,
+    name_inputs,
+    network,
+    profiles,
+    tool_inputs,
+)
+from typelink.methods.contextual.cues import CueIndex
+from typelink.methods.contextual.network import Activations, Beliefs, Layers
+from typelink.methods.contextual.titles import Titles
 from typelink.model.counts import Tables
 from typelink.model.parameters import Parameters
+from typelink.model.settings import ContextualSettings
+
+DIGITS = 6
 
 
-class Reading(NamedTuple):
-    """A batch with the features that do not depend on beliefs."""
+@dataclass(slots=True)
+class Described:
+    """A batch with its inputs."""
 
     batch: Batch
-    survey: Survey
-    features: Features
-    beliefs: Beliefs
-    """What each mention says by itself."""
+    order: Ints
+    """The mentions in the order of the text."""
+    named: groups.Named
+    groups: groups.Groups
+    slots: document_inputs.Slots
+    inputs: inputs.Inputs
+    profile: Ints
+    """For each link, the profile of its classes and that of the cue in its name."""
+    label_fit: Floats
+    options: choice.Options
+    labelings: Floats
 
 
 class Contextual:
-    def __init__(self, tables: Tables, parameters: Parameters) -> None:
+    def __init__(
+        self, tables: Tables, parameters: Parameters, settings: ContextualSettings | None = None
+    ) -> None:
         self.profiles = profiles.build(tables, parameters)
+        self.scorer = network.Scorer(self.profiles)
         self.rounds = [network.load(each) for each in parameters.rounds]
-        self._sets = len(tables.sets)
+        self._margins, self._settings = parameters.margins, settings or ContextualSettings()
         self._type_ratio = coupling.type_ratios(tables, self.profiles.ratio)
-        self._cue_count = len(parameters.cues)
-        self._cues = names.index_cues(names.cue_keys(list(parameters.cues)))
-        self._keys: list[str] = []
-        self._titles = np.zeros((0, names.WIDTH), np.int32)
-        self._spelled = 0
+        self._titles = Titles(CueIndex(list(parameters.cues)))
+        self._pronouns = groups.pronouns()
 
     def decide(self, batch: Batch) -> Decision:
-        reading = self.read(batch)
-        beliefs = reading.beliefs
-        for weights in self.rounds:
-            evidence, labelings = self.listen(reading, beliefs)
-            joint = self.infer(weights, reading, evidence)
-            beliefs = joint.beliefs
-        linked, unlinked, types, links, confidence = choice.choose(
-            batch.candidates, reading.features, self.profiles, joint
-        )
-        return Decision(Scores(linked, unlinked), types, links, confidence, labelings)
-
-    def read(self, batch: Batch) -> Reading:
-        c, entities = batch.candidates, batch.entities
-        if c.similarities.any():
-            c = c._replace(link_p=features.by_rank(c))
-        texts = self._spell(batch.texts())
-        titles = self._spell_titles(entities.keys).take(c.link_row, axis=0)
-        position = np.array([mention.start for mention in batch.mentions], np.int64)
-        found = survey(batch.document_start, position, c, texts, titles, entities.identity)
-        columns = np.where(c.link_set == UNKNOWN, NONE, entities.nearest[c.link_set])
-        described = features.describe(c, found, self.profiles, texts, titles, columns, self._sets)
-        beliefs = network.first_beliefs(described, self.profiles, c.link_start)
-        return Reading(batch, found, described, beliefs)
-
-    def listen(self, reading: Reading, beliefs: Beliefs) -> tuple[Evidence, Floats]:
-        """Update the features from beliefs; return the evidence, and the labelings' scores."""
-        batch, found, f, _ = reading
+        d = self.describe(batch)
+        b, _ = self.infer(d)
         c = batch.candidates
-        link = context.update(c, found, f, beliefs, self.profiles, batch.chains)
-        evidence = Evidence(link, np.zeros_like(f.type_offset))
-        if not len(batch.factors.label):
-            return evidence, batch.factors.labeling_p
-        heard = coupling.messages(
-            batch.factors, c.link_start, f.profile[:, 0].copy(), self.profiles.ratio,
-            self._type_ratio, beliefs.link.astype(np.float64), beliefs.type.astype(np.float64),
-        )  # fmt: skip
-        # Several relations of one mention tend to say the same thing, so their sum is damped.
-        evidence.link[:, -1], evidence.type[:] = np.arcsinh(heard.link), np.arcsinh(heard.type)
-        return evidence, heard.labelings
+        types, links, confidence = choice.choose(c, d.options, b, self._margins)
+        unlinked = np.where(c.passed[:, None], ABSENT, b.nil.round(DIGITS))
+        scores = Scores(b.linked.round(DIGITS), unlinked)
+        return Decision(scores, types, links, confidence.round(DIGITS), d.labelings)
 
-    def infer(self, weights: Weights, reading: Reading, evidence: Evidence) -> Joint:
-        start, f = reading.batch.candidates.link_start, reading.features
-        return network.posterior(
-            network.forward(weights, f, start), f, evidence, self.profiles, start
+    def describe(self, batch: Batch) -> Described:
+        """Add the links that mentions lend each other, and set the inputs that need no beliefs."""
+        start = batch.document_start
+        named, order = self._titles.of(batch), _text_order(batch)
+        found = groups.group(start, order, batch.candidates, named, self._pronouns)
+        if self._settings.document_links:
+            named, found = lending.lend(batch, named, found)
+        c = batch.candidates
+        links = len(c.link_p)
+        x = inputs.blank(len(order), links, c.type_p.shape[1])
+        profile = np.empty((links, 2), np.int64)
+        tool_inputs.describe_links(x, c)
+        tool_inputs.describe_types(x, c)
+        name_inputs.describe_names(
+            x, c, named, found.leader, batch.entities.nearest, self.profiles, profile,
+            np.empty(links, np.int64),
+        )  # fmt: skip
+        slots = document_inputs.describe_document(x, start, c, named, found, self.profiles, profile)
+        if len(batch.chains.mention):
+            layer_inputs.describe_chains(x, batch.chains)
+        label_fit = batch.evidence.label_fit(c)
+        options = choice.Options(
+            found.leader,
+            lending.by_same_text(batch, found),
+            self.profiles.clash,
+            profile[:, 0].copy(),
+        )
+        return Described(
+            batch,
+            order,
+            named,
+            found,
+            slots,
+            x,
+            profile,
+            label_fit,
+            options,
+            batch.factors.labeling_p,
         )
 
-    def _spell(self, written: list[str]) -> names.Rows:
-        rows = names.spell(written)
-        names.mark_cues(rows, self._cues, self._cue_count)
-        return rows
+    def infer(self, d: Described) -> tuple[Beliefs, Activations]:
+        """What each mention says by itself, and then in each round given the others."""
+        b, a = self.believe(d, None)
+        for layers in self.rounds:
+            self.update(d, b)
+            b, a = self.believe(d, layers)
+        return b, a
 
-    def _spell_titles(self, keys: list[str]) -> names.Rows:
-        """A row for each entity met so far; only the new ones are spelled."""
-        if keys is not self._keys:
-            self._keys, self._spelled = keys, 0
-        if len(keys) > self._spelled:
-            self._titles = put_rows(self._titles, self._spelled, self._spell(keys[self._spelled :]))
-            self._spelled = len(keys)
-        return self._titles
+    def believe(self, d: Described, layers: Layers | None) -> tuple[Beliefs, Activations]:
+        """One round's beliefs; with no network, those of the features' starting weights."""
+        c, scorer = d.batch.candidates, self.scorer
+        a = (
+            scorer.activate(layers, d.inputs, c.link_start)
+            if layers
+            else scorer.untrained(d.inputs)
+        )
+        return scorer.beliefs(a, d.inputs, c, d.profile, d.label_fit), a
+
+    def update(self, d: Described, b: Beliefs) -> None:
+        """Set the inputs that depend on what is believed of the other mentions."""
+        batch, x, c = d.batch, d.inputs, d.batch.candidates
+        count, width = b.type.shape
+        means = np.zeros((count, width + 1))
+        document_inputs.update_types(
+            x, batch.document_start, d.order, d.groups, d.named.texts, b, means
+        )
+        document_inputs.update_links(x, c.link_start, d.groups, d.named.texts, d.slots, b, means)
+        sums = np.empty((2, self.profiles.presence.shape[1]))
+        document_inputs.update_classes(
+            x.link, c.link_start, d.groups, b, self.profiles, d.profile, sums
+        )
+        if len(batch.chains.mention):
+            layer_inputs.update_chains(x, c, d.slots, b, batch.chains, np.empty(width))
+        if len(batch.factors.label):
+            d.labelings = layer_inputs.update_roles(
+                x, batch, d.options.class_set, self.profiles.ratio, self._type_ratio, b
+            )
+
+
+def _text_order(batch: Batch) -> Ints:
+    start = batch.document_start
+    document = np.arange(len(start) - 1).repeat(start[1:] - start[:-1])
+    return np.lexsort((np.array([mention.start for mention in batch.mentions], np.int64), document))

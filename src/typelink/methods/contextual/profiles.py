@@ -12,9 +12,12 @@ from typelink.arrays import Flags, Floats, Ints
 from typelink.model.counts import Tables
 from typelink.model.parameters import Parameters
 
-Singles = NDArray[np.float32]
 Columns = NDArray[np.uint32]
 
+CONVENTION = 0.02
+"""The most that one type's classes count for another, because the two share other classes."""
+RULED_OUT = (-5.5, -2.5)
+"""The log ratios over which a type goes from being ruled out by a class set to being possible."""
 FAINT = 0.04
 """A class with less weight than this in a profile is left out of it."""
 
@@ -22,21 +25,25 @@ FAINT = 0.04
 class Profiles(NamedTuple):
     ratio: Floats
     """Profiles by labels: P(label | profile) / P(label), within the label's layer."""
-    log_ratio: Singles
+    log_ratio: Floats
     """For the types: its logarithm, less that of the best type. So classes can only count
     against a pair, and an entity never loses by having none."""
-    nil_ratio: Singles
+    clash: Floats
+    """For the types: from 0, up to 1 where a class set rules the type out. A cue never does."""
+    nil_ratio: Floats
     """log P(type | NIL) / P(type)."""
-    prior: Singles
-    presence: Singles
+    presence: Floats
     """Profiles by twice the classes: its own, the specific ones weighted up; and the log lift of
     each class in a document that has the profile."""
     class_start: Ints
     class_column: Columns
-    class_weight: Singles
+    class_weight: Floats
     """Its own classes again, as sparse rows."""
     worded: Flags
     """Whether the profile is that of a class set or a word, not of a name's mere shape."""
+    first_cue: int
+    short_forms: Floats
+    """For each type, how often a name's last word alone means the same as the name."""
 
 
 def class_weights(tables: Tables) -> Floats:
@@ -44,6 +51,15 @@ def class_weights(tables: Tables) -> Floats:
     carried = tables.counts[: len(tables.types)].sum(axis=0) @ tables.sets + 1
     weights = tables.sets / np.sqrt(carried)
     return np.asarray(weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-12))
+
+
+def _conventions(tables: Tables) -> Floats:
+    """Types by types. Where two share some classes, as places and organisations do and persons do
+    not, users' conventions may draw the line between them elsewhere than the model's data did."""
+    counts = tables.counts[: len(tables.types), 1:]
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    overlap = np.array([np.minimum(row, shares).sum(axis=1) for row in shares])
+    return np.asarray(np.maximum(np.minimum(overlap / 2, CONVENTION), np.eye(len(shares))))
 
 
 def build(tables: Tables, parameters: Parameters) -> Profiles:
@@ -68,18 +84,24 @@ def build(tables: Tables, parameters: Parameters) -> Profiles:
     own[own < FAINT] = 0
     rows, columns = own.nonzero()
     worded = [True] * sets + [not cue.startswith("shape:") for cue in parameters.cues] + [False]
+    fit = ratio[:, :width] @ _conventions(tables)
+    log_ratio = np.log(fit / fit.max(axis=1, keepdims=True))
+    clash = np.interp(log_ratio, RULED_OUT, (1, 0))
+    clash[sets:] = 0
     return Profiles(
         ratio,
-        _singles(np.log(ratio[:, :width] / ratio[:, :width].max(axis=1, keepdims=True))),
+        _singles(log_ratio),
+        _singles(clash),
         _singles(np.log(nil / prior)),
-        _singles(prior),
         _singles(np.hstack([own, spread(weights @ np.array(parameters.affinity))])),
         rows.searchsorted(np.arange(len(own) + 1)),
         columns.astype(np.uint32),
         _singles(own[rows, columns]),
         np.array(worded),
+        sets,
+        np.array([parameters.short_forms.get(name, 0.6) for name in tables.types]),
     )
 
 
-def _singles(values: Floats) -> Singles:
-    return np.ascontiguousarray(values, np.float32)
+def _singles(values: Floats) -> Floats:
+    return np.ascontiguousarray(values, np.float64)

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from typelink.batch.arrange import ABSENT, Batch
+from typelink.batch.arrange import Batch
+from typelink.batch.candidates import ABSENT
 from typelink.errors import InputError, SolverError
 from typelink.kb.base import KnowledgeBase
 from typelink.methods.base import Decision, Scores, choose

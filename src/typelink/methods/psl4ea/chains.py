@@ -5,7 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from typelink.batch.arrange import ABSENT, NONE, Batch, Candidates
+from typelink.arrays import NONE
+from typelink.batch.arrange import Batch
+from typelink.batch.candidates import ABSENT, Candidates
 
 TiedMentions = tuple[list[int], float]
 """Mentions, as ascending indices into the batch, and a confidence."""

@@ -5,9 +5,10 @@ from functools import cached_property
 from itertools import count, pairwise, product, takewhile
 from typing import NamedTuple
 
-from typelink.arrays import Floats
+from typelink.arrays import NONE, Floats
 from typelink.batch import layers
-from typelink.batch.arrange import ABSENT, NONE, Batch
+from typelink.batch.arrange import Batch
+from typelink.batch.candidates import ABSENT
 from typelink.batch.entities import UNKNOWN
 from typelink.errors import InputError
 from typelink.kb.identifiers import entity_key

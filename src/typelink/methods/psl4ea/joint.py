@@ -10,8 +10,9 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from typelink import psl
-from typelink.arrays import Floats
-from typelink.batch.arrange import ABSENT, NONE, Batch, Candidates
+from typelink.arrays import NONE, Floats
+from typelink.batch.arrange import Batch
+from typelink.batch.candidates import ABSENT, Candidates
 from typelink.errors import InputError, SolverError
 from typelink.kb.base import KnowledgeBase
 from typelink.methods.base import Scores
