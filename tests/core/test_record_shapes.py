@@ -3,6 +3,7 @@
 import io
 import json
 import math
+from dataclasses import make_dataclass
 
 import pytest
 from hypothesis import given
@@ -196,3 +197,16 @@ def test_utf16_offsets_reach_the_method_and_the_table(cli, tmp_path):
 def test_offsets_in_the_other_unit_are_named(span, offsets, message):
     with pytest.raises(InputError, match=message):
         Reviser(method="tools", offsets=offsets).revise({"text": "😀 a b", "mentions": [span]})
+
+
+def test_a_fault_deep_in_a_dict_is_shown():
+    with pytest.raises(InputError, match=r"classes.*got `null`, in \{'x': \[None\]\}"):
+        view(classes={"x": [None]})
+    with pytest.raises(InputError, match=r"link_names: expected `str`, got `float`"):
+        view(link_names=[[0.5, "A"]])
+
+
+def test_dataclasses_are_records():
+    mention = make_dataclass("Mention", ["start", "end", "types"])(0, 1, "PER")
+    for record in ({"mentions": [mention]}, make_dataclass("Document", ["mentions"])([mention])):
+        assert Reviser(method="tools").revise(record)["mentions"][0]["type"] == "PER"

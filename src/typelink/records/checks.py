@@ -9,7 +9,7 @@ import msgspec
 
 from typelink.errors import InputError
 from typelink.records.candidates import MAX_CANDIDATES, Score, from_list
-from typelink.records.fields import MAX_MENTIONS, Document, Entry, Mention
+from typelink.records.fields import MAX_MENTIONS, Document, Entry, Mention, Record
 from typelink.records.plain import plain_record, with_lists
 
 Check = Callable[[Any, str], Entry]
@@ -29,8 +29,7 @@ def check(record: Any, place: str, adapt: Callable[[Document], None] | None = No
         try:
             document = _convert(record)
         except msgspec.ValidationError:
-            document = _convert_or_explain(record)
-            record = with_lists(record)
+            record, document = _convert_or_explain(record)
         if adapt is not None:
             adapt(document)
         _check_mentions(document)
@@ -80,24 +79,26 @@ def _convert(record: Any) -> Document:
     return document
 
 
-def _convert_or_explain(record: Any) -> Document:
+def _convert_or_explain(record: Any) -> tuple[Record, Document]:
     """The slow way: accept what programs commonly write, or else say what is wrong."""
     try:
         plain = plain_record(record)
     except (TypeError, RecursionError) as error:
         raise InputError(f"not a JSON object ({error})") from None
     try:
-        return msgspec.convert(plain, Document, strict=False)
+        document = msgspec.convert(plain, Document, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(_field_fault(plain, str(error))) from None
+    return with_lists(record, plain), document
 
 
 def _field_fault(record: Any, complaint: str) -> str:
     """Restate msgspec's complaint with the offending value."""
     cause, _, path = complaint.partition(" - at ")
     cause = cause[0].lower() + cause[1:]
-    path = path.strip("`").removeprefix("$").removeprefix(".")
-    steps = [int(index) if index else name for name, index in re.findall(r"(\w+)|\[(\d+)\]", path)]
+    path = path.partition("`$")[2].rstrip("`").removeprefix(".")
+    known = re.findall(r"(\w+)|\[(\d+)\]", path.partition("[...]")[0])  # it hides a dict's keys
+    steps = [int(index) if index else name for name, index in known]
     value = record
     for step in steps:
         value = value[step]

@@ -33,12 +33,21 @@ def plain_record(record: Any) -> Any:
     return plain
 
 
-def with_lists(record: Mapping[str, Any]) -> Record:
-    """A sound record whose mentions and layers, which results are added to, are lists or None."""
+def with_lists(record: Any, plain: Record) -> Record:
+    """A sound record whose mentions and layers, which results are added to, are lists of dicts.
+
+    Its other values stay the user's own. `plain` is its plain copy.
+    """
+    if not isinstance(record, Mapping):
+        return plain
     lists = {
-        field: None if is_missing(value) else list(value)
+        field: plain[field]
+        and [
+            own if isinstance(own, dict) else copy
+            for own, copy in zip(record[field], plain[field], strict=True)
+        ]
         for field in _LISTS
-        if not isinstance(value := record.get(field), list | None)
+        if field in record
     }
     return {**record, **lists}
 
