@@ -17,17 +17,19 @@ from typelink.io.offsets import CODE_POINTS
 from typelink.kb.download.catalogue import locate_kb
 from typelink.records import Record, Unread
 
-_POSITIONAL = list(inspect.signature(reviser.Reviser).parameters)
+_SIGNATURE = inspect.signature(reviser.Reviser)
 
 
 class Reviser(reviser.Reviser):
+    # What users get: the reviser, with what needs the layers above it, such as tables and HTML.
     __doc__ = reviser.Reviser.__doc__
+    __signature__ = _SIGNATURE
 
     _arguments: dict[str, Any]
 
     def __new__(cls, *arguments: Any, **options: Any) -> Self:
         self = super().__new__(cls)
-        self._arguments = dict(zip(_POSITIONAL, arguments, strict=False)) | options
+        self._arguments = dict(zip(_SIGNATURE.parameters, arguments, strict=False)) | options
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -114,6 +114,20 @@ def test_hyperparameter_flags_reach_the_method(cli):
     assert "psl4ea" in cli("revise", PAPERS, "--method=jpark", "--w1=3", status=1).err
 
 
+def test_the_kind_of_scores_is_a_flag(cli, tmp_path):
+    mention = {
+        "start": 0,
+        "end": 1,
+        "types": {"PER": 4, "ORG": 2},
+        "links": {"A": 1, "B": 3, "C": 7},
+    }
+    arguments = ["revise", save(tmp_path / "in.jsonl", [{"mentions": [mention]}]), "--method=tools"]
+    assert "--link-scores distance" in cli(*arguments, status=1).err
+    for kind, expected in {"distance": ("ORG", "A"), "count": ("PER", "C")}.items():
+        (record,) = lines(cli(*arguments, f"--link-scores={kind}", f"--type-scores={kind}").out)
+        assert (record["mentions"][0]["type"], record["mentions"][0]["link"]) == expected
+
+
 def test_the_table_shows_both_choices_and_the_reason(cli):
     table = cli("revise", PAPERS, "--table", "--method=jpark").out
     rows = [[cell.strip() for cell in row.split("│")[1:-1]] for row in table.splitlines()]

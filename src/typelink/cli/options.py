@@ -14,7 +14,7 @@ from typelink import jobs
 from typelink.cli.contact import add_contact_flag
 from typelink.io import jsonl
 from typelink.io.offsets import CODE_POINTS, OFFSETS
-from typelink.model.settings import DEFAULT_METHOD, METHODS
+from typelink.model.settings import DEFAULT_METHOD, METHODS, SCALES
 from typelink.records import Record
 
 log = logging.getLogger(__name__)
@@ -43,6 +43,16 @@ def add_reviser_flags(parser: argparse.ArgumentParser) -> None:
             help="a file from `typelink fit` (default: the packaged one for the knowledge base)",
         ),
         add("--method", choices=METHODS, default=DEFAULT_METHOD, help="(default: %(default)s)"),
+        *(
+            add(
+                f"--{side}-scores",
+                type=str.lower,
+                choices=SCALES,
+                metavar="KIND",
+                help=f"what the {tool}'s scores are: %(choices)s (default: as the model was fitted)",
+            )
+            for side, tool in (("link", "linker"), ("type", "tagger"))
+        ),
         add("--explain", action="store_true", help="add every pair's score, and the reason"),
         add("--overwrite", action="store_true", help="replace the results of an earlier run"),
         add(

@@ -22,7 +22,9 @@ _TEXT, _NUMBER = pa.string(), pa.float64()
 _NAMES = pa.list_(_TEXT)
 _PAIR = [("type", _TEXT), ("link", _TEXT)]
 _SIDE = pa.struct([*_PAIR, ("agreed", _NAMES), ("clashed", _NAMES)])
-_FACTOR = pa.struct([("source", _TEXT), ("effect", _NUMBER), ("text", _TEXT)])
+_FACTOR = pa.struct(
+    [("source", _TEXT), ("effect", _NUMBER), ("text", _TEXT), ("mention", pa.int64())]
+)
 
 RESULT_TYPES = {
     "type": _TEXT,

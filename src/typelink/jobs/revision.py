@@ -86,6 +86,9 @@ class Revision(Task["jsonl.Chunk | Rows"]):
         results[-1] = results[-1]._replace(summary=self._reviser.summary)
         return results
 
+    def prepare(self) -> None:
+        self._reviser.compile()
+
     def collect(self, collected: Unread) -> None:
         self.unread.merge(collected)
 

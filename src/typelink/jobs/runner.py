@@ -115,7 +115,8 @@ def _results(
             yield None
 
     batches = _batches(task, sources, sizes)
-    with closing(ordered_map(task.process, batches, workers, task.threads, _is_awaited)) as done:
+    mapped = ordered_map(task.process, batches, workers, task.threads, _is_awaited, task.prepare)
+    with closing(mapped) as done:
         try:
             for results in done:
                 for result in results:

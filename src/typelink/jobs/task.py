@@ -93,6 +93,9 @@ class Task(ABC, Generic[Part]):
     def process(self, parts: list[Part]) -> list[Result]:
         """Return one result for each part. Any exception ends the job."""
 
+    def prepare(self) -> None:  # noqa: B027
+        """Load, just before workers start, what each would otherwise load for itself."""
+
     def collect(self, collected: Any) -> None:
         """Take a result's `collected`, in the main process and in order."""
 

@@ -37,11 +37,13 @@ def ordered_map(
     workers: int | None,
     threads: bool,
     is_awaited: Callable[[A], bool] = lambda item: False,
+    prepare: Callable[[], None] = lambda: None,
 ) -> Generator[B, None, None]:
     """Like `map`, with errors in their order too. Closing the generator stops the workers.
 
     With no number of workers given, one for each core starts once the job has proved long. An
-    item that `is_awaited` has its result yielded before the next item is asked for.
+    item that `is_awaited` has its result yielded before the next item is asked for. `prepare` is
+    called before any worker starts.
     """
     count = workers or cores()
     patience = 0.0 if workers or threads else _WORTH_STARTING[START_METHOD]
@@ -55,6 +57,7 @@ def ordered_map(
     else:
         return
 
+    prepare()
     with ExitStack() as stack:
         call = function if threads else stack.enter_context(_processes(function, count))
         pool = stack.enter_context(ThreadPool(count))  # daemon threads: Ctrl-C need not wait

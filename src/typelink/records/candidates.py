@@ -141,7 +141,7 @@ def _from_objects(
     given = {field: values for field, values in columns if values != absent}
     if given.keys() == {"key", "value"} and str not in map(type, given["value"]):
         return _from_pairs(list(zip(given["key"], given["value"], strict=True))), {}
-    names = _first(given, _LINKS if links else _LABELS) or absent
+    names: Sequence[Any] = _first(given, _LINKS if links else _LABELS) or absent
     if None in names:
         wanted = 'an "id" or a "title"' if links else 'a "label"'
         raise InputError(f"a candidate has no field that names it; give each {wanted}")
