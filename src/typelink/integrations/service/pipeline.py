@@ -40,7 +40,7 @@ class Pipeline:
         self._annotator = Annotator(tagger, linker, first)
         self.survives_fork = survives_fork(tagger, linker, self.kb) if named else self.kb is None
         for reviser in self._revisers.values():
-            _compile(reviser)
+            reviser.compile()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Pipeline, self._arguments
@@ -66,10 +66,3 @@ def _in_code_points(document: Any, place: str) -> Any:
     if isinstance(document, dict) and "mentions" in document:
         return to_code_points(checker(UTF_16)(document, place).record)
     return document
-
-
-def _compile(reviser: Reviser) -> None:
-    """Do now what would delay the first request."""
-    mention = {"start": 0, "end": 1, "text": "A", "types": {reviser.types[0]: 1.0}}
-    chain = {"mentions": [0, 1]}
-    reviser.revise({"mentions": [mention, mention], "coreference": [chain]})

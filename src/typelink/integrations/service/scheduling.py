@@ -19,10 +19,10 @@ _Waiting = tuple[list[Entry], asyncio.Future[list[Record]]]
 
 
 class Batcher:
-    """Revises the requests that arrive in one turn of the event loop as one batch.
+    """Revises the requests that are waiting as one batch, so that they share the cost of a call.
 
-    No request waits for others to come, and under load they share the cost of a call. While a
-    batch runs, the worker reads nothing, so further requests wait in their sockets.
+    A batch starts when it is full, or when a turn of the event loop brings no further request.
+    While it runs, the worker reads nothing, so later requests wait in their sockets.
     """
 
     def __init__(self, reviser: Reviser) -> None:
@@ -34,13 +34,19 @@ class Batcher:
         """One request's revised records."""
         loop = asyncio.get_running_loop()
         if not self._waiting:
-            loop.call_soon(self._flush)
+            loop.call_soon(self._gather, 0)
         future = loop.create_future()
         self._waiting.append((entries, future))
         self._mentions += sum(len(entry.mentions) + 1 for entry in entries)
         if self._mentions >= _BATCH_MENTIONS:
             self._flush()
         return future
+
+    def _gather(self, seen: int) -> None:
+        if len(self._waiting) > seen:
+            asyncio.get_running_loop().call_soon(self._gather, len(self._waiting))
+        else:
+            self._flush()
 
     def _flush(self) -> None:
         waiting = [each for each in self._waiting if not each[1].cancelled()]

@@ -24,6 +24,7 @@ class Factor(Struct):
     source: Literal["tagger", "linker", "classes", "name", "document", "layers"]
     effect: float
     text: str
+    mention: int | UnsetType = UNSET
 
 
 class Side(Struct):
