@@ -83,7 +83,7 @@ def test_skos_as_the_taxonomy_of_a_table(build):
         (written(OWL, "a.owl"), OBO + "HP_"),
         (written(OWL, "a.ttl"), OBO + "HP_"),
         ({"a.obo": OBO_FILE}, "HP:"),
-        ({"a.txt": OBO_FILE.partition("\n\n")[2]}, "HP:"),
+        ({"a.txt": OBO_FILE.partition("\n\n")[2].strip().replace("\n", "\r")}, "HP:"),
     ],
     ids=["owl", "turtle", "obo", "obo without a header"],
 )

@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import random
 import struct
@@ -258,3 +259,31 @@ def test_a_copy_over_a_file_in_use_gives_the_old_answers_or_an_error(kb, other):
 def test_a_file_in_use_can_be_built_again(kb, build):
     build(types="Other\tBand\n")
     assert kb.classes_of(["EBay", "Other"]) == [{"Company", "Agent"}, set()]
+
+
+FORK = """
+import os, signal, sys, threading, time
+from typelink.kb import StoredKB, container, selection
+selection._FEW, inside = 0, threading.Event()
+owner = {"_section": container.Container, "_climb": selection.Selection}[sys.argv[2]]
+method = getattr(owner, sys.argv[2])
+def slow(self, what):
+    if threading.current_thread() is not threading.main_thread() and not inside.is_set():
+        inside.set()
+        time.sleep(0.3)
+    return method(self, what)
+setattr(owner, sys.argv[2], slow)
+kb = StoredKB(sys.argv[1])
+threading.Thread(target=kb.find, args=(["Abe"], ("Agent",))).start()
+inside.wait()
+if not os.fork():
+    signal.alarm(20)
+    os._exit(0 if kb.find(["Abe"], ("Agent",)).member.all() else 1)
+sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize("busy", ["_section", "_climb"])
+def test_a_fork_while_another_thread_looks_up(kb, busy):
+    subprocess.run([sys.executable, "-c", FORK, kb.path, busy], check=True)

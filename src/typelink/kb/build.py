@@ -11,7 +11,7 @@ from typelink.errors import InputError
 from typelink.io.files import StrPath, display_name, replacing
 from typelink.io.guard import protect_inputs
 from typelink.kb import container
-from typelink.kb.checks import check
+from typelink.kb.diagnostics import check
 from typelink.kb.facts import Facts
 from typelink.kb.store import StoredKB
 
@@ -40,7 +40,7 @@ def build_kb(
     `languages` are the Wikipedias, beside the English, whose titles are taken from dumps.
     `output` is written whole or not at all. With `progress`, a terminal shows bars.
     """
-    from typelink.kb.index import index
+    from typelink.kb.indexing import index
     from typelink.kb.readers import read_sources
     from typelink.kb.workspace import workspace
 

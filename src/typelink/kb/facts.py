@@ -50,7 +50,7 @@ _BATCH = 4096
 _ENCYCLOPEDIAS = (*NAMESPACES.values(), "https://schema.org/")
 
 
-class Classes(NamedTuple):
+class ClassFacts(NamedTuple):
     """The facts about classes, which are numbers and stay in memory."""
 
     keys: list[str]
@@ -194,8 +194,8 @@ class Facts(ExitStack):
 
     def add_label(self, subject: str, label: str, rank: Rank) -> None:
         """Name an entity or a class. The build works out which of the two the key is."""
-        self.count += 1
         if subject and (label := " ".join(label.split())):
+            self.count += 1
             self._write["labels"](f"{subject}{SEPARATOR}{label}{SEPARATOR}{rank:d}\n")
 
     def language_rank(self, language: str) -> Rank:
@@ -216,9 +216,9 @@ class Facts(ExitStack):
                     self.add_concept(iri)
         self.flush()
 
-    def classes(self) -> Classes:
+    def classes(self) -> ClassFacts:
         """What has been added and flushed. Nothing can be added while the result is held."""
         edges, counts, given = map(np.asarray, (self._edges, self._counts, self._given))
-        return Classes(
+        return ClassFacts(
             list(self._numbers.by_key), edges.reshape(-1, 2), counts, given, self._numbers
         )

@@ -9,7 +9,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from typelink.kb.facts import SEPARATOR, Classes, Rank
+from typelink.kb.facts import SEPARATOR, ClassFacts, Rank
 from typelink.kb.identifiers import QID_PATTERN, class_iris, entity_key
 from typelink.kb.ragged import Ints, Ragged
 from typelink.kb.spellings import spelling
@@ -24,13 +24,14 @@ def drop_empty_names(work: Workspace) -> None:
     work.run("DELETE FROM names WHERE name = chr(9) OR entity IS NULL OR weight = 0")
 
 
-def find_class_labels(work: Workspace, classes: Classes, ids: Ints) -> None:
+def find_class_labels(work: Workspace, classes: ClassFacts, ids: Ints) -> None:
     """Move the classes' labels to a table of their own, leaving those of entities."""
     with work.path("class_subjects").open("w", encoding="utf-8", newline="\n") as file:
-        if work.run("SELECT EXISTS (FROM labels) OR EXISTS (FROM names)").fetchone()[0]:
-            spellings = dict(classes.spellings)
-            for number, key in enumerate(classes.keys):
-                spellings[key] = spellings[class_iris(key)[0]] = number
+        labelled, named = work.run("SELECT EXISTS (FROM labels), EXISTS (FROM names)").fetchone()
+        if labelled or named:
+            spellings = classes.spellings | {key: n for n, key in enumerate(classes.keys)}
+            if labelled:  # an ontology names dbo:Person, where the types say Person
+                spellings |= {class_iris(key)[0]: n for n, key in enumerate(classes.keys)}
             numbers = ids.tolist()
             file.writelines(
                 f"{entity_key(spelling)}{SEPARATOR}{numbers[number]}\n"

@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from itertools import compress, groupby, repeat
 from operator import itemgetter
 from pathlib import Path
@@ -39,6 +38,7 @@ class StoredKB:
     def __init__(self, path: StrPath) -> None:
         self._file = Container(path)
         self.path = Path(path).absolute()
+        self._tries: dict[tuple[str, Any], Any] = {}
         self._selections: dict[tuple[str, ...], Selection] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -164,30 +164,33 @@ class StoredKB:
     def _texts(self, section: str) -> Texts:
         return Texts(self._file[f"{section}_starts"], self._file[f"{section}_text"])
 
-    def _trie(self, section: str) -> Any:
-        return marisa_trie.Trie().map(self._file[section].data)
+    def _trie(self, section: str, kind: Any = marisa_trie.Trie) -> Any:
+        # Not `cached_property`, whose lock in Python 3.11 can hang a forked child.
+        if (trie := self._tries.get((section, kind))) is None:
+            trie = self._tries[section, kind] = kind().map(self._file[section].data)
+        return trie
 
-    @cached_property
+    @property
     def _entities(self) -> Any:
         return self._trie("entity_keys")
 
-    @cached_property
+    @property
     def _classes(self) -> Any:
         return self._trie("class_keys")
 
-    @cached_property
+    @property
     def _names(self) -> Any:
-        return marisa_trie.BinaryTrie().map(self._file["name_keys"].data)
+        return self._trie("name_keys", marisa_trie.BinaryTrie)
 
-    @cached_property
+    @property
     def _entity_bytes(self) -> Any:
-        return marisa_trie.BinaryTrie().map(self._file["entity_keys"].data)
+        return self._trie("entity_keys", marisa_trie.BinaryTrie)
 
-    @cached_property
+    @property
     def _sets(self) -> Ragged:
         return Ragged(self._file["set_starts"], self._file["set_classes"])
 
-    @cached_property
+    @property
     def _parents(self) -> Ragged:
         return Ragged(self._file["parent_starts"], self._file["parents"])
 

@@ -66,8 +66,8 @@ class Workspace:
 
     def store(self, **arrays: Ints) -> None:
         """Keep arrays of numbers from 0 up, each in the smallest type that holds it."""
-        for name, array in arrays.items():
-            self.arrays[name] = array.astype(np.min_scalar_type(int(array.max(initial=0))))
+        for name, values in arrays.items():
+            self.arrays[name] = values.astype(np.min_scalar_type(int(values.max(initial=0))))
 
     def store_trie(self, section: str, keys: list[str]) -> Ints:
         """Keep distinct keys, and return the number that each has in the file."""

@@ -17,8 +17,9 @@ def read(stream: Stream, wanted: set[str], facts: Facts) -> None:
     import fastobo
 
     start = b"\n" if stream.head.startswith(b"[") else b""  # fastobo needs a header, however empty
+    text = start + b"\n".join(stream.data.read().splitlines()) + b"\n"
     try:
-        for frame in fastobo.iter(io.BytesIO(start + stream.data.read()), threads=1):
+        for frame in fastobo.iter(io.BytesIO(text), threads=1):
             if isinstance(frame, fastobo.term.TermFrame):
                 _take(frame, wanted, facts)
     except SyntaxError as error:

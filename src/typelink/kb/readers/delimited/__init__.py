@@ -4,10 +4,10 @@ import logging
 from itertools import chain
 
 from typelink.kb.facts import Facts
-from typelink.kb.readers.delimited.columns import Columns, UnclearTable, find_columns
 from typelink.kb.readers.delimited.direction import check_direction
-from typelink.kb.readers.delimited.reader import LAYOUTS, Reader
-from typelink.kb.readers.delimited.rows import HEAD_LINES, Rows, Table
+from typelink.kb.readers.delimited.layout import Columns, UnclearTable, find_columns
+from typelink.kb.readers.delimited.row_facts import LAYOUTS, Reader
+from typelink.kb.readers.delimited.rows import HEAD_LINES, NumberedRows, Table
 from typelink.kb.readers.skipping import Skipped
 from typelink.kb.readers.streams import Stream
 
@@ -19,7 +19,7 @@ def read(stream: Stream, role: str, chosen: list[str], facts: Facts) -> None:
     skipped = Skipped(stream, table=True)
     table = Table(stream, skipped, "<TAB>".join(LAYOUTS[role]))
     batches = (_without_comments(rows, role) for rows in table)
-    first = next(batches, Rows([], []))
+    first = next(batches, NumberedRows([], []))
     head = [list(map(str.strip, row)) for row in first.cells[:HEAD_LINES]]
     edges = len(facts.classes().edges)
     line = next((n for n, row in zip(first.lines, head, strict=False) if len(row) > 1), 1)
@@ -27,7 +27,7 @@ def read(stream: Stream, role: str, chosen: list[str], facts: Facts) -> None:
         columns = find_columns(head, role, chosen, facts.is_class)
         _explain(stream, columns, role)
         reader = Reader(stream, role, columns, table.separator == ",", skipped, facts)
-        rest = Rows(first.lines[columns.start :], first.cells[columns.start :])
+        rest = NumberedRows(first.lines[columns.start :], first.cells[columns.start :])
         for rows in chain([rest], batches):
             reader.take(rows)
         skipped.finish()
@@ -41,7 +41,7 @@ def read(stream: Stream, role: str, chosen: list[str], facts: Facts) -> None:
         _log.warning("%s: rows skipped for a blank name: %s.", stream.name, f"{reader.blank:,}")
 
 
-def _without_comments(rows: Rows, role: str) -> Rows:
+def _without_comments(rows: NumberedRows, role: str) -> NumberedRows:
     """Empty the rows that begin with `#`, which a name in a name table may do too."""
     for row in rows.cells:
         if row and row[0][:1] == "#" and (role != "names" or len(row) == 1):

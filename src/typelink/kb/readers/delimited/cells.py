@@ -90,7 +90,7 @@ def _listed(cell: str) -> list[str] | None:
     return None
 
 
-class Weights:
+class WeightColumn:
     """Reads one column's numbers. The others show whether 12.500 has decimals or thousands."""
 
     def __init__(self, whole: bool) -> None:

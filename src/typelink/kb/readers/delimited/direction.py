@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from typelink.kb.facts import Classes
-from typelink.kb.readers.delimited.columns import UnclearTable
+from typelink.kb.facts import ClassFacts
+from typelink.kb.readers.delimited.layout import UnclearTable
 from typelink.kb.taxonomy import DBPEDIA_LANDMARKS
 
 _TOP = {"Agent": 0, "Person": 1, "Organisation": 1, "Place": 1, "Work": 1}
 _DEPTHS = dict.fromkeys(DBPEDIA_LANDMARKS, 2) | _TOP
 
 
-def check_direction(classes: Classes, start: int) -> None:
+def check_direction(classes: ClassFacts, start: int) -> None:
     """Refuse the edges from `start` on if they seem to lead from parents to children.
 
     A taxonomy has more leaves than roots, and entities are given the leaves rather than the roots.

@@ -22,7 +22,7 @@ _CELL_LINES = 100
 """The most lines that one quoted cell of a TSV file is looked for in."""
 
 
-class Rows(NamedTuple):
+class NumberedRows(NamedTuple):
     """Some rows, without their trailing empty cells, and the line that each begins on."""
 
     lines: Sequence[int]
@@ -30,7 +30,7 @@ class Rows(NamedTuple):
 
 
 class Table:
-    """Parses a stream into `Rows`. `layout` says in messages what a row should be."""
+    """Parses a stream into `NumberedRows`. `layout` says in messages what a row should be."""
 
     def __init__(self, stream: Stream, skipped: Skipped, layout: str) -> None:
         self._stream, self._skipped = stream, skipped
@@ -45,7 +45,7 @@ class Table:
             cause = f"no tab in {line.strip()[:80]!r}; a row is {layout}"
             raise stream.error(head.index(line) + 1, cause)
 
-    def __iter__(self) -> Iterator[Rows]:
+    def __iter__(self) -> Iterator[NumberedRows]:
         return self._tsv() if self.separator in ("\t", "") else self._csv()
 
     def _checked(self, chunk: tuple[int, str]) -> tuple[int, str]:
@@ -60,13 +60,13 @@ class Table:
                 lines[place] = ""
         return first, "\n".join(lines)
 
-    def _csv(self) -> Iterator[Rows]:
+    def _csv(self) -> Iterator[NumberedRows]:
         lines = (
             line + "\n" for _, text in self._chunks for line in text.removesuffix("\n").split("\n")
         )
         padded = any(f'{self.separator} "' in _QUOTED.sub('"', line) for line in self._sample)
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=padded, strict=True)
-        rows, line = Rows(numbers := [], []), 1
+        rows, line = NumberedRows(numbers := [], []), 1
         try:
             for cells in reader:
                 numbers.append(line)
@@ -74,12 +74,12 @@ class Table:
                 line = reader.line_num + 1
                 if len(numbers) == _BATCH:
                     yield rows
-                    rows = Rows(numbers := [], [])
+                    rows = NumberedRows(numbers := [], [])
         except csv.Error as error:
             raise self._stream.error(line, f"broken CSV ({error}); check its quotes") from error
         yield rows
 
-    def _tsv(self) -> Iterator[Rows]:
+    def _tsv(self) -> Iterator[NumberedRows]:
         quotes, waiting = _Quotes(self._sample), list[str]()
         width = mode(line.count("\t") + 1 for line in self._sample or [""])
         for first, text in self._chunks:
@@ -105,7 +105,7 @@ class _Quotes:
         """Whether a cell has shown that this file's quotes are its text."""
         self._bare_commas = False
 
-    def rows(self, first: int, lines: list[str], width: int) -> Rows:
+    def rows(self, first: int, lines: list[str], width: int) -> NumberedRows:
         quoted = [place for place, line in enumerate(lines) if '"' in line]
         parsed = {} if self._never else _join_cells(lines, quoted, width)
         cells = [line.rstrip().split("\t") if line else [] for line in lines]
@@ -124,7 +124,7 @@ class _Quotes:
                 row[place] = literal(text) or text
         for place in quoted:
             cells[place] = _trimmed(parsed.get(place, cells[place]))
-        return Rows(range(first, first + len(lines)), cells)
+        return NumberedRows(range(first, first + len(lines)), cells)
 
     def _was_quoted(self, cell: str) -> bool:
         """Whether a program that quotes would have written this cell."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from typelink.kb import aliases, naming, titles
+from typelink.kb import aliases, naming, title_keys
 from typelink.kb.container import Contents
-from typelink.kb.facts import Classes
+from typelink.kb.facts import ClassFacts
 from typelink.kb.identifiers import QID_PATTERN, class_vocabulary
 from typelink.kb.ragged import Ints, Ragged, distinct_rows
 from typelink.kb.taxonomy import DBPEDIA_LANDMARKS, VOCABULARIES, choose_vocabulary
@@ -13,7 +13,7 @@ from typelink.kb.workspace import Workspace
 
 def index(
     work: Workspace,
-    classes: Classes,
+    classes: ClassFacts,
     user_tables: list[tuple[str, range]],
     sources: dict[str, list[str]],
 ) -> Contents:
@@ -21,7 +21,7 @@ def index(
     class_ids = _store_classes(work, classes)
     naming.drop_empty_names(work)
     naming.find_class_labels(work, classes, class_ids)
-    titles.settle(work, user_tables)
+    title_keys.settle(work, user_tables)
     ids, kinds = _number_entities(work)
     (owners,) = work.columns(
         "SELECT id FROM types JOIN entities ON key = entity ORDER BY types.rowid"
@@ -61,7 +61,7 @@ def index(
     )
 
 
-def _store_classes(work: Workspace, classes: Classes) -> Ints:
+def _store_classes(work: Workspace, classes: ClassFacts) -> Ints:
     ids = work.store_trie("class_keys", classes.keys)
     children, parents = classes.edges.T
     taxonomy = _grouped(ids[children], ids[parents], len(ids))

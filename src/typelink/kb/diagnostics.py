@@ -7,14 +7,14 @@ import numpy as np
 
 from typelink.errors import InputError
 from typelink.io.files import StrPath, display_name
-from typelink.kb.facts import Classes
+from typelink.kb.facts import ClassFacts
 from typelink.kb.store import StoredKB
 from typelink.kb.taxonomy import LANDMARKS
 
 _SAMPLE = 1000
 
 
-def check(kb: StoredKB, classes: Classes, taxonomy: list[StrPath]) -> None:
+def check(kb: StoredKB, classes: ClassFacts, taxonomy: list[StrPath]) -> None:
     """Warn of what looks wrong, or fail if the `taxonomy` files were of no use."""
     in_taxonomy = np.zeros(len(classes.keys), bool)
     in_taxonomy[classes.edges] = True

@@ -11,13 +11,13 @@ from typelink.kb.readers.delimited import headings
 from typelink.kb.readers.delimited.cells import (
     AmbiguousNumber,
     Tagged,
-    Weights,
+    WeightColumn,
     may_be_list,
     split_identifiers,
     split_names,
 )
-from typelink.kb.readers.delimited.columns import NAMING, Columns
-from typelink.kb.readers.delimited.rows import Rows
+from typelink.kb.readers.delimited.layout import NAMING, Columns
+from typelink.kb.readers.delimited.rows import NumberedRows
 from typelink.kb.readers.skipping import Skipped
 from typelink.kb.readers.streams import Stream
 from typelink.kb.readers.triples import ALIAS_WEIGHT
@@ -56,11 +56,11 @@ class Reader:
         counted = columns.weight is not None and headings.matching(
             {0: columns.heading(columns.weight)}, headings.COUNTS
         )
-        self._weights = Weights(whole=bool(counted))
+        self._weights = WeightColumn(whole=bool(counted))
         self._split = lru_cache(1 << 16)(split_identifiers)
         self.blank = 0
 
-    def take(self, rows: Rows) -> None:
+    def take(self, rows: NumberedRows) -> None:
         if len(set(map(len, rows.cells))) == 1:
             groups = [rows]
         else:
@@ -68,14 +68,14 @@ class Reader:
             for place, row in enumerate(rows.cells):
                 places[len(row)].append(place)
             groups = [
-                Rows([rows.lines[p] for p in own], [rows.cells[p] for p in own])
+                NumberedRows([rows.lines[p] for p in own], [rows.cells[p] for p in own])
                 for own in places.values()
             ]
         for group in groups:
             if group.cells[0]:
                 self._take_alike(group)
 
-    def _take_alike(self, rows: Rows) -> None:
+    def _take_alike(self, rows: NumberedRows) -> None:
         """Take rows that have the same number of cells."""
         columns, width = self._columns, len(rows.cells[0])
         if self._commas:
@@ -103,7 +103,7 @@ class Reader:
         for place, described in columns.labels.items():
             self._take_labels(entity_keys(column(described)), column(place), place)
 
-    def _without_split_titles(self, rows: Rows) -> Rows:
+    def _without_split_titles(self, rows: NumberedRows) -> NumberedRows:
         """Leave out rows such as `Lincoln, England,City`, whose title lacks its quotes."""
         whole = [
             not any(cell.startswith("_") for cell in row[1:])
@@ -189,7 +189,8 @@ class Reader:
             else:
                 self._facts.add_names(column, keys, own)
         if self._role == "names" and not all(map(str.strip, first)):
-            self.blank += sum(not "".join(row).strip() for row in zip(*names.values(), strict=True))
+            rows = compress(zip(*names.values(), strict=True), subjects)
+            self.blank += sum(not "".join(row).strip() for row in rows)
 
     def _take_labels(self, keys: Column, column: Column, place: int) -> None:
         heading = self._columns.heading(place)
@@ -233,5 +234,5 @@ def _are_counts(cells: Column) -> bool:
     return digits.isascii() and digits.isdigit() and all(cells) and max(map(len, cells)) < 20
 
 
-def _keep(rows: Rows, kept: list[bool]) -> Rows:
-    return Rows(list(compress(rows.lines, kept)), list(compress(rows.cells, kept)))
+def _keep(rows: NumberedRows, kept: list[bool]) -> NumberedRows:
+    return NumberedRows(list(compress(rows.lines, kept)), list(compress(rows.cells, kept)))
