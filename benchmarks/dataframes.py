@@ -5,7 +5,6 @@
 
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import typelink
-from benchmarks.common import knowledge_base, markdown
+from benchmarks.common import fastest, knowledge_base, markdown
 from benchmarks.revise import documents
 from typelink.io import arrow
 
@@ -32,17 +31,6 @@ def with_objects(record: dict) -> dict:
         for each in record["mentions"]
     ]
     return record | {"mentions": mentions}
-
-
-def cpu_seconds(runs: list, repeats: int = 3) -> list[float]:
-    """The least processor time of each, taken in turns."""
-    times = [[] for _ in runs]
-    for _ in range(repeats):
-        for own, run in zip(times, runs, strict=True):
-            started = time.process_time()
-            run()
-            own.append(time.process_time() - started)
-    return list(map(min, times))
 
 
 def main() -> None:
@@ -76,10 +64,10 @@ def main() -> None:
     ]
     rows = []
     for group in groups:
-        seconds = cpu_seconds(list(group.values()))
+        seconds = fastest(*group.values(), repeats=3)
         for name, each in zip(group, seconds, strict=True):
             rows.append([name, f"{each:.2f} s", f"{each / seconds[0]:.2f}"])
-    print(markdown([f"{size:,} mentions", "CPU time", "Ratio to the dicts"], rows))
+    print(markdown([f"{size:,} mentions", "Time", "Ratio to the dicts"], rows))
 
 
 if __name__ == "__main__":

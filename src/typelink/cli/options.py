@@ -49,7 +49,7 @@ def add_reviser_flags(parser: argparse.ArgumentParser) -> None:
                 type=str.lower,
                 choices=SCALES,
                 metavar="KIND",
-                help=f"what the {tool}'s scores are: %(choices)s (default: as the model was fitted)",
+                help=f"what the {tool}'s scores are: %(choices)s (default: the model's)",
             )
             for side, tool in (("link", "linker"), ("type", "tagger"))
         ),

@@ -93,7 +93,7 @@ class Task(ABC, Generic[Part]):
     def process(self, parts: list[Part]) -> list[Result]:
         """Return one result for each part. Any exception ends the job."""
 
-    def prepare(self) -> None:  # noqa: B027
+    def prepare(self) -> None:
         """Load, just before workers start, what each would otherwise load for itself."""
 
     def collect(self, collected: Any) -> None:
