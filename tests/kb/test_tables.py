@@ -110,6 +110,8 @@ def test_a_cell_of_several_lines_can_lie_across_two_chunks(build):
         ('"Heroes\tAlbum\nOslo\tCity\n12"\tSingle\n', '"Heroes Oslo 12"'),
         ('"entity"\t"class"\n"1"\t"A"\t"City"\n"2"\t"B"\t"City"\n', "A B"),
         ("Unnamed: 0,name,type\n0,A,City\n1,B,City\n", "A B"),
+        ("Nr;Firma;Klasse\n1;A;City\n2;B;City\n", "A B"),
+        ("entity,class\nNA,City\nB,NA\nC,nan\n", "NA"),
         ("id,entity,type\n1,A,City\n2,B,City\n", "A B"),
         ("id,name,type\n17,A,City\n4,B,City\n", "17 4"),
         ("Company,Country,Type\nA,Norway,Bank\nB,Peru,Bank\n", "A B"),

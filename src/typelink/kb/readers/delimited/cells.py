@@ -19,6 +19,9 @@ is_number = re.compile(
 ).fullmatch
 may_be_list = re.compile(r"[ ,;|\[{]").search
 
+MISSING = frozenset({"NA", "<NA>", "#N/A", "NaN", "nan", "NULL", "\\N"})
+"""How R, pandas, spreadsheets and databases write that an entity has no class."""
+
 _LITERAL = re.compile(r'"(.*)"(?:@([A-Za-z]+)[A-Za-z0-9-]*|(\^\^\S+))?', re.DOTALL).fullmatch
 _BETWEEN_IDENTIFIERS = re.compile(
     rf"\s*[\s,;|]\s*(?=<?https?://|(?:{QID_PATTERN}|[A-Za-z]+:\w+)(?:[\s,;|]|$))"

@@ -131,6 +131,7 @@ def _is_header(row: list[str], body: list[list[str]], role: str) -> bool:
     ]
     return (
         bool(_label_columns(words))
+        or (len(row) > 2 and _counts_up(body, 0))
         or (bool(known) and (plain or len(row) > 2))
         or (any(contrasts) and plain)
         or (sum(contrasts) == len(row) and len(body) > 1)

@@ -9,6 +9,7 @@ from typelink.kb.facts import Facts, Rank
 from typelink.kb.identifiers import entity_key, entity_keys
 from typelink.kb.readers.delimited import headings
 from typelink.kb.readers.delimited.cells import (
+    MISSING,
     AmbiguousNumber,
     Tagged,
     WeightColumn,
@@ -124,6 +125,8 @@ class Reader:
     ) -> None:
         role, facts = self._role, self._facts
         columns = [list(map(str.strip, column)) for column in columns]
+        if role in ("types", "taxonomy") and not MISSING.isdisjoint(chain(*columns)):
+            columns = [["" if cell in MISSING else cell for cell in column] for column in columns]
         values: list[Sequence[str]] = list(zip(*columns, strict=True))
         if role in ("types", "taxonomy") and may_be_list("".join(chain(*columns))):
             values = [
