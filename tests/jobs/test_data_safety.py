@@ -83,7 +83,7 @@ def test_no_command_writes_over_any_of_its_inputs(cli, here, command):
 
 @pytest.mark.parametrize("command", FROM_STANDARD_INPUT)
 def test_an_empty_input_replaces_no_file(cli, here, command, monkeypatch):
-    Path("keep").write_text(old := "An earlier result.\n" * 50_000)
+    Path("keep").write_text(old := "old")
     with Path(os.devnull).open() as nothing:
         monkeypatch.setattr(sys, "stdin", nothing)
         cli(*command.split(), "-o", "keep", status=1)

@@ -1,5 +1,6 @@
 """Reading and writing files: compression, standard streams, and all-or-nothing output."""
 
+import filecmp
 import io
 import os
 import re
@@ -129,8 +130,8 @@ def read_text(path: StrPath, limit: int = -1) -> str:
 def replacing(path: StrPath, empty: Callable[[], bool] = bool) -> Iterator[Path]:
     """Yield a hidden sibling of `path`, which takes its place only if the block succeeds.
 
-    `empty` is asked at the end whether the result has nothing in it. If so, it may not replace a
-    larger file: that is what a failed step earlier in a pipeline looks like.
+    `empty` is asked at the end whether the result has nothing in it. If so, it may not replace
+    other content: that is what a failed step earlier in a pipeline looks like.
     """
     target = Path(path).absolute()
     if target.is_symlink():
@@ -149,7 +150,7 @@ def replacing(path: StrPath, empty: Callable[[], bool] = bool) -> Iterator[Path]
             shutil.copymode(target, partial)
         yield partial
         if target.exists():
-            if empty() and target.stat().st_size > partial.stat().st_size:
+            if empty() and target.stat().st_size and not filecmp.cmp(target, partial, False):
                 raise EmptyResultError(
                     f"no record gave a result, so {path} is left as it was; check the input, or "
                     "delete that file first"
