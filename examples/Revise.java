@@ -19,7 +19,8 @@ public class Revise {
         String record = String.format(Locale.ROOT, """
             {"text": "%s", "mentions": [{"start": %d, "end": %d, "text": "Lincoln",
               "types": {"ORG": 0.9, "PER": 0.1},
-              "links": {"Abraham_Lincoln": 0.5, "Lincoln_Motor_Company": 0.3}}]}
+              "links": {"Abraham_Lincoln": 0.5, "Lincoln_Motor_Company": 0.3,
+                        "Lincoln,_England": 0.2}}]}
             """, text, start, start + "Lincoln".length());
 
         // Java counts an emoji as two characters, so ask for its kind of offsets.

@@ -11,7 +11,7 @@ const mention = {
   start,
   end: start + "Lincoln".length,
   types: { ORG: 0.9, PER: 0.1 },
-  links: { Abraham_Lincoln: 0.5, Lincoln_Motor_Company: 0.3 },
+  links: { Abraham_Lincoln: 0.5, Lincoln_Motor_Company: 0.3, "Lincoln,_England": 0.2 },
 };
 
 // JavaScript counts an emoji as two characters, so ask for its kind of offsets.

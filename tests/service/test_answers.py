@@ -132,7 +132,7 @@ def test_annotate_answers_as_the_command(service, cli, kb, tmp_path, monkeypatch
     monkeypatch.syspath_prepend(HERE)
     (path := tmp_path / "in.jsonl").write_text(line := json.dumps({"text": TEXT}))
     expected = cli("annotate", path, "--kb", kb, TAGGER).out
-    assert '"link":"Lincoln_Motor_Company"' in expected
+    assert expected.count('"link_status"') == 4
     assert service.post("/annotate", content=line).text == expected
     form = {"content-type": "application/x-www-form-urlencoded"}  # curl's default
     assert "text/plain" in service.post("/annotate", content=TEXT, headers=form).json()["error"]
@@ -151,7 +151,7 @@ def test_utf16_offsets_on_request(service):
     ]
     given = {"text": TEXT, "mentions": [{"start": 3, "end": 10}]}
     [mention] = service.post("/annotate?offsets=utf-16", json=given).json()["mentions"]
-    assert (mention["start"], mention["text"], mention["type"]) == (3, "Lincoln", "ORG")
+    assert (mention["start"], mention["text"], mention["types"]["ORG"]) == (3, "Lincoln", 0.9)
 
 
 def test_the_schema_describes_every_field_in_and_out(service, cli, kb):

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from pynif import NIFCollection
 
 from tests.conftest import EXAMPLES
-from tests.service.conftest import TEXT
+from tests.service.conftest import TAGGER, TEXT
 from typelink.formats.exports.nif import to_turtle
 from typelink.formats.tools.spotlight import from_reply
 
@@ -24,26 +24,33 @@ REQUEST = "http://www.aksw.org/gerbil/NifWebService/request_7"
 SPOTS = f'<annotation text="{TEXT}"><surfaceForm name="Michigan" offset="23"/></annotation>'
 
 
-def test_pyspotlight_annotate(service):
-    found = spotlight.annotate(f"{service.url}/rest/annotate", TEXT, support=20)
+@pytest.fixture(scope="module")
+def jpark(serving, kb):
+    """A service whose choices do not depend on trained weights."""
+    with serving("--kb", kb, TAGGER, "--method=jpark") as running:
+        yield running
+
+
+def test_pyspotlight_annotate(jpark):
+    found = spotlight.annotate(f"{jpark.url}/rest/annotate", TEXT, support=20)
     assert [(each["surfaceForm"], each["offset"], each["URI"]) for each in found] == [
         ("Lincoln", 3, DBR + "Lincoln_Motor_Company"),
         ("Michigan", 23, DBR + "Michigan"),
     ]
     assert {"DBpedia:Company", "DBpedia:Organisation"} <= set(found[0]["types"].split(","))
-    mention = service.post("/annotate?explain=true", json={"text": TEXT}).json()["mentions"][0]
+    mention = jpark.post("/annotate?explain=true", json={"text": TEXT}).json()["mentions"][0]
     total = sum(pair["score"] for pair in mention["pairs"] if pair["link"] == mention["link"])
     assert found[0]["similarityScore"] == pytest.approx(total)
 
 
-def test_pyspotlight_candidates(service):
-    lincoln, _ = spotlight.candidates(f"{service.url}/rest/candidates", TEXT)
+def test_pyspotlight_candidates(jpark):
+    lincoln, _ = spotlight.candidates(f"{jpark.url}/rest/candidates", TEXT)
     names = [each["uri"] for each in lincoln["resource"]]
     assert names[0] == "Lincoln_Motor_Company"
     assert sorted(names[1:]) == ["Abraham_Lincoln", "Lincoln,_England"]
     scores = [each["finalScore"] for each in lincoln["resource"]]
     assert scores == sorted(scores, reverse=True)
-    [lone] = spotlight.candidates(f"{service.url}/rest/candidates", "Michigan", confidence=0.5)
+    [lone] = spotlight.candidates(f"{jpark.url}/rest/candidates", "Michigan", confidence=0.5)
     assert lone["resource"]["uri"] == "Michigan"
 
 
@@ -58,17 +65,17 @@ def test_pyspotlight_candidates(service):
         ({"text": f'<annotation text="{TEXT}"/>', "spotter": "SpotXmlParser"}, None),
     ],
 )
-def test_spotlight_fields(service, fields, names):
+def test_spotlight_fields(jpark, fields, names):
     fields = {"text": TEXT, "confidence": "0"} | fields
-    reply = service.get("/rest/annotate", params=fields).json()
-    assert reply == service.post("/rest/annotate", data=fields).json()
+    reply = jpark.get("/rest/annotate", params=fields).json()
+    assert reply == jpark.post("/rest/annotate", data=fields).json()
     assert reply["@text"] == TEXT
     found = [each["@surfaceForm"] for each in reply["Resources"]] if "Resources" in reply else None
     assert found == names
 
 
-def test_spotlight_replies_can_be_read_back(service):
-    reply = service.post("/rest/disambiguate", data={"text": SPOTS}).json()
+def test_spotlight_replies_can_be_read_back(jpark):
+    reply = jpark.post("/rest/disambiguate", data={"text": SPOTS}).json()
     [mention] = from_reply(reply)["mentions"]
     assert (mention["start"], mention["end"], mention["text"]) == (22, 30, "Michigan")
 
@@ -77,13 +84,13 @@ def test_spotlight_replies_can_be_read_back(service):
     ("path", "steps", "attribute"),
     [("annotate", "Resources/Resource", "URI"), ("candidates", "surfaceForm/resource", "uri")],
 )
-def test_spotlight_xml(service, path, steps, attribute):
+def test_spotlight_xml(jpark, path, steps, attribute):
     fields = {"text": 'Michigan <"&\x01\n'}
-    reply = service.post(f"/rest/{path}", data=fields, headers={"accept": "text/xml"})
+    reply = jpark.post(f"/rest/{path}", data=fields, headers={"accept": "text/xml"})
     root = ElementTree.fromstring(reply.content)
     assert root.get("text") == 'Michigan <"& \n'
     assert [each.get(attribute).removeprefix(DBR) for each in root.findall(steps)] == ["Michigan"]
-    assert service.post(f"/rest/{path}", headers={"accept": "image/png"}).status_code == 406
+    assert jpark.post(f"/rest/{path}", headers={"accept": "image/png"}).status_code == 406
 
 
 @pytest.mark.parametrize(
@@ -95,25 +102,25 @@ def test_spotlight_xml(service, path, steps, attribute):
         ({"text": SPOTS.replace("23", "22"), "spotter": "SpotXmlParser"}, "'Michigan' is placed"),
     ],
 )
-def test_spotlight_errors_are_plain_text(service, fields, words):
-    reply = service.post("/rest/candidates", data=fields)
+def test_spotlight_errors_are_plain_text(jpark, fields, words):
+    reply = jpark.post("/rest/candidates", data=fields)
     assert (reply.status_code, reply.headers["content-type"][:10]) == (400, "text/plain")
     assert words in reply.text
 
 
-def test_a_url_is_never_fetched(service):
+def test_a_url_is_never_fetched(jpark):
     with socket.create_server(("127.0.0.1", 0)) as page:
         url = f"http://127.0.0.1:{page.getsockname()[1]}/"
         for path in ("/rest/annotate", "/rest/candidates"):
-            reply = service.get(path, params={"url": url})
+            reply = jpark.get(path, params={"url": url})
             assert (reply.status_code, "never fetches" in reply.text) == (400, True)
-            assert service.post(path, data={"url": url, "text": TEXT}).status_code == 200
+            assert jpark.post(path, data={"url": url, "text": TEXT}).status_code == 200
         page.setblocking(False)
         with pytest.raises(BlockingIOError):
             page.accept()
 
 
-def gerbil(service, spans, query=""):
+def gerbil(jpark, spans, query=""):
     """The phrases in the reply to a request as GERBIL makes it."""
     request = NIFCollection(uri=REQUEST)
     context = request.add_context(uri=f"{REQUEST}#char=0,{len(TEXT)}", mention=TEXT)
@@ -121,15 +128,15 @@ def gerbil(service, spans, query=""):
         context.add_phrase(beginIndex=start, endIndex=end, uri=f"{REQUEST}#char={start},{end}")
     turtle = "application/x-turtle"
     headers = {"content-type": f"{turtle};charset=UTF-8", "accept": turtle}
-    reply = service.post(f"/nif{query}", content=request.dumps(format="turtle"), headers=headers)
+    reply = jpark.post(f"/nif{query}", content=request.dumps(format="turtle"), headers=headers)
     assert reply.headers["content-type"].startswith(turtle), reply.text
     [answer] = NIFCollection.loads(reply.text, format="turtle").contexts
     assert (str(answer.uri), answer.mention) == (str(context.uri), TEXT)
     return sorted(answer.phrases, key=lambda phrase: phrase.beginIndex)
 
 
-def test_nif_for_text_alone(service):
-    lincoln, michigan, zork = gerbil(service, [])  # and not the date
+def test_nif_for_text_alone(jpark):
+    lincoln, michigan, zork = gerbil(jpark, [])  # and not the date
     assert (lincoln.beginIndex, lincoln.endIndex) == (2, 9)
     assert lincoln.taIdentRef == DBR + "Lincoln_Motor_Company"
     assert DBO + "Organisation" in lincoln.taClassRef
@@ -137,24 +144,24 @@ def test_nif_for_text_alone(service):
     assert not zork.taIdentRef.startswith(DBR)
 
 
-def test_nif_keeps_given_spans(service):
-    [lincoln] = gerbil(service, [(2, 9)])
+def test_nif_keeps_given_spans(jpark):
+    [lincoln] = gerbil(jpark, [(2, 9)])
     assert lincoln.taIdentRef == DBR + "Lincoln_Motor_Company"  # so the tagger's type was used
     assert DBO + "Organisation" in lincoln.taClassRef
-    assert gerbil(service, [], "?spans=given") == []
+    assert gerbil(jpark, [], "?spans=given") == []
 
 
 @given(
     place=st.integers(0, 1000), cut=st.integers(0, 9), noise=st.text('<>"#&-\\ 09a🚗', max_size=3)
 )
-def test_damaged_turtle_and_spots_are_no_server_error(service, place, cut, noise):
+def test_damaged_turtle_and_spots_are_no_server_error(jpark, place, cut, noise):
     def damaged(text):
         start = place % len(text)
         return text[:start] + noise + text[start + cut :]
 
     turtle = to_turtle([{"id": REQUEST, "text": TEXT, "mentions": [{"start": 2, "end": 9}]}])
-    assert service.post("/nif", content=damaged(turtle.decode())).status_code in (200, 400)
-    assert service.post("/rest/disambiguate", data={"text": damaged(SPOTS)}).status_code in (
+    assert jpark.post("/nif", content=damaged(turtle.decode())).status_code in (200, 400)
+    assert jpark.post("/rest/disambiguate", data={"text": damaged(SPOTS)}).status_code in (
         200,
         400,
     )
@@ -162,13 +169,13 @@ def test_damaged_turtle_and_spots_are_no_server_error(service, place, cut, noise
 
 @pytest.mark.heavy
 @pytest.mark.parametrize("process", ["annotate", "candidates"])
-def test_spacy_dbpedia_spotlight(service, process):
+def test_spacy_dbpedia_spotlight(jpark, process):
     import spacy
 
     nlp = spacy.blank("en")
-    config = {"dbpedia_rest_endpoint": f"{service.url}/rest", "process": process}
+    config = {"dbpedia_rest_endpoint": f"{jpark.url}/rest", "process": process}
     nlp.add_pipe("dbpedia_spotlight", config=config)
-    for doc in nlp.pipe(["Lincoln is based in Michigan."] * 128):  # which it sends all at once
+    for doc in nlp.pipe(["Lincoln is based in Michigan."] * 500):  # which it sends all at once
         assert [(each.text, each.kb_id_) for each in doc.ents] == [
             ("Lincoln", DBR + "Lincoln_Motor_Company"),
             ("Michigan", DBR + "Michigan"),
@@ -182,7 +189,7 @@ def test_java_and_node(serving, kb):
         return subprocess.check_output(command, env=os.environ | token, encoding="utf-8")
 
     token = {"TYPELINK_SERVE_TOKEN": "sesame"}
-    with serving("--kb", kb, **token) as service:
+    with serving("--kb", kb, "--method=jpark", **token) as service:
         assert run("node", "revise.mjs") == "Lincoln ORG Lincoln_Motor_Company\n"
         record = json.loads(run("java", "Revise.java"))
     [mention] = record["mentions"]

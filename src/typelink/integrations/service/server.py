@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 
 _BACKLOG = 2048
 _IDLE_SECONDS = 120  # longer than clients and proxies keep a connection, so that they close first
+_OPEN_FILES = 10_000
 _RESTART_SECONDS = 0.5
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -79,6 +80,7 @@ def run(
     start_method: str = START_METHOD,
 ) -> None:
     """Serve an application, which each worker makes for itself. A lone worker is this process."""
+    _allow_open_files()
     listener.listen(_BACKLOG)
     host, port = listener.getsockname()[:2]
     address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
@@ -92,6 +94,17 @@ def run(
             work()
         else:
             _supervise(work, listener, workers, multiprocessing.get_context(start_method))
+
+
+def _allow_open_files() -> None:
+    """Each connection is an open file, and systems start with room for 256 or 1,024."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 < soft < _OPEN_FILES:
+            wanted = min(hard, _OPEN_FILES) if hard > 0 else _OPEN_FILES
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _supervise(work: Callable[[], None], listener: socket.socket, count: int, context: Any) -> None:

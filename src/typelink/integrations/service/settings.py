@@ -17,5 +17,5 @@ class Settings:
     token: str | None = field(default=None, repr=False)
     origins: tuple[str, ...] = ()
     max_request_bytes: int = 32 << 20
-    max_waiting: int = 256
+    max_waiting: int = 1024  # spaCy's Spotlight client sends 1,000 requests at once
     client_timeout: float = 60.0
