@@ -30,8 +30,9 @@ class Pipeline:
 
         # A reviser works on one batch at a time, so large requests have revisers of their own.
         shared: dict[str, Any] = revision | {"kb": first.kb, "model": first.model}
+        shared.pop("explain", None)
         self._revisers = {
-            (explain, large): Reviser(**shared | {"explain": explain})
+            (explain, large): Reviser(**shared, explain=explain)
             for explain in (False, True)
             for large in (False, True)
         }
