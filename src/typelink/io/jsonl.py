@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 MAX_LINE_BYTES = 512 << 20
 CHUNK_BYTES = 1 << 19
 
-_BULK_BYTES = 1 << 14
-_REFILL_SECONDS = 0.005
+_BULK_BYTES = 1 << 16
+_REFILL_SECONDS = 0.002
 """How long a pipe that has just given a bulk of bytes may take to fill again."""
 
 _encoder = msgspec.json.Encoder()
