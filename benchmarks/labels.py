@@ -100,7 +100,7 @@ def namesakes(kb, pairs=300):
     above = {name: kb.close([name]) for name in sorted(kb.class_names())}
     titles = {
         "alike": ("Quarlowe_(Zenda)", "Quarlowe_(Oz)"),
-        "the rival's is the mention": ("Quarlowe", "Zane_Quarlowe"),
+        "the rival's is the mention": ("Quarlowe", "Quarlowe_(Oz)"),
     }
     reviser = Reviser(kb)
     for root in ("Person", "Place", "Work", "Organisation"):

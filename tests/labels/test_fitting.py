@@ -76,7 +76,8 @@ def test_the_records_own_classes_need_no_knowledge_base(cli, tmp_path):
     assert sorted(model.counts.nil["type"]) == ["MAL", "TITLE"]
     links = {"Zap_(a)": 0.5, "Zap_(b)": 0.45}
     new = mention("TITLE", links, "Zap", classes={"Zap_(a)": ["K1"], "Zap_(b)": ["K2"]})
-    assert revise({"mentions": [new]}, model=model)["mentions"][0]["link"] == "Zap_(b)"
+    (revised,) = revise({"mentions": [new]}, model=model, method="jpark")["mentions"]
+    assert revised["link"] == "Zap_(b)"
     with pytest.raises(InputError, match="give --kb"):
         fit(candidates=reports(("a", "b", "c")))
 
@@ -97,3 +98,14 @@ def test_model_show_names_the_classes(cli, tmp_path):
     fit(kb, candidates=reports(("malware", "tool", "DATE"))).save(tmp_path / "model.json")
     assert "1.000  Malware (K1)" in cli("model", "show", tmp_path / "model.json").out
     assert "country (Q6256)" in cli("model", "show", "wikidata", "--top=100").out
+
+
+def test_the_command_stores_a_declared_scale(cli, tmp_path):
+    kb = catalogue(tmp_path, ("Malware", "Tool"))
+    jsonl.write(reports(("malware", "tool", "DATE")), tools := tmp_path / "tools.jsonl")
+    model = tmp_path / "model.json"
+    cli("fit", "--candidates", tools, "--kb", kb.path, "--link-scores=similarity", "-o", model)
+    shown = cli("model", "show", model).out
+    assert "Link scores: similarity" in shown
+    assert "tools.jsonl (candidates, 180 mentions)" in shown
+    assert len(cli("model", "show", "--top=0").out.splitlines()) < 20

@@ -12,6 +12,7 @@ NAMESAKES = [
     ("governor", "OfficeHolder", "Painter"),
     ("footballer", "SoccerPlayer", "Swimmer"),
     ("Pop Singers", "MusicalArtist", "Actor"),
+    ("swimmer", "Swimmer", "Person"),
     ("river", "River", "Lake"),
     ("city", "City", "AdministrativeRegion"),
     ("country", "Country", "AdministrativeRegion"),
@@ -33,10 +34,12 @@ def rivals(right, wrong):
     return {entity(wrong): 0.5, entity(right): 0.45}
 
 
-@pytest.mark.parametrize("method", ["contextual", "jpark"])
+@pytest.mark.parametrize(
+    ("method", "score"), [("contextual", 1), ("contextual", 0.5), ("jpark", 1)]
+)
 @pytest.mark.parametrize(("label", "right", "wrong"), NAMESAKES)
-def test_a_fine_label_picks_its_namesake(kb, method, label, right, wrong):
-    revised = one(mention(label, rivals(right, wrong)), kb=kb, method=method)
+def test_a_fine_label_picks_its_namesake(kb, method, score, label, right, wrong):
+    revised = one(mention({label: score}, rivals(right, wrong)), kb=kb, method=method)
     assert (revised["type"], revised["link"]) == (label, entity(right))
     assert revised["changed"] == ["link"]
 
@@ -50,6 +53,7 @@ def test_a_fine_label_picks_its_namesake(kb, method, label, right, wrong):
         ("town", ["Q999999", "small town"], ["Q999998", "river"]),
         ("Valves", ["valve"], ["pump"]),
         ("human", ["Q5"], ["Q515"]),
+        ("PER", ["Q5"], ["Q515"]),
     ],
 )
 def test_so_it_does_with_the_records_own_classes(label, right, wrong):
@@ -92,6 +96,7 @@ def test_the_entity_chooses_among_the_labels_of_one_type(kb):
     for stays in (
         mention(types, entity("TennisPlayer"), locked=["type"]),
         mention(types, entity("Person")),
+        mention({"senator": 0.9, "tennis player": 0.1}, entity("TennisPlayer")),
         mention({"person": 0.5, "tennis player": 0.45}, entity("TennisPlayer")),
         mention({"CITY": 0.5, "COUNTRY": 0.45}, entity("Country")),
     ):
@@ -107,7 +112,7 @@ def test_the_entity_chooses_among_the_labels_of_one_type(kb):
         ("person", [], "organization"),
         ("per", ["loc"], "org"),
         ("senator", ["football club", "football club", "firm"], "firm"),
-        ("senator", ["football club"], "senator"),
+        ("senator", ["football club", "think tank"], "senator"),
         ("B-PER", ["I-LOC"], "ORG"),
     ],
 )
@@ -172,7 +177,7 @@ def test_the_summary_says_what_matched(kb):
     assert str(reviser.summary).splitlines()[-5:] == [
         "Labels matched these classes and types (correct them with --labels FILE):",
         "  movie: Film (MISC)",
-        "  human: PER",
+        "  human: Person (PER)",
         "  statesman: OfficeHolder; Politician (PER)",
         "Labels that matched nothing, and were no evidence: entity.",
     ]

@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 
 UNASSIGNED = 0.25
 """How far the score that a tagger leaves unassigned counts as doubt in its labels."""
-COMMON = 0.8
-"""How much of the evidence that a mention's known links share is taken to hold for the others."""
+COMMON, COMMON_ALONE = 0.85, 0.3
+"""How much of the evidence that a mention's known links share is taken away: most of it, but less
+of their support where no link of unknown classes competes with them."""
 NO_COUNTERPART = 20.0
 """Each mention of a type that was only ever NIL counts 1 against its links, up to this many."""
 
@@ -71,12 +72,13 @@ class LabelEvidence:
         """Links by types: the logarithm of the mean likelihood ratio of that type's labels,
         weighted by their scores. A label with no type counts under every type."""
         fit = np.zeros((len(c.link_p), c.type_p.shape[1]))
-        if not self.labels.plain:
-            self._add_fine(c, fit)
+        known = np.zeros(len(fit), bool) if self.labels.plain else self._add_fine(c, fit)
         if self._inline and self.labels.typed and not self.labels.exact:
             self._add_coarse(c, fit)
         if not self.labels.plain or self._inline:
-            _centre(c, fit)
+            _centre(c, fit, known | fit.any(axis=1))
+        if self.labels.fine_types:
+            _hold_to_best(c, fit, self.labels.fine_types)
         for kind, seen in self.labels.unlinked.items():
             # Under every type, or a sure link would draw the mention to one that has entities.
             absent = ((c.best_type == kind) & ~c.link_locked).repeat(np.diff(c.link_start))
@@ -112,7 +114,8 @@ class LabelEvidence:
         weight, key = self.weigh(c, mention, link, label) if label else Fit(0.0)
         return Verdict(label, self.labels.classes.name(key), weight) if label and key else None
 
-    def _add_fine(self, c: "Candidates", fit: Floats) -> None:
+    def _add_fine(self, c: "Candidates", fit: Floats) -> Flags:
+        """Returns whether each link of a mention with fine labels has classes."""
         o, count = self.offered, len(self.offered.counts)
         matches: dict[Match | None, int] = {None: 0}
         numbers = {
@@ -126,7 +129,7 @@ class LabelEvidence:
         )
         score = np.where(counted, np.maximum(o.score, 1e-9), 0.0)
         if not len(fine := np.flatnonzero(counted & (match > 0))):
-            return
+            return np.zeros(len(fit), bool)
         # One pair for each fine label and each link of its mention.
         sizes = np.diff(c.link_start)[owner[fine]]
         label = fine.repeat(sizes)
@@ -160,6 +163,7 @@ class LabelEvidence:
         mass *= 1 + (doubt / np.maximum(np.bincount(owner, score, count), 1e-9))[:, None]
         gains = _by_type(link, column[label], gain, len(fit), width)
         fit += np.log1p(gains / np.maximum(mass, 1e-12)[link_owner])
+        return np.bincount(link, known, len(fit)) > 0
 
     def _class_sets(
         self, c: "Candidates", links: Ints, owner: Ints
@@ -181,7 +185,7 @@ class LabelEvidence:
         """Compare the types' own names with a record's classes, where the model knows none."""
         for k, m in self._unread(c):
             for t, match in enumerate(self.labels.type_matches if c.best_type[m] >= 0 else ()):
-                if match and not fit[k, t]:
+                if match and c.type_p[m, t] >= 0 and not fit[k, t]:
                     fit[k, t] = match.weigh(self.classes(c, m, k)).weight
 
     def _unread(self, c: "Candidates") -> list[tuple[int, int]]:
@@ -195,18 +199,31 @@ class LabelEvidence:
         ]
 
 
-def _centre(c: "Candidates", fit: Floats) -> None:
+def _centre(c: "Candidates", fit: Floats, known: Flags) -> None:
     """Take away most of what a mention's known links have in common.
 
     A link with no known classes is likely to be of the same kind as its rivals, so a label must
     choose among the known ones, and hardly between them and it.
     """
-    links, types = fit.nonzero()
-    owner = c.link_start.searchsorted(links, side="right") - 1
-    _, group = np.unique(owner * fit.shape[1] + types, return_inverse=True)
-    weight = np.maximum(c.link_p[links], 1e-3)
-    mean = np.bincount(group, weight * np.exp(fit[links, types])) / np.bincount(group, weight)
-    fit[links, types] -= COMMON * np.log(mean)[group]
+    sizes = np.diff(c.link_start)
+    if not (columns := np.flatnonzero(fit.any(axis=0))).size:
+        return
+    starts, sizes = c.link_start[:-1][sizes > 0], sizes[sizes > 0]
+    weight = np.maximum(c.link_p, 1e-3)
+    mass = np.add.reduceat(weight * known, starts)[:, None]
+    gain = np.add.reduceat((weight * known)[:, None] * np.expm1(fit[:, columns]), starts)
+    mean = np.log1p(gain / np.maximum(mass, 1e-12))
+    contested = np.minimum(4 * (1 - mass / np.add.reduceat(weight, starts)[:, None]), 1)
+    share = np.where(mean < 0, COMMON, COMMON_ALONE + (COMMON - COMMON_ALONE) * contested)
+    fit[:, columns] -= (share * mean).repeat(sizes, axis=0) * known[:, None]
+
+
+def _hold_to_best(c: "Candidates", fit: Floats, types: set[int]) -> None:
+    """Let no other type fit a link better than the tagger's best, where that is one of these.
+    The model's counts already weigh its own types against each other."""
+    best = c.best_type.repeat(np.diff(c.link_start))
+    links = np.flatnonzero(np.isin(best, list(types)))
+    fit[links] = np.minimum(fit[links], fit[links, best[links], None])
 
 
 def _by_type(row: Ints, column: Ints, values: Floats, rows: int, width: int) -> Floats:

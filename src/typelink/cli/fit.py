@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from typelink.cli.contact import add_contact_flag
+from typelink.model.settings import SCALES
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,6 +24,14 @@ def configure(parser: ArgumentParser) -> None:
         help="keep the classes that N mentions carry (default: 1.1%% of the linked mentions, "
         "from 5 to 200; tuned when both --gold and --candidates are given)",
     )
+    for tool in ("link", "type"):
+        parser.add_argument(
+            f"--{tool}-scores",
+            choices=SCALES,
+            metavar="KIND",
+            help=f"what the {tool} scores are: {', '.join(SCALES)} (default: learned with --gold, "
+            "else taken as they are)",
+        )
     parser.add_argument("-o", "--output", metavar="MODEL", help="default: standard output")
 
 
@@ -34,5 +43,7 @@ def run(options: Namespace) -> None:
         gold=options.gold,
         candidates=options.candidates,
         min_class_count=options.min_class_count,
+        link_scores=options.link_scores,
+        type_scores=options.type_scores,
     )
     model.save(options.output)

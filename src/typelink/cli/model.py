@@ -10,6 +10,8 @@ from typelink.labels.classes import Classes
 from typelink.model.counts import Tables
 from typelink.model.file import PACKAGED, Model, packaged
 
+SHOWN_SOURCES = 5
+
 
 def configure(parser: ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
@@ -35,8 +37,18 @@ def run(options: Namespace) -> None:
         f"{len(tables.classes)} classes ({model.vocabulary}), each carried by "
         f"{model.counts.min_class_count} mentions or more. Fitted on:"
     )
-    for source in model.fitted_on:
-        _print(f"  {source.name} ({source.role}, {source.mentions:,} mentions)")
+    for role in dict.fromkeys(source.role for source in model.fitted_on):
+        sources = [source for source in model.fitted_on if source.role == role]
+        files = ", ".join(source.name for source in sources[:SHOWN_SOURCES])
+        files += f" and {len(sources) - SHOWN_SOURCES} more" * (len(sources) > SHOWN_SOURCES)
+        mentions = sum(source.mentions for source in sources)
+        _print(f"  {files} ({role}{f', {mentions:,} mentions' if mentions else ''})")
+    for tool, scale in (("Type", model.type_scale), ("Link", model.link_scale)):
+        if scale.kind:
+            _print(
+                f"{tool} scores: {scale.kind}, with a sharpness of {scale.sharpness:.3g} and a "
+                f"rank decay of {scale.rank_decay:.3g}"
+            )
     if model.held_out:
         gains = ", ".join(f"{method} {gain:+.3f}" for method, gain in model.held_out.items())
         _print(f"Held-out gain: {gains}")

@@ -9,17 +9,17 @@ from typelink.labels.classes import Classes, named
 from typelink.labels.lexicon import Reading, Senses, is_kind, lexicon
 
 # Log likelihood ratios of a label, by what is known of the entity.
-AGREES = 2.5
+AGREES = 3.0
 """It has the class."""
-BROADER = 1.75
+BROADER = 2.25
 """It is known only by a near ancestor, as a senator may be known only as a politician."""
-RELATED = 1.0
+RELATED = 1.25
 """The label's own class is missing, and it has another kind of the next broader one."""
-AKIN = -0.75
+AKIN = -1.5
 """Its class shares a near ancestor with the label's, as a town does with "city"."""
-CLASHES = -1.5
+CLASHES = -2.25
 """Its classes are other ones."""
-UNRELATED = -2.5
+UNRELATED = -3.0
 """They are not even of the same broad kind, as a film is not of a river's."""
 
 MAX_COMPARED, MAX_CACHED = 2000, 20_000
@@ -45,7 +45,7 @@ class Match:
         broader: Senses = frozenset(),
         sure: bool = True,
     ) -> None:
-        self._narrower = narrower
+        self.narrower = narrower
         """The label's own kinds, where no class has them."""
         self._classes, self.senses, self._broader = classes, senses, broader
         self._keys = frozenset(keys)
@@ -111,9 +111,9 @@ class Match:
 
     def _has_other_kind(self, entity: frozenset[str]) -> bool:
         """As a Swimmer has for "golfer", where that could match no more than Athlete."""
-        if not self._narrower:
+        if not self.narrower:
             return False
-        kinds = frozenset().union(*map(self._classes.senses, entity)) - self._narrower
+        kinds = frozenset().union(*map(self._classes.senses, entity)) - self.narrower
         return any(level & self.senses for level in lexicon().above(kinds))
 
     @cached_property

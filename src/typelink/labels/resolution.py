@@ -26,8 +26,8 @@ UNTYPED = -2
 """In place of a model's type: a label that says nothing of types."""
 
 MAX_LABELS = 100_000
-PLAUSIBLE = 0.15
-"""The share of a class's mentions that a type needs, for a label's words to choose that type."""
+PLAUSIBLE = 0.3
+"""How well a type must suit a class, beside the best type, for a label's words to choose it."""
 CONTRADICTED = 0.3
 """The share of a type's counted mentions that may clash with its name's classes."""
 
@@ -38,9 +38,11 @@ class Meaning(NamedTuple):
     type: int
     """The index of a model's type, `PASSED` or `UNTYPED`."""
     match: Match | None = None
-    """Its classes, if it says more of them than its type does."""
+    """Its classes. A label such as PER has none: the model's counts speak for it."""
     free: bool = False
     """Whether it is the user's own, rather than the model's or a built-in map's."""
+    broad: bool = True
+    """Whether it suits any entity of its type, as "human" does and "senator" does not."""
 
 
 class Labels(dict[str, int]):
@@ -118,6 +120,11 @@ class Labels(dict[str, int]):
         return found
 
     @cached_property
+    def fine_types(self) -> set[int]:
+        """The model's types whose names match classes, as a fitted model's may."""
+        return {t for t, name in enumerate(self.types) if self.typed and self.meaning(name).match}
+
+    @cached_property
     def unlinked(self) -> dict[int, float]:
         """The types that the model saw only with NIL, and how often."""
         if (tables := self._tables) is None or self.exact or not self.typed:
@@ -166,15 +173,10 @@ class Labels(dict[str, int]):
             return Meaning(label, UNTYPED, match, free=True)
         if kind is None:
             kind = self._type_of(reading, match)
-        # Where a label only names its type, as "human" does PER, the model may know better.
-        names_type = match and kind >= 0 and match.senses & self._type_senses[kind]
-        if (
-            match
-            and names_type
-            and (_is_coarse(self.types[kind]) or self._contradicted(kind, match))
-        ):
+        broad = kind >= 0 and any(self._type_senses[kind] & each for each in reading.phrases[:1])
+        if match and broad and not _is_coarse(self.types[kind]) and self._contradicted(kind, match):
             match = None
-        return Meaning(label, kind, match, free)
+        return Meaning(label, kind, match, free, broad or (listed is not None and not match))
 
     def _contradicted(self, kind: int, match: Match) -> bool:
         """Whether the model saw a type with other classes than its name suggests."""
@@ -194,25 +196,25 @@ class Labels(dict[str, int]):
         named = [t for level in levels for t, own in enumerate(self._type_senses) if own & level]
         if not named and "MISC" in self.types and any(map(is_kind, reading.senses())):
             named = [self.types.index("MISC")]
-        keys = match.closest if match and match.sure else []
-        if (tables := self._tables) is None or not keys:
+        if (tables := self._tables) is None or not (match and match.sure and match.closest):
             return named[0] if named else UNTYPED
+        keys = match.closest
         rows = (tables.close(tables.row_of(self.classes.close([key]))) for key in keys)
         nearest = [tables.nearest(row) for row in rows]
-        shares = self._type_shares[nearest]
+        ratios, kept = self._ratios[nearest], self.classes.close(keys) & tables.columns.keys()
         for kind in named:
-            if shares[:, kind].max() >= PLAUSIBLE or not any(nearest):
+            if ratios[:, kind].max() >= PLAUSIBLE or not any(nearest):
                 return kind
-        # Only counts of the class itself overrule the words. Its ancestors' just cast doubt.
-        trusted = any(key in tables.columns for key in keys) if named else any(nearest)
-        return int(shares.sum(axis=0).argmax()) if trusted else UNTYPED
+        # The counts overrule the words only if they cover the class, or a near ancestor of it.
+        covered = any(match.weigh(self.classes.close([k])).weight > 0 for k in kept)
+        return int(ratios.sum(axis=0).argmax()) if (covered if named else any(nearest)) else UNTYPED
 
     @cached_property
-    def _type_shares(self) -> "Floats":
+    def _ratios(self) -> "Floats":
+        """Class sets by types: how well each type suits the set, beside the best one."""
         assert self._tables is not None
-        width = len(self.types)
-        shares = self._tables.ratios()[:, :width] * (self._tables.counts[:width].sum(axis=1) + 1)
-        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+        ratios = self._tables.ratios()[:, : len(self.types)]
+        return np.asarray(ratios / ratios.max(axis=1, keepdims=True))
 
     @cached_property
     def _type_senses(self) -> list[frozenset[str]]:

@@ -9,7 +9,12 @@ import numpy as np
 from typelink.arrays import NONE
 from typelink.batch.arrange import Batch
 from typelink.labels import LABEL_MAPS, PASSED, UNTYPED, LabelMap, Labels
+from typelink.labels.matching import Match
 from typelink.methods.base import Decision
+
+MOST_ODDS = 4.0
+"""A label that the tagger finds this many times likelier than another does not give way to it,
+since the link is then likelier to be wrong."""
 
 
 class Speller:
@@ -80,10 +85,16 @@ class Speller:
             return None
         best = max(offered, key=offered.__getitem__)
         meaning = self._labels.meaning(best)
-        if meaning.free and meaning.match and self._weight(at, link, best) <= 0:
-            rivals = [label for label in offered if self._labels[label] != PASSED]
+        if meaning.free and meaning.match and self._doubted(at, link, best, meaning.match):
+            least = offered[best] / MOST_ODDS
+            rivals = [k for k, p in offered.items() if p >= least and self._labels[k] != PASSED]
             best = max(rivals, key=lambda each: offered[each] * exp(self._weight(at, link, each)))
         return self._labels.spelling(best)
+
+    def _doubted(self, at: int, link: int, label: str, match: Match) -> bool:
+        """Whether a label clashes, or no list of classes says if it could have agreed."""
+        weight = self._weight(at, link, label)
+        return weight < 0 or not (weight or match.sure or self._labels.classes.listed)
 
     def _from_document(self, at: int, kind: int, link: int, offered: str | None) -> str | None:
         """A label for a type, from the user's map, the document's labels or their built-in map."""
@@ -112,10 +123,10 @@ class Speller:
 
     def _suits(self, at: int, link: int, label: str) -> bool:
         """Whether a label is as broad as its type, or names one of the entity's classes."""
-        if (match := self._labels.meaning(label).match) is None:
-            return True
-        c = self._batch.candidates
-        return link != NONE and bool(match.agrees(self._evidence.classes(c, at, link)))
+        meaning = self._labels.meaning(label)
+        if (match := meaning.match) is None or meaning.broad or match.narrower or link == NONE:
+            return meaning.broad
+        return bool(match.agrees(self._evidence.classes(self._batch.candidates, at, link)))
 
     def _used(self, at: int) -> list[str]:
         """The labels in a mention's document, the commonest first."""
