@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks.common import DATA, KB_SOURCES, TYPELINK, WORK, fastest, markdown, track
 from typelink import Reviser, build_kb, evaluate
 from typelink.io import jsonl
-from typelink.model.settings import METHODS
+from typelink.methods.registry import METHODS
 from typelink.records import Record
 from typelink.tools import Annotator, HuggingFaceTagger, NameLinker
 from typelink.tools.choose import make_tagger

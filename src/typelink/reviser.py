@@ -17,20 +17,22 @@ from typelink.io.offsets import checker
 from typelink.kb import open_kb
 from typelink.kb.base import KnowledgeBase
 from typelink.labels import PASSED, Labels
-from typelink.methods.base import Decision, Method, Tools, choose
-from typelink.model.counts import Tables
-from typelink.model.file import PACKAGED, Model, packaged
-from typelink.model.settings import (
+from typelink.methods.base import Decision, choose
+from typelink.methods.registry import (
     DEFAULT_METHOD,
     METHODS,
-    ContextualSettings,
-    NoSettings,
-    override,
-    scale_for,
+    MethodInfo,
+    Setup,
+    check_settings,
+    method_info,
 )
+from typelink.model.counts import Tables
+from typelink.model.file import PACKAGED, Model, packaged
+from typelink.model.settings import scale_for
 from typelink.records import Entry, Record, batches, check, check_all, scored
 from typelink.results import output
-from typelink.results.explain import Explainer
+from typelink.results.explain.explainer import Explainer, Wanted
+from typelink.results.explain.outcome import Outcome
 from typelink.results.label_matches import label_matches
 from typelink.results.spelling import Speller
 from typelink.results.summary import Summary
@@ -45,6 +47,7 @@ class Reviser:
         model: a model or its file; by default the packaged one for the knowledge base.
         method: `contextual`, `jpark`, `psl4ea`, or `tools` for each tool's own best.
         explain: add `pairs` and `explanation` to each mention.
+        min_pair_score: leave out of `pairs` those that score less, except the chosen one.
         overwrite: replace the results of an earlier run rather than refuse them.
         labels: a label map (`conll`, `ontonotes`, `corenlp` or a file). By default built-in
             labels are recognised, and any others are matched to classes by their names.
@@ -66,6 +69,7 @@ class Reviser:
         method: str = DEFAULT_METHOD,
         *,
         explain: bool = False,
+        min_pair_score: float = 0.0,
         overwrite: bool = False,
         labels: StrPath | None = None,
         pass_through: Iterable[str] = (),
@@ -76,36 +80,22 @@ class Reviser:
         type_scores: str | None = None,
         **settings: Any,
     ) -> None:
-        if method not in METHODS:
-            raise InputError(f"there is no method {method!r}; use one of {', '.join(METHODS)}")
-        if flag_below is not None and not 0 <= flag_below <= 1:
-            raise InputError(f"flag_below is {flag_below}; give a confidence from 0 to 1")
+        self.method, self._info = method, method_info(method)
+        settings = check_settings(method, settings)
+        flag_below = 0.5 if flag_only and flag_below is None else flag_below
+        _check_shares(flag_below=flag_below, min_pair_score=min_pair_score)
         self.check = checker(offsets)
         self.kb = None if kb is None else open_kb(kb)
-        revising = method != "tools"  # the baseline reads no classes, so any model will do
-        vocabulary = self.kb.vocabulary if self.kb and revising else "dbpedia"
-        # With classes that no packaged model knows, the labels' matches are all the class evidence.
-        typed = model is not None or vocabulary in PACKAGED or method == "psl4ea"
-        if model is None:
-            model = packaged(vocabulary if typed else "dbpedia")
-        self.model = model if isinstance(model, Model) else Model.load(model)
-        self.method = method
         self.summary = Summary()
-        self._explain, self._overwrite, self._flag_only = explain, overwrite, flag_only
-        self._flag_below = 0.5 if flag_only and flag_below is None else flag_below
+        self._overwrite, self._flag_only, self._lock = overwrite, flag_only, Lock()
 
-        tables = Tables((self.model.contextual if method == "contextual" else self.model).counts)
-        if revising and typed and self.kb and not any(self.kb.has_classes(tables.classes)):
-            raise InputError(
-                f"the knowledge base has none of the model's classes ({self.model.vocabulary}: "
-                f"{', '.join(tables.classes[:3])}, …); use the knowledge base that the model was "
-                "fitted with, or make a model for this one with `typelink fit`"
-            )
+        read_kb = self.kb if self._info.revises else None
+        self.model, tables, typed = _load_model(model, read_kb, self._info)
         self.types = tables.types
         """The model's type labels."""
         self._labels = Labels(
-            tables.types, labels, pass_through, kb=self.kb if revising else None, tables=tables,
-            typed=typed, exact=method != "contextual",
+            tables.types, labels, pass_through, kb=read_kb, tables=tables, typed=typed,
+            exact=not self._info.reads_built_in_labels,
         )  # fmt: skip
         self._entities = Entities(self.kb, tables)
         self._readers = (
@@ -113,9 +103,10 @@ class Reviser:
             ScoreReader("link", scale_for(link_scores, self.model.link_scale, "link_scores")),
         )
         with workload(lambda: 0):
-            self._method = _load_method(method, self.model, tables, self.kb, settings)
-        self._explainer = Explainer(tables, self._labels.classes.name)
-        self._lock = Lock()
+            self.decider = self._info.load(Setup(self.model, tables, self.kb, settings))
+            """The method itself, which decides the batches that `arrange` makes."""
+        wanted = Wanted(explain, min_pair_score, flag_below)
+        self._explainer = Explainer(tables, self._labels.classes.name, wanted)
 
     def passes(self, label: str) -> bool:
         """Whether mentions with this label are left as they are, as dates and numbers are."""
@@ -134,11 +125,10 @@ class Reviser:
     def compile(self) -> None:
         """Compile now, or load compiled code, so that no later document waits for it."""
         stop_interpreting()
-        mention = {"start": 0, "end": 1, "text": "A", "types": self.types[0], "links": "A"}
-        layered = {"mentions": [mention] * 2, "coreference": [{"mentions": [0, 1]}]}
-        summary = self.summary
-        self.revise_entries([check(layered, "a sample")])
-        self.summary = summary
+        samples = [check(each, "a sample") for each in _samples(self._entities.tables)]
+        with self._lock:
+            for entry in samples:
+                self._revise([entry])
 
     def arrange(self, entries: Sequence[Entry]) -> Batch:
         """Checked records as the arrays that the method reads."""
@@ -147,40 +137,24 @@ class Reviser:
     def revise_entries(self, entries: Sequence[Entry]) -> list[Record]:
         """Revise checked records as one batch. After an error, the summary is as it was."""
         with self._lock, workload(lambda: _size(entries)):
-            batch = self.arrange(entries)
-            decision = self._method.decide(batch)
-            if self._flag_only:
-                decision = choose(batch, decision.scores, threshold=np.inf)
-            spell = Speller(batch, self._labels)
-            revising = self.method != "tools" and not self._flag_only
-            new_labels = spell.new_labels(decision) if revising else {}
-            mentions = output.revised_mentions(batch, decision, new_labels, self._overwrite)
-            flagged = 0
-            if self._explain or self._flag_below is not None:
-                for at, mention in enumerate(mentions):
-                    fields = self._flags(batch, decision, at)
-                    if self._explain:
-                        labels = spell.every(at), mention["type"]
-                        fields |= self._explainer.explain(batch, decision, at, *labels)
-                    flagged += bool(fields.get("flags"))
-                    if taken := fields.keys() & mention.keys():
-                        raise batch.fault(at, output.taken(min(taken)))
-                    mention |= fields
-            records = output.revised_records(batch, decision, mentions, self._overwrite)
-            summary = _summarise(batch, decision, len(new_labels), flagged)
-            if self.method != "tools":
-                summary.labels = label_matches(batch)
+            records, summary = self._revise(entries)
             self.summary += summary
             return records
 
-    def _flags(self, batch: Batch, decision: Decision, at: int) -> Record:
-        if self._flag_below is None:
-            return {}
-        flags = {
-            "doubtful": decision.confidence[at] < self._flag_below,
-            "incoherent": self._explainer.incoherent(batch, decision.type[at], decision.link[at]),
-        }
-        return {"flags": [flag for flag, raised in flags.items() if raised]}
+    def _revise(self, entries: Sequence[Entry]) -> tuple[list[Record], Summary]:
+        batch = self.arrange(entries)
+        decision, withheld = self.decider.decide(batch), None
+        if self._flag_only:
+            decision, withheld = choose(batch, decision.scores, threshold=np.inf), decision
+        spell = Speller(batch, self._labels)
+        new_labels = spell.new_labels(decision) if self._info.revises and not withheld else {}
+        mentions = output.revised_mentions(batch, decision, new_labels, self._overwrite)
+        fields = self._explainer.fields(Outcome(batch, decision, spell, new_labels), withheld)
+        _add_fields(batch, mentions, fields)
+        summary = _summarise(batch, decision, len(new_labels), fields.get("flags", []))
+        if self._info.revises:
+            summary.labels = label_matches(batch)
+        return output.revised_records(batch, decision, mentions, self._overwrite), summary
 
 
 def compile_methods() -> Path:
@@ -193,30 +167,67 @@ def compile_methods() -> Path:
     return folder
 
 
-def _load_method(
-    name: str, model: Model, tables: Tables, kb: KnowledgeBase | None, changes: dict[str, Any]
-) -> Method:
-    if name == "psl4ea":
-        from typelink.methods.psl4ea import Psl4ea
+def _check_shares(**options: float | None) -> None:
+    for name, value in options.items():
+        if value is not None and not 0 <= value <= 1:
+            raise InputError(f"{name} is {value}; give a confidence from 0 to 1")
 
-        return Psl4ea(tables, override(model.psl4ea, changes, name), kb)
-    if name == "jpark":
-        from typelink.methods.jpark import Jpark
 
-        return Jpark(tables, override(model.jpark, changes, name))
-    if name == "contextual":
-        from typelink.methods.contextual.method import Contextual
+def _load_model(
+    given: Model | StrPath | None, kb: KnowledgeBase | None, method: MethodInfo
+) -> tuple[Model, Tables, bool]:
+    """The model, the method's tables, and whether its types say anything of the classes.
 
-        return Contextual(tables, model.contextual, override(ContextualSettings(), changes, name))
-    override(NoSettings(), changes, name)
-    return Tools()
+    With classes that no packaged model knows, the labels' matches are all the class evidence.
+    """
+    vocabulary = kb.vocabulary if kb else "dbpedia"
+    typed = given is not None or vocabulary in PACKAGED or method.needs_model
+    if given is None:
+        given = packaged(vocabulary if typed else "dbpedia")
+    model = given if isinstance(given, Model) else Model.load(given)
+    tables = Tables(method.counts(model))
+    if typed and kb and not any(kb.has_classes(tables.classes)):
+        raise InputError(
+            f"the knowledge base has none of the model's classes ({model.vocabulary}: "
+            f"{', '.join(tables.classes[:3])}, …); use the knowledge base that the model was "
+            "fitted with, or make a model for this one with `typelink fit`"
+        )
+    return model, tables, typed
+
+
+def _samples(tables: Tables) -> list[Record]:
+    """Documents that between them reach every compiled function that a model can need."""
+    label = tables.types[0]
+    full = {"start": 0, "end": 3, "text": "A B", "types": label, "links": {"A": 0.6, "B": 0.3}}
+    short = {"start": 4, "end": 5, "text": "B", "types": label}
+    documents: list[Record] = [
+        {"mentions": [full]},
+        {"mentions": [full, short], "coreference": [{"mentions": [0, 1]}]},
+        {"mentions": [full, short]},
+    ]
+    known = dict(tables.labels)
+    if "role" in known:
+        documents.append({"mentions": [full | {"roles": {known["role"]: 0.5}}]})
+    if "subject" in known:
+        relation = {"subject": 0, "object": 1, "labels": {known["subject"]: 0.5}}
+        documents.append({"mentions": [full, short], "relations": [relation]})
+    return documents
+
+
+def _add_fields(batch: Batch, mentions: list[Record], fields: dict[str, list[Any]]) -> None:
+    for field, values in fields.items():
+        for at, (mention, value) in enumerate(zip(mentions, values, strict=True)):
+            if mention.setdefault(field, value) is not value:
+                raise batch.fault(at, output.taken(field))
 
 
 def _size(entries: Sequence[Entry]) -> int:
     return sum(1 + len(scored(m.links)) for entry in entries for m in entry.mentions)
 
 
-def _summarise(batch: Batch, decision: Decision, relabelled: int, flagged: int) -> Summary:
+def _summarise(
+    batch: Batch, decision: Decision, relabelled: int, flags: list[list[str]]
+) -> Summary:
     c = batch.candidates
     sets = c.link_set[c.link_own]
     return Summary(
@@ -225,7 +236,7 @@ def _summarise(batch: Batch, decision: Decision, relabelled: int, flagged: int) 
         types_changed=relabelled,
         links_changed=int(np.count_nonzero(decision.link != c.best_link)),
         passed_through=int(np.count_nonzero(c.passed)),
-        flagged=flagged,
+        flagged=sum(map(bool, flags)),
         candidates=len(sets),
         known_candidates=int(np.count_nonzero(batch.evidence.has_classes(c)[c.link_own])),
         informative_candidates=int(

@@ -74,7 +74,7 @@ def test_an_explanation_names_the_classes(method, lincoln):
     first = revise(lincoln, method=method, explain=True)["mentions"][0]
     scores = [pair["score"] for pair in first["pairs"]]
     assert scores == sorted(scores, reverse=True)
-    assert first["pairs"][0] == {"type": "ORG", "link": first["link"], "score": first["confidence"]}
+    assert {"type": "ORG", "link": first["link"], "score": first["confidence"]} in first["pairs"]
     assert "Organisation" in first["explanation"]["chosen"]["agreed"]
     assert "Person" in first["explanation"]["tools"]["clashed"]
     assert "clashes with ORG" in first["explanation"]["reason"]
@@ -168,6 +168,10 @@ def candidates(labels):
     return st.none() | st.sampled_from(labels) | st.dictionaries(st.sampled_from(labels), scores)
 
 
+def offered(m):
+    return [m["links"]] if isinstance(m["links"], str) else m["links"] or ()
+
+
 mentions = st.builds(
     mention,
     st.sampled_from(["Lincoln", "Abraham Lincoln", "", "AL", "("]),
@@ -189,5 +193,13 @@ def test_invariants(kb, method, mentions, chained):
         assert all(0 <= pair["score"] <= 1 + 1e-9 for pair in m["pairs"])
         assert m["changed"] == [side for side in ("type", "link") if m[side] != tools[side]]
         assert not set(m["changed"]) & set(m["locked"] or ())
-        offered = [m["links"]] if isinstance(m["links"], str) else m["links"] or ()
-        assert chained or m["link"] is None or m["link"] in offered
+        assert bool(m["explanation"]["factors"]) == bool(m["changed"])
+        assert "None" not in m["explanation"]["reason"]
+        if m["link"] is None or m["link"] in offered(m):
+            assert "link_source" not in m
+        else:
+            assert any(m["link"] in offered(other) for other in mentions)
+            assert m["link_source"] in {
+                "document" * (method == "contextual"),
+                "coreference" * chained,
+            }

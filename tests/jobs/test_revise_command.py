@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import typelink
-from typelink.model.settings import METHODS
+from typelink.methods.registry import METHODS
 
 PAPERS = Path(__file__).parents[2] / "examples/papers.jsonl"
 LINCOLN = json.loads(PAPERS.read_text().splitlines()[0])

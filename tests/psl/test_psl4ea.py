@@ -316,6 +316,8 @@ def test_any_mix_of_layers_is_decided(world, tmp_path):
             }
             for _ in range(4)
         ]
+        # Scores that all ascend would be refused as distances.
+        mentions.append({"types": "LOC", "links": {"LOC_1": 7, "ORG_1": 1}, "locked": []})
         one, other = chance.choices(range(4), k=2)
         record = document(
             *mentions,

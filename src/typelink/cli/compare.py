@@ -9,7 +9,7 @@ from typelink.evaluation.comparison import TRIALS
 from typelink.evaluation.measures import Average
 from typelink.evaluation.render import comparison_table
 from typelink.jobs.comparison import CORPUS_FILES, compare_files
-from typelink.model.settings import METHODS
+from typelink.methods.registry import METHODS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -14,7 +14,8 @@ from typelink import jobs
 from typelink.cli.contact import add_contact_flag
 from typelink.io import jsonl
 from typelink.io.offsets import CODE_POINTS, OFFSETS
-from typelink.model.settings import DEFAULT_METHOD, METHODS, SCALES
+from typelink.methods.registry import DEFAULT_METHOD, METHODS
+from typelink.model.settings import SCALES
 from typelink.records import Record
 
 log = logging.getLogger(__name__)
@@ -100,7 +101,7 @@ def add_setting_flags(parser: argparse.ArgumentParser, *methods: str) -> list[ar
         group = parser.add_argument_group(
             f"{method} settings (default: the model's)", argument_default=argparse.SUPPRESS
         )
-        fields = msgspec.inspect.type_info(METHODS[method])
+        fields = msgspec.inspect.type_info(METHODS[method].settings)
         assert isinstance(fields, msgspec.inspect.StructType)
         for field in fields.fields:
             assert isinstance(field.type, msgspec.inspect.Metadata)

@@ -19,7 +19,7 @@ from spacy.util import minibatch
 from typelink.errors import InputError
 from typelink.integrations.own_links import favour, is_single, ranked, read_links
 from typelink.io.files import StrPath, plain_name, replacing
-from typelink.model.settings import DEFAULT_METHOD
+from typelink.methods.registry import DEFAULT_METHOD
 from typelink.records import NIL, Candidates, Record, check
 
 if TYPE_CHECKING:

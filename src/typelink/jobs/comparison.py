@@ -18,7 +18,7 @@ from typelink.jobs.reporting import (
     revise_all,
 )
 from typelink.kb import open_kb
-from typelink.model.settings import METHODS
+from typelink.methods.registry import METHODS, method_info, setting_names
 
 CORPUS_FILES = "GOLD BASELINE [REVISED ...]"
 
@@ -32,8 +32,8 @@ def compare_files(
         raise InputError(f"name two files or more for each corpus: {CORPUS_FILES}")
     if len(set(map(len, groups))) > 1:
         raise InputError("give each corpus as many revised files, in the same order")
-    if unknown := set(methods).difference(METHODS):
-        raise InputError(f"there is no method {min(unknown)!r}; use one of {', '.join(METHODS)}")
+    for method in methods:
+        method_info(method)  # refuse an unknown one before any file is read
     systems = _short_names(groups[0][2:], reserved=methods)
     kb = None if options.get("kb") is None else open_kb(options["kb"])
     options = options | {"kb": kb}
@@ -61,10 +61,10 @@ def _corpus(
         if revised and not asks_for_revision(options):
             systems["revised"] = given
         else:
-            methods = [method for method in METHODS if method != "tools"]
-    settings = {setting for method in methods for setting in METHODS[method].__struct_fields__}
+            methods = [name for name, info in METHODS.items() if info.revises]
+    settings = {setting for method in methods for setting in setting_names(method)}
     for method in methods:
-        others = settings.difference(METHODS[method].__struct_fields__)
+        others = settings.difference(setting_names(method))
         own = {option: value for option, value in options.items() if option not in others}
         systems[method] = revise_all(entries(given, path, offsets), own | {"method": method})
     baseline = given

@@ -4,7 +4,6 @@ import json
 from itertools import islice
 from typing import Any
 
-from typelink.batch.arrange import arrange
 from typelink.errors import InputError
 from typelink.io import jsonl
 from typelink.io.files import display_name, open_output
@@ -21,9 +20,9 @@ def write_program(
     """Write the program that `Reviser(method="psl4ea", **options)` solves for one document."""
     reviser = Reviser(method="psl4ea", **options)
     entry = _only_document(path, document, offsets)
-    method = reviser._method
+    method = reviser.decider
     assert isinstance(method, Psl4ea)
-    program = method.program(arrange([entry], reviser._labels, reviser._entities))
+    program = method.program(reviser.arrange([entry]))
     if not program.targets["Ann_PSL"]:
         raise InputError("no mention has a type to revise, so there is no program", entry.place)
     with open_output(output) as stream:

@@ -18,6 +18,7 @@ from typelink.evaluation.causes import check_corpus
 from typelink.evaluation.columns import read_annotations
 from typelink.evaluation.labelsets import EXACT
 from typelink.evaluation.names import DisplayNames
+from typelink.evaluation.report.details import MIN_PAIR_SCORE
 from typelink.evaluation.report.index import PageIndex
 from typelink.evaluation.report.page import write_page
 from typelink.evaluation.report.parts import PagePart, page_part
@@ -27,7 +28,7 @@ from typelink.io.files import display_name, plain_name
 from typelink.io.offsets import CODE_POINTS, checker
 from typelink.jobs.workers import ordered_map
 from typelink.kb import open_kb
-from typelink.model.settings import DEFAULT_METHOD
+from typelink.methods.registry import DEFAULT_METHOD
 from typelink.records import Entry, batches
 from typelink.results.summary import Summary
 
@@ -138,7 +139,8 @@ class _Packer:
         self._options, self._has_gold = options, has_gold
         self.kb = None if options.get("kb") is None else open_kb(options["kb"])
         self.names = DisplayNames(self.kb)
-        self.reviser = _reviser(options | {"kb": self.kb, "explain": True}) if revising else None
+        explaining = {"kb": self.kb, "explain": True, "min_pair_score": MIN_PAIR_SCORE}
+        self.reviser = _reviser(options | explaining) if revising else None
 
     def __reduce__(self) -> tuple[Any, ...]:  # a spawned worker opens its own files
         return _Packer, (self._options, self.reviser is not None, self._has_gold)

@@ -1,5 +1,6 @@
 """What a method returns, and the choice of the best pair."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from typelink.arrays import NONE, Floats, Ints, jit
 from typelink.batch.arrange import Batch
 from typelink.batch.candidates import ABSENT, Candidates
+from typelink.methods.effects import Changes, Effects
 
 DIGITS = 10
 """Scores are written to this many places. Further ones differ with how the work was batched."""
@@ -29,6 +31,8 @@ class Decision(NamedTuple):
     confidence: Floats
     labelings: Floats
     """A score for each labeling of `Batch.factors`; each factor takes its first best."""
+    effects: Callable[[Changes], Effects] | None = None
+    """Works out why pairs were chosen. It is called only for explanations."""
 
 
 class Method(Protocol):
@@ -80,9 +84,12 @@ def _choose(
         own *= c.link_p[own_link] if own_link != NONE else abs(c.nil_p[m])  # 1 without a linker
         if own_type == NONE and own_link == NONE and c.nil_p[m] == ABSENT:
             own = 0.0
-        if own_type != NONE:
-            score = unlinked[m, own_type] if own_link == NONE else linked[own_link, own_type]
-            own = score if score != ABSENT else own
+        scored = ABSENT
+        for t in range(width):  # with no type, the link's pairs count together
+            score = unlinked[m, t] if own_link == NONE else linked[own_link, t]
+            if score != ABSENT and (t == own_type or own_type == NONE):
+                scored = max(scored, 0.0) + score
+        own = scored if scored != ABSENT else own
         top, top_kept, top_type, top_link = 0.0, 0, NONE, NONE
         for k in range(c.link_start[m], c.link_start[m + 1] + 1):
             link = k if k < c.link_start[m + 1] else NONE

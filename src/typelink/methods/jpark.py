@@ -1,5 +1,7 @@
 """JPARK: the posterior of a pair, with annotations independent given the entity's class set."""
 
+from functools import partial
+
 import numpy as np
 
 from typelink.arrays import NONE, Floats, Ints, jit
@@ -8,6 +10,7 @@ from typelink.batch.candidates import ABSENT, Candidates
 from typelink.batch.layers import Chains
 from typelink.methods import coupling
 from typelink.methods.base import Decision, Scores, choose
+from typelink.methods.effects import Changes, Effects, in_layers, log_ratio
 from typelink.model.counts import Tables
 from typelink.model.settings import JparkSettings
 
@@ -29,16 +32,9 @@ class Jpark:
 
     def decide(self, batch: Batch) -> Decision:
         c = batch.candidates
-        columns = batch.entities.nearest[c.link_set]
+        columns, label_fit = batch.entities.nearest[c.link_set], batch.evidence.label_fit(c)
         scores = Scores(
-            *_posterior(
-                c,
-                columns,
-                self._ratio,
-                self._nil_ratio,
-                self._nil_score,
-                batch.evidence.label_fit(c),
-            )
+            *_posterior(c, columns, self._ratio, self._nil_ratio, self._nil_score, label_fit)
         )
         labelings = None
         if len(batch.factors.label):
@@ -50,7 +46,38 @@ class Jpark:
             labelings = heard.labelings
         if len(batch.chains.mention):
             _spread(c, *scores, batch.chains)
-        return choose(batch, scores, labelings=labelings)
+        effects = partial(self._effects, batch, columns, label_fit, scores)
+        return choose(batch, scores, labelings=labelings)._replace(effects=effects)
+
+    def _effects(
+        self, batch: Batch, columns: Ints, label_fit: Floats, scores: Scores, changes: Changes
+    ) -> Effects:
+        """The log ratio of each term of the posterior. The rest is the other layers' doing."""
+        c, at = batch.candidates, changes.mention
+        width, typed = c.type_p.shape[1], c.best_type[at] != NONE
+        type_p = np.maximum(c.type_p, 0)
+        nil_p = np.where(c.nil_p == ABSENT, self._nil_score, c.nil_p)
+        link_p = np.where(changes.link == NONE, nil_p[at], np.append(c.link_p, 0)[changes.link])
+
+        def fit(kinds: Ints, ratio: Floats, nil_ratio: Floats) -> Floats:
+            unlinked = np.broadcast_to(nil_ratio[:width], type_p.shape)
+            return changes._replace(type=kinds).values(ratio * np.exp(label_fit), unlinked)
+
+        # With no type, the labels' fit is the same under every type, and is all that classes say.
+        classes = fit(np.zeros_like(changes.type), np.ones(width), np.ones(width))
+        ratio = self._ratio[columns, :width]
+        by_type = fit(changes.type, ratio, self._nil_ratio)
+        if (summed := changes.type == NONE).any():
+            weighted = ratio * type_p.repeat(np.diff(c.link_start), axis=0) * np.exp(label_fit)
+            by_type[summed] = changes.values(weighted, type_p * self._nil_ratio[:width])[summed]
+        weighed = np.append(c.link_own, False)[c.link_start[at]] & (np.diff(c.link_start)[at] > 0)
+        effects: Effects = {
+            ("tagger", "type"): log_ratio(type_p[at, changes.type]) * ~summed.any(axis=0),
+            ("linker", "link"): log_ratio(link_p),
+            ("classes", "type"): log_ratio(np.where(typed, by_type, classes)) * weighed,
+        }
+        rest = changes.log_odds(*scores) - sum(effects.values())
+        return effects | {("layers", "link"): rest * in_layers(batch, at)}
 
 
 @jit

@@ -1,13 +1,10 @@
-"""The methods and their hyperparameters. A model stores its own; callers can override them."""
+"""The methods' hyperparameters. A model stores its own; callers can override them."""
 
-import os
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Literal
 
-import msgspec
 from msgspec import Meta, Struct
 
 from typelink.errors import InputError
-from typelink.records import plain_value
 
 
 def _weight(description: str) -> Meta:
@@ -77,31 +74,3 @@ def scale_for(kind: str | None, fitted: Scale, option: str) -> Scale:
 
 class NoSettings(Struct, frozen=True):
     pass
-
-
-METHODS: dict[str, type[Struct]] = {
-    "tools": NoSettings,
-    "psl4ea": Psl4eaSettings,
-    "jpark": JparkSettings,
-    "contextual": ContextualSettings,
-}
-DEFAULT_METHOD = "contextual"
-
-S = TypeVar("S", bound=Struct)
-
-
-def override(settings: S, changes: dict[str, Any], method: str) -> S:
-    """A method's settings with the user's changes, checked."""
-    for name, value in changes.items():
-        if name not in settings.__struct_fields__:
-            owners = [each for each, kind in METHODS.items() if name in kind.__struct_fields__]
-            remedy = f"it belongs to {owners[0]}" if owners else "see docs/methods.md"
-            raise InputError(f"the method {method} has no setting {name!r}; {remedy}")
-        try:
-            plain = os.fspath(value) if isinstance(value, os.PathLike) else value
-            fields = msgspec.structs.asdict(settings) | {name: plain_value(plain)}
-            settings = msgspec.convert(fields, type(settings))
-        except msgspec.ValidationError as error:
-            expected = str(error).partition(" - at ")[0].lower()
-            raise InputError(f"the setting {name} cannot be {value!r}: {expected}") from None
-    return settings

@@ -1,0 +1,130 @@
+"""Which of an entity's classes agree or clash with a label, and how to say so."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from typelink.arrays import NONE, Flags, Floats
+from typelink.batch.entities import UNKNOWN
+from typelink.labels.matching import CLASHES as LABEL_CLASHES
+from typelink.model.counts import Tables
+from typelink.results.explain.outcome import Outcome, Side
+
+# A class agrees with a type that it is this many times likelier with than with the types on
+# average, and clashes with a type that it is this many times rarer with.
+AGREES, CLASHES = 1.5, 4.0
+INCOHERENT = 10.0
+SHOWN = 5
+
+_VOWEL_SOUND = re.compile("(?!uni|eu)[aeiou]", re.IGNORECASE).match
+_PLURAL = re.compile("[^isu]s(,|$)").search
+
+
+class Fit(NamedTuple):
+    """An entity's classes under a label."""
+
+    agreed: tuple[str, ...] = ()
+    clashed: tuple[str, ...] = ()
+    """Both strongest first."""
+    verdict: int = 0
+    """On the whole: 1 if they agree, -1 if they clash, else 0."""
+    named: str | None = None
+    """The class that shows the verdict best."""
+    incoherent: bool = False
+    known: bool = False
+    """Whether it has any classes."""
+
+    def clause(self, name: str, label: str | None) -> str:
+        """As in "Abraham Lincoln is a Person, which clashes with ORG"."""
+        if self.named is None:
+            what = "class that settles its type" if self.known else "known classes"
+            return f"{name} has no {what}"
+        if label is None:
+            return f"{name} is {a_member_of(self.named)}"
+        verb = ("neither agrees nor clashes", "agrees", "clashes")[self.verdict]
+        return f"{name} is {a_member_of(self.named)}, which {verb} with {label}"
+
+
+def a_member_of(name: str) -> str:
+    if _PLURAL(name):
+        return f"in the class {name}"
+    return f"{'an' if _VOWEL_SOUND(name) else 'a'} {name}"
+
+
+class ClassFits:
+    """Judges classes by a model's counts, or by a fine label's own classes where it has some."""
+
+    def __init__(self, tables: Tables, class_name: Callable[[str], str]) -> None:
+        self._tables, self._class_name = tables, class_name
+        self._fits: dict[tuple[int, bytes], Fit] = {}
+
+    def within(self, outcome: Outcome) -> Callable[[Side], Fit]:
+        """The judge for one batch."""
+        batch, c = outcome.batch, outcome.batch.candidates
+        sets, plain = c.link_set.tolist(), batch.evidence.labels.plain
+        known, typed = batch.evidence.has_classes(c).tolist(), batch.evidence.labels.typed
+        found: dict[tuple[int, int], Fit] = {}
+
+        def fit(side: Side) -> Fit:
+            at, label, kind, link = side
+            if link == NONE:
+                return _NO_FIT
+            if not plain and (fine := batch.evidence.verdict(c, at, link, label)):
+                if fine.weight > 0:
+                    return Fit((fine.name,), (), 1, fine.name, known=True)
+                return Fit((), (fine.name,), -1, fine.name, fine.weight <= LABEL_CLASHES, True)
+            if sets[link] == UNKNOWN or not typed:
+                return Fit(known=known[link])
+            if (key := (kind, sets[link])) not in found:
+                entities = batch.entities
+                found[key] = self._of(kind, entities.member[key[1]], entities.nearest[key[1]])
+            return found[key]
+
+        return fit
+
+    def _of(self, kind: int, member: Flags, nearest: int) -> Fit:
+        if (key := (kind, member.tobytes())) not in self._fits:
+            self._fits[key] = self._judge(kind, member, nearest)
+        return self._fits[key]
+
+    def _judge(self, kind: int, member: Flags, nearest: int) -> Fit:
+        usual = self._implied.mean(axis=0)
+        narrowest = self._names(member, -usual)[:1]
+        if kind == NONE:
+            return Fit(named=narrowest[0] if narrowest else None, known=True)
+        implied, suits = self._implied[kind], self._ratios[nearest]
+        agreed = member & (implied >= np.minimum(AGREES * usual, 0.9)) & (implied > 0)
+        clashed = member & (CLASHES * implied < usual)
+        incoherent = bool(clashed.any() and INCOHERENT * suits[kind] < suits.max())
+        verdict = 1 if agreed.any() and not incoherent else -int(clashed.any())
+        # Person says more than Agent, which two types share.
+        *_, second, first = np.sort(np.vstack([self._implied, 0 * usual]), axis=0)
+        named = self._names(agreed if verdict > 0 else clashed, first - second) or narrowest
+        strength = np.abs(implied - usual)
+        return Fit(
+            self._names(agreed, strength),
+            self._names(clashed, strength),
+            verdict,
+            named[0] if named else None,
+            incoherent,
+            known=True,
+        )
+
+    def _names(self, wanted: Flags, strength: Floats) -> tuple[str, ...]:
+        columns = np.flatnonzero(wanted)
+        strongest = columns[np.argsort(-strength[columns], kind="stable")[:SHOWN]]
+        return tuple(self._class_name(self._tables.classes[c]) for c in strongest.tolist())
+
+    @cached_property
+    def _implied(self) -> Floats:
+        return self._tables.implied()[: len(self._tables.types)]
+
+    @cached_property
+    def _ratios(self) -> Floats:
+        return self._tables.ratios()[:, : len(self._tables.types)]
+
+
+_NO_FIT = Fit()

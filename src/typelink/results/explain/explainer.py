@@ -1,0 +1,109 @@
+"""The fields that tell of a choice: `flags`, `pairs` and `explanation`."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from typelink.arrays import NONE
+from typelink.methods.base import Decision
+from typelink.model.counts import Tables
+from typelink.records import Record
+from typelink.results.explain.class_fit import ClassFits, Fit
+from typelink.results.explain.factors import factors_of_changes, reason_of
+from typelink.results.explain.outcome import Outcome, Side
+from typelink.results.explain.pairs import scored_pairs
+from typelink.results.explain.sentences import Sentences
+
+_LOCKS = ("", "The type is locked. ", "The link is locked. ", "The type and the link are locked. ")
+_BOTH = len(_LOCKS) - 1
+
+
+class Wanted(NamedTuple):
+    """As `Reviser` takes them."""
+
+    explain: bool
+    min_pair_score: float
+    flag_below: float | None
+
+
+class Explainer:
+    def __init__(self, tables: Tables, class_name: Callable[[str], str], wanted: Wanted) -> None:
+        self._fits, self._wanted = ClassFits(tables, class_name), wanted
+
+    def fields(self, outcome: Outcome, withheld: Decision | None) -> dict[str, list[Any]]:
+        """Each wanted field, for every mention. `withheld` is the method's own decision, if the
+        tools' choices were kept in spite of it."""
+        explain, least, flag_below = self._wanted
+        if not explain and flag_below is None:
+            return {}
+        fit = self._fits.within(outcome)
+        fits = list(map(fit, outcome.chosen))
+        fields: dict[str, list[Any]] = {}
+        if flag_below is not None:
+            doubtful = (outcome.decision.confidence < flag_below).tolist()
+            fields["flags"] = [
+                ["doubtful"] * low + ["incoherent"] * each.incoherent
+                for low, each in zip(doubtful, fits, strict=True)
+            ]
+        if explain:
+            fields["pairs"] = scored_pairs(outcome, least)
+            fields["explanation"] = _explanations(outcome, withheld, fit, fits)
+        return fields
+
+
+def _explanations(
+    outcome: Outcome, withheld: Decision | None, fit: Callable[[Side], Fit], fits: list[Fit]
+) -> list[Record]:
+    c = outcome.batch.candidates
+    changes = dict(factors_of_changes(outcome, Sentences(outcome, fit)))
+    locks, passed = (c.type_locked + 2 * c.link_locked).tolist(), c.passed.tolist()
+    notes = [_LOCKS[lock] for lock in locks]
+    if withheld:
+        flagging = _only_flagged(outcome, withheld)
+        notes = [note + flagging[m] * (locks[m] != _BOTH) for m, note in enumerate(notes)]
+    weighed = outcome.decision.effects is not None
+    explanations = []
+    for chosen, own in zip(outcome.chosen, fits, strict=True):
+        m, link = chosen.mention, outcome.link(chosen)
+        if factors := changes.get(m):
+            tools = outcome.tools(m)
+            reason = notes[m] + reason_of(factors)
+            before = _side(tools.label, outcome.link(tools), fit(tools))
+        elif passed[m]:
+            reason = f"{chosen.label} passes through, so the tools' choice is left as it is."
+            link = outcome.batch.entities.links[c.passed_row[m]] if c.passed_row[m] else None
+            before = _side(chosen.label, link, own)
+        else:
+            reason = notes[m] + _unchanged(outcome, chosen, own, weighed and locks[m] != _BOTH)
+            before = _side(chosen.label, link, own)
+        after = _side(chosen.label, link, own)
+        explanations.append(
+            {"reason": reason, "factors": factors or [], "chosen": after, "tools": before}
+        )
+    return explanations
+
+
+def _side(label: str | None, link: str | None, fit: Fit) -> Record:
+    return {"type": label, "link": link, "agreed": [*fit.agreed], "clashed": [*fit.clashed]}
+
+
+def _unchanged(outcome: Outcome, side: Side, fit: Fit, weighed: bool) -> str:
+    """`weighed` is whether another pair could have been chosen."""
+    if side.link == NONE:
+        offered = outcome.batch.mentions[side.mention].links
+        return "The linker said NIL." if offered else "The linker gave no candidates."
+    clause = fit.clause(outcome.name(side), side.label)
+    if not weighed or fit.verdict > 0:
+        return f"{clause}."
+    return f"{clause}, {'but' if fit.verdict else 'and'} no other pair is clearly better."
+
+
+def _only_flagged(outcome: Outcome, withheld: Decision) -> list[str]:
+    """For each mention, that it was only flagged, and what revising would have made of it."""
+    notes = ["Only flagging was asked for. "] * len(outcome.labels)
+    labels = outcome.spell.new_labels(withheld)
+    for m in {*labels, *np.flatnonzero(withheld.link != outcome.decision.link).tolist()}:
+        side = Side(m, labels.get(m, outcome.labels[m]), NONE, int(withheld.link[m]))
+        notes[m] = f"Only flagging was asked for; revising would choose {outcome.pair(side)}. "
+    return notes

@@ -1,0 +1,137 @@
+"""A sentence for each source's evidence, which favours the pair `won` over the pair `lost`."""
+
+from collections.abc import Callable
+
+from typelink.arrays import NONE
+from typelink.methods.effects import Aspect, Source
+from typelink.records import Ranking, is_nil, scored
+from typelink.results.explain.citations import Citations, Sentence
+from typelink.results.explain.class_fit import Fit, a_member_of
+from typelink.results.explain.outcome import Outcome, Side
+
+
+class Sentences:
+    def __init__(self, outcome: Outcome, fit: Callable[[Side], Fit]) -> None:
+        self._outcome, self._fit, self._name = outcome, fit, outcome.name
+        self._citations = Citations(outcome, fit)
+        self._writers: dict[Source, Callable[[Aspect, Side, Side], Sentence]] = {
+            "tagger": self._tagger,
+            "linker": self._linker,
+            "classes": self._classes,
+            "name": self._names,
+            "document": self._citations.document,
+            "layers": self._citations.layers,
+        }
+
+    def write(self, source: Source, aspect: Aspect, won: Side, lost: Side) -> Sentence:
+        return self._writers[source](aspect, won, lost)
+
+    def _tagger(self, _: Aspect, won: Side, lost: Side) -> Sentence:
+        given = scored(self._outcome.batch.mentions[won.mention].types)
+        if not given:
+            return Sentence("The tagger gave no type.")
+        spelling = self._outcome.batch.evidence.labels.spelling
+        scores = type(given)({spelling(label): p for label, p in reversed(given.items())})
+        labels = [side.label for side in (won, lost) if side.label]
+        options = [(label, scores.get(label)) for label in dict.fromkeys(labels)]
+        if len(options) == 1:
+            return Sentence(f"The tagger {_gave(scores, *options[0])}.")
+        return Sentence(_compared("tagger", scores, *options))
+
+    def _linker(self, _: Aspect, won: Side, lost: Side) -> Sentence:
+        o = self._outcome
+        scores = scored(o.batch.mentions[won.mention].links)
+        if not scores:
+            return Sentence("The linker gave no candidates.")
+
+        def score(side: Side) -> float | None:
+            return scores.get(o.link(side) or next(filter(is_nil, scores), "NIL"))
+
+        if won.link == NONE and score(won) is None:
+            return Sentence(f"The linker {self._answer(scores, lost)}, which leaves doubt.")
+        if lost.link == NONE and score(lost) is None:
+            return Sentence(f"The linker {self._answer(scores, won)}.")
+        options = [(self._name(side), score(side)) for side in (won, lost)]
+        return Sentence(_compared("linker", scores, *options))
+
+    def _answer(self, scores: dict[str, float], side: Side) -> str:
+        return _gave(scores, self._name(side), scores.get(self._outcome.link(side) or ""))
+
+    def _classes(self, aspect: Aspect, won: Side, lost: Side) -> Sentence:
+        good, bad, o = self._fit(won), self._fit(lost), self._outcome
+        if aspect == "link":
+            return self._citations.classes(won, lost)
+        if won.link == NONE and won.label and (aspect == "nil" or not bad.known):
+            return Sentence(f"Names of the type {won.label} often have no entity.")
+        if lost.link == NONE and lost.label and aspect == "nil":
+            return Sentence(f"Names of the type {lost.label} usually have an entity.")
+        if won.link == lost.link:
+            return Sentence(self._one_entity(won, lost))
+        if good.verdict > bad.verdict:
+            sides = [(lost, bad), (won, good)] if bad.verdict < 0 else [(won, good), (lost, bad)]
+            told = [(side, fit) for side, fit in sides if side is lost or fit.verdict]
+            clauses = [f.clause(o.name(side), side.label) for side, f in told if side.link != NONE]
+            return Sentence("; ".join(clauses) + ".")
+        if good.named and bad.named and good.named != bad.named and won.label and lost.label:
+            own = "does" if won.label == lost.label else f"suits {lost.label}"
+            return Sentence(
+                f"{o.name(won)}, {a_member_of(good.named)}, suits {won.label} better than "
+                f"{o.name(lost)}, {a_member_of(bad.named)}, {own}."
+            )
+        return Sentence(f"The candidates' classes favour {o.contrast(won, lost)}.")
+
+    def _one_entity(self, won: Side, lost: Side) -> str:
+        good, bad, name = self._fit(won), self._fit(lost), self._name(won)
+        if good.verdict > 0 > bad.verdict and good.named in bad.clashed:
+            what = f"{name} is {a_member_of(good.named)}"
+            return f"{what}, which clashes with {lost.label} and agrees with {won.label}."
+        if good.verdict > max(bad.verdict, 0):
+            return f"{good.clause(name, won.label)}."
+        if bad.verdict < min(good.verdict, 0):
+            return f"{bad.clause(name, lost.label)}."
+        return f"The classes of {name} favour {self._outcome.contrast(won, lost)}."
+
+    def _names(self, aspect: Aspect, won: Side, lost: Side) -> Sentence:
+        own = " ".join(self._outcome.texts[won.mention].split())
+        text, good, bad = f"“{own}”" if own else "the mention", self._name(won), self._name(lost)
+        if aspect == "type" or won.link == lost.link:
+            if won.label != lost.label:
+                named = [side for side in (won, lost) if side.link != NONE]
+                cited = [self._name(side) for side in named if not self._fit(side).known][:1]
+                where = " and ".join([text, *(name for name in cited if name != own)])
+                rather = f" rather than {lost.label}" if lost.label and won.label else ""
+                verb = "suggests" if won.label else "speaks against"
+                return Sentence(f"The wording of {where} {verb} {won.label or lost.label}{rather}.")
+            label = won.label or "this type"
+            if won.link == NONE:
+                return Sentence(f"The name {bad} does not sound like {label}.")
+            than = "" if lost.link == NONE else f" than {bad} does"
+            return Sentence(f"The name {good} sounds {'more ' * bool(than)}like {label}{than}.")
+        if won.link == NONE:
+            return Sentence(f"The name {bad} does not quite match {text}.")
+        if lost.link == NONE:
+            return Sentence(f"The name {good} is a good match for {text}.")
+        return Sentence(f"The name {good} is a better match for {text} than {bad} is.")
+
+
+def _compared(tool: str, scores: dict[str, float], *options: tuple[str, float | None]) -> str:
+    """A tool's scores for two answers, as the record gives them."""
+    offered = [(name, score) for name, score in options if score is not None]
+    if missing := " or ".join(name for name, score in options if score is None):
+        said = "".join(f"{_gave(scores, *each)} and " for each in offered)
+        return f"The {tool} {said}did not offer {missing}."
+    (first, high), (second, low) = sorted(offered, key=lambda each: -each[1])
+    if type(scores) is Ranking:
+        return f"The {tool} ranked {first} above {second}."
+    return f"The {tool} gave {_number(high)} to {first} and {_number(low)} to {second}."
+
+
+def _gave(scores: dict[str, float], name: str, score: float | None) -> str:
+    """A place in a ranking, or a lone answer's 1, is no score to show."""
+    if score is None or type(scores) is Ranking or (len(scores) == 1 and score == 1):
+        return f"offered {name}"
+    return f"gave {_number(score)} to {name}"
+
+
+def _number(score: float) -> str:
+    return f"{score:.0f}" if 1000 <= abs(score) < 1e9 else f"{score:.3g}"
