@@ -170,6 +170,13 @@ def test_a_map_corrects_a_match_and_keeps_the_fine_class(kb, tmp_path):
         link({"classes": {"river": ["Rivr"]}}, "river", "River", "Lake")
 
 
+def test_a_map_names_the_records_own_classes_in_any_spelling(tmp_path):
+    (path := tmp_path / "labels.json").write_text('{"classes": {"side": ["hockey teams"]}}')
+    links = {"Avon_(a)": 0.5, "Avon_(b)": 0.45}
+    classes = dict(zip(links, [["Bank"], ["HockeyTeam"]], strict=True))
+    assert one(mention("side", links, classes=classes), labels=path)["link"] == "Avon_(b)"
+
+
 def test_the_summary_says_what_matched(kb):
     reviser = Reviser(kb)
     labels = ["movie", "movie", "statesman", "human", "entity", "PER", "DATE"]

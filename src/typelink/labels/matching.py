@@ -161,11 +161,13 @@ class Matcher:
         return Match(self.classes, phrases, sure=False)
 
     def by_keys(self, keys: Sequence[str]) -> Match | None:
-        """A match with just these classes."""
+        """A match with just these classes or, where none are listed, any of the same name."""
         broader = frozenset(each for key in keys for each in self.classes.senses(key))
         own = frozenset(each for each in broader if named(each) in broader)
         kinds = frozenset(filter(is_kind, broader - own))
-        return Match(self.classes, frozenset(), keys, broader=kinds) if keys else None
+        names = frozenset(named(each) for each in own if each != named(each) and not is_kind(each))
+        senses = frozenset() if self.classes.listed else names
+        return Match(self.classes, senses, keys, broader=kinds) if keys else None
 
     def _listed(
         self, senses: Senses, narrower: Senses, broader: Senses, phrase: bool
