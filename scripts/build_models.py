@@ -26,8 +26,8 @@ from typelink.model.settings import JparkSettings, Psl4eaSettings
 
 TYPES = ["LOC", "MISC", "ORG", "PER"]
 ROUNDS = 2
-SCHEDULE = training.Schedule(epochs=6, rate=0.012, decay=0.02)
-FIRST_MARGINS = Margins(type=0.25, link=0.2, same_text=1.1, new_link=0.7, nil_worth=0.05, clash=0.4)
+SCHEDULE = training.Schedule(epochs=8, rate=0.012, decay=0.015)
+FIRST_MARGINS = Margins(type=0.25, link=0.3, borrowed=1.2, new_link=0.7, nil_worth=0.04, clash=0.8)
 FOLDS = [
     ("aida",),
     ("dwie", "aquaint", "rss500", "conel", "reddit"),

@@ -7,6 +7,7 @@ from functools import cache
 from msgspec.structs import replace
 
 from benchmarks.common import DATA, knowledge_base, track
+from scripts import namesakes
 from typelink import open_kb
 from typelink.fitting import corpus
 from typelink.fitting.contextual import variants
@@ -15,16 +16,18 @@ from typelink.records import Mention, best, scored
 
 LINKED_CORPORA = "aidadev aquaint conel derczynski oke oke2015 reuters128 rss500 wikifair"
 SPLITS = {
-    "aida-classic/train": 1.5,
-    "aida-classic/dev": 1.5,
-    "aida-neural/dev": 4,
-    "dwie/train": 2,
+    "aida-classic/train": 2.5,
+    "aida-classic/dev": 2.5,
+    "aida-neural/dev": 7,
+    "dwie/train": 3,
     "reddit/dev": 6,
     "rare-senses/dev": 6,
 }
 TYPED = ["aida-classic/train", "aida-classic/dev", "dwie/train", "oke/refined", "oke2015/blink"]
 """The tracks whose gold types are counted by class."""
-UNVARIED = 0.4
+COPIES, UNVARIED = 1.5, 0.4
+MADE_UP = 0.03
+"""Documents of namesakes for each real mention."""
 SURE_TYPE = 0.98
 
 
@@ -75,9 +78,13 @@ def examples(left_out: Collection[str] = ()) -> list[Example]:
         if corpus_of(name) not in ("aida", "dwie"):
             documents = [_with_sure_types(each, corpus_of(name)) for each in documents]
         for each in documents:
-            for _ in range(int(times) + (rng.random() < times % 1) if each.answers else 0):
+            for _ in range(int(COPIES * times + rng.random()) if each.answers else 0):
                 found.append(each if rng.random() < UNVARIED else variants.vary(each, rng))
-    return found
+    kb = open_kb(knowledge_base("wide"))
+    listed = [name for name in tracks() if not is_left_out(name, left_out)]
+    names = namesakes.namesakes([each for name in listed for each in load(name).examples], kb)
+    documents = round(MADE_UP * sum(len(each.answers) for each in found))
+    return found + [namesakes.document(names, rng) for _ in range(documents)]
 
 
 @cache

@@ -83,13 +83,13 @@ def stop_interpreting() -> None:
 
 class _Compiled:
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
-        self.function = function
+        self.function, self._loaded = function, False
         self._options = options | {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
     def __call__(self, *arguments: Any) -> Any:
         if _interpreting.get():
             return self.function(*arguments)
-        if not self._entry.signatures:
+        if not self._loaded:
             self._load(arguments)
         return self._entry(*arguments)
 
@@ -98,7 +98,7 @@ class _Compiled:
         """How Numba sees this function when another calls it."""
         import numba
 
-        self._inner = numba.njit(no_cpython_wrapper=True, **self._options)(self.function)
+        self._inner = numba.njit(no_cpython_wrapper=True, forceinline=True, **self._options)(self.function)
         return numba.typeof(self._inner)
 
     @cached_property
@@ -116,7 +116,8 @@ class _Compiled:
         import numba
 
         stop_interpreting()
-        _has_cache() or _say_compiling()
+        if not _has_cache():
+            _say_compiling()
         signature = tuple(map(numba.typeof, arguments))
         try:
             self._entry.compile(signature)
@@ -126,6 +127,7 @@ class _Compiled:
             for file in _cached(f"*{self.function.__name__}-*"):
                 file.unlink(missing_ok=True)
             self._entry.compile(signature)
+        self._loaded = True
 
 
 @cache

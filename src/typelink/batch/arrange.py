@@ -99,7 +99,7 @@ def arrange(
 
     names = list(chain.from_iterable(types))
     type_id = to_array(map(labels.__getitem__, names), len(names), np.int64)
-    rows = entities.rows(links, link_start[-1])
+    rows = entities.rows(list(chain.from_iterable(links)))
     candidates = candidates_of(
         len(labels.types), typed, type_id, linked, link_start, rows, entities.class_set, locks
     )

@@ -1,13 +1,14 @@
 """What a run has learned about the links that it met, so that each is looked up once."""
 
-from collections.abc import Iterable
-from itertools import chain, zip_longest
+import re
+from collections.abc import Sequence
+from itertools import compress, filterfalse, repeat
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from typelink.arrays import Flags, Ints, to_array
+from typelink.arrays import NONE, Flags, Ints, to_array
 from typelink.kb.base import Found, KnowledgeBase
 from typelink.kb.identifiers import class_key, entity_key, title_of
 from typelink.model.counts import Tables
@@ -18,6 +19,7 @@ T = TypeVar("T", bound=np.generic)
 MAX_LINKS = 250_000
 UNKNOWN = 0
 """The class set of an entity that neither the knowledge base nor the record describes."""
+_MAY_BE_NO_TITLE = re.compile("[0-9:]").search
 
 
 def put_rows(array: NDArray[T], start: int, rows: NDArray[T]) -> NDArray[T]:
@@ -31,31 +33,16 @@ def put_rows(array: NDArray[T], start: int, rows: NDArray[T]) -> NDArray[T]:
     return array
 
 
-class _Rows(dict[str, int]):
-    """Numbers links as it meets them. Every way to write "no entity" is 0."""
-
-    def __init__(self) -> None:
-        self.names = [NIL]
-
-    def __missing__(self, name: str) -> int:
-        if is_nil(name):
-            return 0
-        row = self[name] = len(self.names)
-        self.names.append(name)
-        return row
-
-
 def _name(key: str, label: str | None) -> str:
     if label:
         # A title says more than its label does: it has the qualifier, as in "Lincoln (film)".
         return key if key.replace("_", " ").startswith(label) else label
-    return title_of(key) or key.rstrip("/").replace("#", "/").rpartition("/")[2].removeprefix(
-        "yago:"
-    )
+    last = key.rstrip("/").replace("#", "/").rpartition("/")[2]
+    return title_of(key) or last.removeprefix("yago:")
 
 
 class Entities:
-    """Links as rows, each with a class set. Row 0 is NIL."""
+    """Links as rows, each with a class set. Row 0 is NIL, however that is written."""
 
     def __init__(self, kb: KnowledgeBase | None, tables: Tables) -> None:
         self._kb = kb
@@ -63,8 +50,8 @@ class Entities:
         self.clear()
 
     def clear(self) -> None:
-        self._rows = _Rows()
-        self.links = self._rows.names
+        self._rows = {NIL: 0}
+        self.links = [NIL]
         """Each row's link, spelled as in the input."""
         self.keys = [NIL]
         """Each row's entity, by its one name."""
@@ -80,23 +67,32 @@ class Entities:
         """For each class set, the column of the model's tables that stands for it."""
         self._pending: list[Flags] = []
 
-    def rows(self, links: Iterable[Iterable[str]], count: int) -> Ints:
+    def rows(self, links: Sequence[str]) -> Ints:
         """Number one batch's links, looking up the new ones. Earlier rows may become invalid."""
         if len(self.links) + len(self._inline) > MAX_LINKS or len(self.keys) < len(self.links):
             self.clear()  # full, or a look-up failed half-way
-        numbers = map(self._rows.__getitem__, chain.from_iterable(links))
-        rows = to_array(numbers, count, np.int64)
-        if new := self.links[len(self.keys) :]:
-            self._add(self._find(new))
+        rows = to_array(map(self._rows.get, links, repeat(NONE)), len(links), np.int64)
+        if len(absent := (rows == NONE).nonzero()[0]):
+            unseen = list(map(links.__getitem__, absent.tolist()))
+            new = list(filterfalse(is_nil, dict.fromkeys(unseen)))
+            self.links += new
+            self._rows.update(zip(new, range(len(self.keys), len(self.links)), strict=True))
+            if new:
+                self._add(self._find(new))
+            rows[absent] = to_array(map(self._rows.get, unseen, repeat(0)), len(unseen), np.int64)
         return rows
 
     def names(self, keys: list[str]) -> list[str]:
-        """What each entity is called: its title, else its label in the knowledge base, else the
-        last part of its identifier."""
-        labels = self._kb.entity_names(keys) if self._kb and keys else ()
-        if not any(labels) and ":" not in "".join(keys):
-            return keys
-        return [_name(key, label) for key, label in zip_longest(keys, labels)]
+        """What the entities are called: by their titles, else by their labels in
+        the knowledge base, else by the last parts of their identifiers."""
+        names = list(keys)
+        doubtful = list(compress(range(len(names)), map(_MAY_BE_NO_TITLE, names)))
+        keys = list(map(names.__getitem__, doubtful))
+        labels = self._kb.entity_names(keys) if self._kb and keys else repeat(None)
+        for at, key, label in zip(doubtful, keys, labels, strict=False):
+            if label or ":" in key:
+                names[at] = _name(key, label)
+        return names
 
     def inline_set(self, classes: list[str]) -> int:
         """The class set of a list of classes that a record gives."""

@@ -85,6 +85,10 @@ class ScoreReader:
         self._may_be_distances = check_order and tool == "link" and self._kind is None
         self._descended = False
 
+    def restart(self) -> None:
+        """Take what comes next as the start of another input."""
+        self._descended = False
+
     def read(
         self, lists: Lists, document_start: Ints, fault: Callable[[int, str], InputError]
     ) -> Reading:

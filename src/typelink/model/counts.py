@@ -146,4 +146,7 @@ class Tables:
                     shares[inside] = scaled / scaled.sum(axis=1, keepdims=True)
             shares = (by_set + pseudo * shares) / (by_set.sum(axis=1, keepdims=True) + pseudo)
             ratios[:, rows] = FLOOR + (1 - FLOOR) * shares / prior
+        ratios[:, ~self.counts.any(axis=1)] = (
+            1  # classes say nothing of a label never seen with any
+        )
         return ratios

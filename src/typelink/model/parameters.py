@@ -7,6 +7,8 @@ from msgspec import Meta, Struct
 from typelink.model.counts import ClassCounts
 
 CUE_KINDS = ("qualifier", "ending", "last", "first", "word", "shape")
+USUAL_SHORT_FORMS = 0.6
+"""For a type that `Parameters.short_forms` lacks."""
 
 
 class Network(Struct):
@@ -45,9 +47,8 @@ class Margins(Struct, frozen=True):
 
     type: float
     link: float
-    same_text: float
-    """To replace a link by that of another mention with the same text, which the linker has
-    chosen to link otherwise."""
+    borrowed: float
+    """The most that is added to `link`, for a link that another mention has lent."""
     new_link: float
     """To link a mention that the linker left unlinked."""
     nil_worth: Annotated[float, Meta(ge=0, le=1)]
@@ -60,17 +61,13 @@ class Parameters(Struct):
     counts: ClassCounts
     cues: dict[str, list[tuple[int, float]]]
     """Words and shapes of titles, each with its likeliest class sets and their shares."""
-    affinity: list[list[float]]
-    """Classes by classes: the log lift of meeting one in a document that has the other."""
     rounds: list[Network]
     margins: Margins
     short_forms: dict[str, Annotated[float, Meta(ge=0, le=1)]]
     """For each type, how often the last word of a name, alone, means the same as the name."""
 
     def __post_init__(self) -> None:
-        classes, sets = len(self.counts.taxonomy), len(self.counts.class_sets)
-        if [len(row) for row in self.affinity] != [classes] * classes:
-            raise ValueError("the affinity table does not match the classes")
+        sets = len(self.counts.class_sets)
         if not all(0 <= at < sets and 0 <= p <= 1 for cue in self.cues.values() for at, p in cue):
             raise ValueError("a cue does not match the class sets")
         if not all(cue.partition(":")[0] in CUE_KINDS for cue in self.cues):

@@ -25,7 +25,7 @@ def learn(
 ) -> dict[str, list[tuple[int, float]]]:
     """The commonest cues, the most telling first, each with its likeliest class sets."""
     entities = Entities(kb, tables)
-    rows = entities.rows([links], len(links))
+    rows = entities.rows(links)
     rows = rows[entities.class_set[rows] != UNKNOWN]
     titles = [entities.keys[row] for row in rows.tolist()]
     cues, counts = _count(titles, entities.nearest[entities.class_set[rows]], len(tables.sets))

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from typelink.batch.entities import Entities
 from typelink.fitting import counts
-from typelink.fitting.contextual import affinity, cues, short_forms, training, variants
+from typelink.fitting.contextual import cues, short_forms, training, variants
 from typelink.fitting.contextual.margins import Predictions
 from typelink.fitting.corpus import Corpus, Example
 from typelink.fitting.counts import Observations
@@ -18,7 +18,7 @@ from typelink.methods.contextual import network
 from typelink.methods.contextual.method import Contextual
 from typelink.model.counts import Tables
 from typelink.model.parameters import Margins, Network, Parameters
-from typelink.records import NIL, best, scored
+from typelink.records import scored
 
 MOST_CLASSES, MOST_SETS = 96, 2000
 
@@ -51,16 +51,12 @@ def tabulate(
         or len(common) < MOST_SETS
     ]
     tables = Tables(stored)
-    entries = corpus.gold or [example.entry for example in corpus.examples]
-    documents = ([m.link or best(m.links) or NIL for m in entry.mentions] for entry in entries)
-    company = affinity.learn(documents, Entities(kb, tables))
     titles = kb.sample(cues.SAMPLE) or sorted(
         {link for each in corpus.examples for m in each.entry.mentions for link in scored(m.links)}
     )
     return Parameters(
         stored,
         cues.learn(kb, tables, titles),
-        company,
         rounds,
         margins,
         short_forms.learn(corpus.gold, types, usual_short_forms),

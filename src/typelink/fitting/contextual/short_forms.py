@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from typelink.labels import Labels
+from typelink.model.parameters import USUAL_SHORT_FORMS
 from typelink.records import Entry
 
 PSEUDO_NAMES = 10
@@ -31,7 +32,11 @@ def learn(gold: Iterable[Entry], types: list[str], usual: Mapping[str, float]) -
                 seen[kind] += 1
                 same[kind] += link in links
     return {
-        name: round((same[t] + PSEUDO_NAMES * usual.get(name, 0.6)) / (seen[t] + PSEUDO_NAMES), 2)
+        name: round(
+            (same[t] + PSEUDO_NAMES * usual.get(name, USUAL_SHORT_FORMS))
+            / (seen[t] + PSEUDO_NAMES),
+            2,
+        )
         for t, name in enumerate(types)
         if seen[t] or name in usual
     }

@@ -21,6 +21,8 @@ from typelink.methods.contextual.network import Beliefs, Layers
 
 HIDDEN, LINK_HIDDEN = 24, 32
 MINIBATCH = 400
+NOISE = 0.12
+"""Added to the conditions in training, so that the networks cannot tell corpora apart by them."""
 
 
 class Schedule(NamedTuple):
@@ -81,7 +83,7 @@ def answers_of(batch: Batch, examples: Sequence[Example], labels: Labels) -> Ans
     kinds[c.type_locked] = -1
     unjudged = np.array([not each or each.link is UNSET for each in gold]) | c.link_locked
     keys = np.array([entities.keys[row] for row in c.link_row.tolist()], object)
-    rows = entities.rows([[(each and each.link) or "" for each in gold]], len(gold))
+    rows = entities.rows([(each and each.link) or "" for each in gold])
     owner = np.arange(len(gold)).repeat(np.diff(c.link_start))
     right = keys == np.array([entities.keys[row] for row in rows.tolist()], object)[owner]
     listed = np.bincount(owner, right, len(gold)) > 0
@@ -136,7 +138,9 @@ def _descend(method: Contextual, layers: Layers, data: list[Minibatch], schedule
     order = np.concatenate([rng.permutation(len(data)) for _ in range(schedule.epochs)])
     for step, at in enumerate(order, 1):
         rate = schedule.rate * (1 - (step - 1) / len(order))
-        slopes = gradient(method, layers, data[at])
+        d = _with_precision(data[at].described, np.float64)
+        d.inputs.conditions[:] += NOISE * rng.standard_normal(d.inputs.conditions.shape)
+        slopes = gradient(method, layers, Minibatch(d, data[at].answers))
         for array, slope, start, mean, square in zip(
             layers, slopes, starts, means, squares, strict=True
         ):
@@ -148,7 +152,7 @@ def _descend(method: Contextual, layers: Layers, data: list[Minibatch], schedule
 
 def gradient(method: Contextual, layers: Layers, minibatch: Minibatch) -> Layers:
     """That of the answers' negative log likelihood, with the other mentions' beliefs held fixed."""
-    d, right = _with_precision(minibatch.described, np.float64), minibatch.answers
+    d, right = minibatch
     b, a = method.believe(d, layers)
     x, p, start = d.inputs, method.profiles, d.batch.candidates.link_start
     count, width = b.type.shape

@@ -27,7 +27,7 @@ def vary(example: Example, rng: random.Random) -> Example:
         replace(m, text=m.text or (entry.document.text or "")[m.start : m.end])
         for m in entry.mentions
     ]
-    document = Document(mentions)
+    document = Document(mentions, text=entry.document.text)
     if rng.random() < 0.2:
         first = rng.randrange(len(mentions))
         window = slice(first, first + rng.choice([1, 1, 2, 3, 5, 8]))
@@ -60,6 +60,7 @@ def vary(example: Example, rng: random.Random) -> Example:
                 setattr(mention, side, rescale(ranked))
     no_types, no_text = rng.random() < 0.04, rng.random() < 0.02
     rename = rng.choices([None, _opaque_name, _unrelated_name], [90, 8, 2])[0]
+    document.text = None if no_text else document.text
     for mention in mentions:
         mention.types = None if no_types else mention.types
         mention.text = None if no_text else mention.text
@@ -69,8 +70,8 @@ def vary(example: Example, rng: random.Random) -> Example:
 
 
 _LINK_SCALES = {
-    "as given": 52, "bare": 5, "best": 6, "few": 6, "sharper or flatter": 6, "ranking": 4,
-    "reciprocal ranks": 4, "rank fusion": 3, "points": 3, "cosines": 4, "softmax of cosines": 3,
+    "as given": 47, "bare": 5, "best": 6, "few": 6, "sharper or flatter": 6, "ranking": 4,
+    "reciprocal ranks": 9, "rank fusion": 3, "points": 3, "cosines": 4, "softmax of cosines": 3,
     "logits": 2, "shifted logits": 2,
 }  # fmt: skip
 _TYPE_SCALES = {
@@ -176,7 +177,11 @@ def _miss_short_names(
     forms: dict[str, set[str]] = defaultdict(set)
     for mention, answer in zip(mentions, answers, strict=True):
         if answer and answer.link and len(words := (mention.text or "").split()) > 1:
-            forms[answer.link] |= {words[-1], "".join(w[0] for w in words if w[0].isupper())}
+            forms[answer.link] |= {
+                words[0],
+                words[-1],
+                "".join(w[0] for w in words if w[0].isupper()),
+            }
     reply = defaultdict[str, int](lambda: rng.randrange(6))
     for mention, answer in zip(mentions, answers, strict=True):
         if answer and answer.link and (text := mention.text or "") in forms[answer.link]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from typelink.arrays import NONE, Flags, Floats, Ints, jit_inner
+from typelink.arrays import NONE, Floats, Ints, jit_inner
 from typelink.batch.candidates import Candidates
 from typelink.methods.contextual.network import Beliefs
 from typelink.model.parameters import Margins
@@ -23,8 +23,8 @@ class Options(NamedTuple):
 
     leader: Ints
     """Each mention's best link by the linker, or NONE."""
-    by_same_text: Flags
-    """Whether a link was lent by a mention with the same text."""
+    doubt: Floats
+    """For each link, the share of the margin for borrowed links that it must clear."""
     clash: Floats
     """Class sets by types: from 0, up to 1 where the classes rule the type out."""
     class_set: Ints
@@ -37,7 +37,7 @@ def choose(
     """Each mention's type and link, and the probability that both are right."""
     types, links, confidence = c.best_type.copy(), options.leader.copy(), np.ones(len(b.none))
     _choose(
-        c, options, b, margins.type, margins.link, margins.same_text, margins.new_link,
+        c, options, b, margins.type, margins.link, margins.borrowed, margins.new_link,
         margins.nil_worth, margins.clash, types, links, confidence,
     )  # fmt: skip
     return types, links, confidence
@@ -50,7 +50,7 @@ def _choose(
     b: Beliefs,
     type_margin: float,
     link_margin: float,
-    same_text_margin: float,
+    borrowed_margin: float,
     new_link_margin: float,
     nil_worth: float,
     clash_cost: float,
@@ -66,12 +66,12 @@ def _choose(
             link = k if k < last else NONE
             if link != own_link and c.link_locked[m]:
                 continue
-            if link == own_link or link == NONE:
+            if link in (own_link, NONE):
                 margin = 0.0
             elif own_link == NONE:
                 margin = new_link_margin
             else:
-                margin = same_text_margin if options.by_same_text[k] else link_margin
+                margin = link_margin + borrowed_margin * options.doubt[k]
             p_link = nil_worth * b.none[m] if link == NONE else b.link[k]
             for t in range(NONE if own_type == NONE else 0, b.type.shape[1]):
                 if t != own_type and c.type_locked[m]:

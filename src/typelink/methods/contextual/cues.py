@@ -7,10 +7,10 @@ import numpy as np
 from typelink.arrays import Ints, jit_inner
 from typelink.methods.contextual import names
 from typelink.methods.contextual.names import BASE_WORDS, CUE, FLAGS, WORDS, Rows, phrase
+from typelink.model.parameters import CUE_KINDS
 
-KINDS = ("qualifier", "ending", "last", "first", "word", "shape")
 _QUALIFIER, _ENDING, _LAST, _FIRST, _WORD, _SHAPE = (
-    KINDS.index(kind) for kind in ("qualifier", "ending", "last", "first", "word", "shape")
+    CUE_KINDS.index(kind) for kind in ("qualifier", "ending", "last", "first", "word", "shape")
 )
 _SLOTS = 5 + names.MAX_WORDS
 _SHAPE_FLAGS = {
@@ -42,7 +42,7 @@ def keys(cues: Sequence[str]) -> Ints:
     known = dict(zip(words, hashes, strict=True))
     return np.array(
         [
-            (SHAPES.get(value, 0) if kind == "shape" else known[value]) * 8 + KINDS.index(kind)
+            (SHAPES.get(value, 0) if kind == "shape" else known[value]) * 8 + CUE_KINDS.index(kind)
             for kind, value in pairs
         ],
         np.int64,

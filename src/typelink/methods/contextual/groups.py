@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from typelink.arrays import NONE, Ints, jit_inner
+from typelink.arrays import NONE, Flags, Ints, jit_inner
 from typelink.batch.candidates import Candidates
 from typelink.batch.scores import NOISE
 from typelink.methods.contextual import names
@@ -19,11 +19,17 @@ from typelink.methods.contextual.names import (
     phrase,
 )
 
-# How a longer form holds a short one.
-BY_LAST, BY_INITIALS, BY_FIRST = range(3)
 MOST_LONGER, SHORT_WORDS = 4, 3
 _TEXT, _PHRASE = range(2)
 _PRONOUNS = "i me my we us our you your he him his she her it its they them their who this that"
+_PREPOSITIONS = "of for in at on from"
+
+
+class FunctionWords(NamedTuple):
+    pronouns: Rows
+    """These are no names, so two of them need not mean the same thing."""
+    prepositions: Rows
+    """What follows one is no short form: "Japan" is not the "Bank of Japan"."""
 
 
 class Named(NamedTuple):
@@ -50,7 +56,10 @@ class Groups(NamedTuple):
     size: Ints
     longer: Ints
     """For each group, the groups that spell it out, padded with NONE."""
-    longer_kind: Ints
+    longer_plain: Flags
+    """Whether each of those has the group as its initials or last words, and not as its first."""
+    defined: Flags
+    """Whether the text defines a group as the abbreviation of the first of its longer forms."""
     longer_title: Ints
     """For each group, other mentions whose best link has a title that spells it out."""
     leader: Ints
@@ -59,8 +68,15 @@ class Groups(NamedTuple):
     """For each link, the group whose text is its whole name, or NONE."""
 
 
-def group(document_start: Ints, order: Ints, c: Candidates, named: Named, pronouns: Rows) -> Groups:
-    """`order` lists the mentions in the order of the text."""
+def group(
+    document_start: Ints,
+    order: Ints,
+    c: Candidates,
+    named: Named,
+    function: FunctionWords,
+    long_forms: Ints,
+) -> Groups:
+    """`order` lists the mentions in the order of the text; `long_forms` has what each abbreviates."""
     count = len(order)
     found = Groups(
         document_start=np.zeros(len(document_start), np.int64),
@@ -69,19 +85,31 @@ def group(document_start: Ints, order: Ints, c: Candidates, named: Named, pronou
         following=np.full(count, NONE),
         size=np.zeros(count, np.int64),
         longer=np.full((count, MOST_LONGER), NONE),
-        longer_kind=np.zeros((count, MOST_LONGER), np.int64),
+        longer_plain=np.zeros((count, MOST_LONGER), bool),
+        defined=np.zeros(count, bool),
         longer_title=np.full((count, MOST_LONGER), NONE),
         leader=np.full(count, NONE),
         spelled_by=np.empty(len(c.link_p), np.int64),
     )
     most = int((document_start[1:] - document_start[:-1]).max(initial=0))
-    _group(found, document_start, order, c, named, pronouns, hash_table(2 * most), order.copy())
+    _group(
+        found,
+        document_start,
+        order,
+        c,
+        named,
+        function,
+        long_forms,
+        hash_table(2 * most),
+        order.copy(),
+    )
     return found
 
 
-def pronouns() -> Rows:
-    """Words that are no names, so that two of them need not mean the same thing."""
-    return names.tokenise(_PRONOUNS.split())[:, WHOLE].copy()
+def function_words() -> FunctionWords:
+    return FunctionWords(
+        *(names.tokenise(each.split())[:, WHOLE].copy() for each in (_PRONOUNS, _PREPOSITIONS))
+    )
 
 
 def hash_table(keys: int) -> Ints:
@@ -110,7 +138,8 @@ def _group(
     order: Ints,
     c: Candidates,
     named: Named,
-    pronouns: Rows,
+    function: FunctionWords,
+    long_forms: Ints,
     table: Ints,
     last: Ints,
 ) -> None:
@@ -126,8 +155,7 @@ def _group(
                     g.leader[m] = k
             words, is_name = int(texts[m, WORDS]), texts[m, WORDS] > 0
             if words == 1 and texts[m, LETTERS] <= 5 and not texts[m, FLAGS] & names.CAPITALS:
-                for pronoun in pronouns:
-                    is_name = is_name and pronoun != texts[m, WHOLE]
+                is_name = not _is_among(texts[m, WHOLE], function.pronouns)
             row = place(table, d, _TEXT, int(texts[m, WHOLE]))
             own = table[row, 2] if is_name else NONE
             if own == NONE:
@@ -142,60 +170,67 @@ def _group(
                 g.following[last[own]] = m
             g.group[m], last[own] = own, m
             g.size[own] += 1
+            long = NONE if long_forms[m] == NONE else g.group[long_forms[m]]
+            if long != NONE and _append(g.longer, own, long, long) == 0:
+                g.defined[own] = g.longer_plain[own, 0] = True
         g.document_start[d + 1] = groups
 
         for own in range(g.document_start[d], groups):
-            m = g.first[own]
-            _spell_out(table, d, texts, m, own, own, g.longer, g.longer_kind, True)
-            previous = NONE
+            _spell_out(table, d, texts, function.prepositions, g, own)
+            m, previous = g.first[own], NONE
             while m != NONE:
                 k = g.leader[m]
                 if k != NONE and named.entity[k] != previous:
-                    previous = named.entity[k]
-                    title = named.title[k]
-                    _spell_out(
-                        table, d, titles, title, own, m, g.longer_title, g.longer_kind, False
-                    )
+                    previous, n = named.entity[k], named.title[k]
+                    for size in range(1, min(int(titles[n, BASE_WORDS]), SHORT_WORDS + 1)):
+                        short = _ending(table, d, titles, n, size, function.prepositions)
+                        _append(g.longer_title, short, own, m)
                 m = g.following[m]
         for k in range(c.link_start[document_start[d]], c.link_start[document_start[d + 1]]):
             g.spelled_by[k] = table[place(table, d, _TEXT, int(titles[named.title[k], WHOLE])), 2]
 
 
 @jit_inner
-def _spell_out(
-    table: Ints,
-    d: int,
-    rows: Rows,
-    n: int,
-    own: int,
-    value: int,
-    found: Ints,
-    kinds: Ints,
-    is_text: bool,
-) -> None:
-    """Add `value` to the lists of the other groups whose text is a short form of a name."""
-    words = int(rows[n, BASE_WORDS])
-    for size in range(1, min(words, SHORT_WORDS + 1)):
-        for kind in range(3 if is_text else 1):
-            if kind == BY_INITIALS:
-                row = place(table, d, _TEXT, int(rows[n, INITIALS]))
-            else:
-                first = 0 if kind == BY_FIRST else words - size
-                row = place(table, d, _PHRASE, phrase(rows, n, first, first + size))
-            short = table[row, 2]
-            if short != NONE and short != own:
-                for at in range(MOST_LONGER):
-                    if found[short, at] == NONE:
-                        found[short, at] = value
-                        kinds[short, at] = kind if is_text else kinds[short, at]
-                    if found[short, at] == value:
-                        break
+def _spell_out(table: Ints, d: int, texts: Rows, prepositions: Rows, g: Groups, own: int) -> None:
+    """Note a group as a longer form of the groups that have its initials, last or first words."""
+    m = g.first[own]
+    words = int(texts[m, BASE_WORDS])
+    for way in range(2 * min(words - 1, SHORT_WORDS) + 1 if words > 1 else 0):
+        size, by_first = (way + 1) // 2, way > 0 and way % 2 == 0
+        if way == 0:
+            short = table[place(table, d, _TEXT, int(texts[m, INITIALS])), 2]
+        elif by_first:
+            short = table[place(table, d, _PHRASE, phrase(texts, m, 0, size)), 2]
+        else:
+            short = _ending(table, d, texts, m, size, prepositions)
+        at = _append(g.longer, short, own, own)
+        if at != NONE and not by_first:
+            g.longer_plain[short, at] = True
 
 
 @jit_inner
-def is_plain(g: Groups, texts: Rows, short: int, at: int) -> bool:
-    """Whether a longer form has the short one as its initials, or ends with it as a full name
-    ends with a surname. "Bank of Japan" and "New York Times" do neither."""
-    longer, kind = g.first[g.longer[short, at]], g.longer_kind[short, at]
-    full_name = texts[longer, WORDS] < 4 and not texts[longer, FLAGS] & names.LOWER_WORD
-    return bool(kind == BY_INITIALS or (kind == BY_LAST and full_name))
+def _ending(table: Ints, d: int, rows: Rows, n: int, size: int, prepositions: Rows) -> int:
+    """The group whose text is a name's last words, or NONE."""
+    words = int(rows[n, BASE_WORDS])
+    short = table[place(table, d, _PHRASE, phrase(rows, n, words - size, words)), 2]
+    if short == NONE or _is_among(rows[n, names.WORD + words - size - 1], prepositions):
+        return NONE
+    return int(short)
+
+
+@jit_inner
+def _is_among(word: int, words: Rows) -> bool:
+    found = False
+    for each in words:
+        found = found or each == word
+    return found
+
+
+@jit_inner
+def _append(lists: Ints, short: int, own: int, value: int) -> int:
+    """Add a value to another group's list, and return its place; NONE if there is no room."""
+    for at in range(MOST_LONGER if short != NONE and short != own else 0):
+        if lists[short, at] == NONE or lists[short, at] == value:
+            lists[short, at] = value
+            return at
+    return NONE

@@ -14,8 +14,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from typelink.arrays import Floats
+from typelink.methods.effects import Source
 
-Source = Literal["tagger", "linker", "classes", "name", "document", "layers"]
 Part = Literal["link", "fit", "cue_fit", "type", "none", "nil", "nil_fit"]
 
 

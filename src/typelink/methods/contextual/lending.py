@@ -6,10 +6,11 @@ and any other mention's candidate whose whole name is its text.
 
 import numpy as np
 
-from typelink.arrays import NONE, Flags, Ints, jit_inner
+from typelink.arrays import NONE, Flags, Floats, Ints, jit_inner
 from typelink.batch.arrange import Batch
-from typelink.methods.contextual.groups import MOST_LONGER, Groups, Named, is_plain
+from typelink.methods.contextual.groups import MOST_LONGER, Groups, Named
 from typelink.methods.contextual.names import WORDS
+from typelink.model.parameters import USUAL_SHORT_FORMS
 
 MOST_LENT = 4
 
@@ -43,13 +44,19 @@ def lend(batch: Batch, named: Named, g: Groups) -> tuple[Named, Groups]:
     )
 
 
-def by_same_text(batch: Batch, g: Groups) -> Flags:
-    """Whether each link was lent by a mention with the borrower's own text."""
-    found = np.zeros(len(batch.candidates.link_p), bool)
+def doubt(batch: Batch, g: Groups, short_forms: Floats) -> Floats:
+    """For each link from 0 to 1: how little its being lent says against the linker's own choice.
+
+    A surname does mean what its full name means. But where one text has two links, the linker has
+    seen a difference between its mentions.
+    """
+    found = np.zeros(len(batch.candidates.link_p))
     if batch.lenders is not None:
-        lent = np.flatnonzero(batch.lenders != NONE)
-        borrowers = batch.candidates.link_start.searchsorted(lent, side="right") - 1
-        found[lent] = g.group[borrowers] == g.group[batch.lenders[lent]]
+        c, lent = batch.candidates, np.flatnonzero(batch.lenders != NONE)
+        borrowers = c.link_start.searchsorted(lent, side="right") - 1
+        by_type = 1 - np.append(short_forms, USUAL_SHORT_FORMS)[c.best_type[borrowers]]
+        by_type *= ~g.defined[g.group[borrowers]]
+        found[lent] = np.maximum(by_type, g.group[borrowers] == g.group[batch.lenders[lent]])
     return found
 
 
@@ -77,6 +84,15 @@ def _gather(offers: Ints, best_type: Ints, named: Named, g: Groups) -> None:
 
 
 @jit_inner
+def _link_of(g: Groups, group: int) -> int:
+    """The best link of the first of a group's mentions that has one."""
+    m = g.first[group]
+    while g.leader[m] == NONE and g.following[m] != NONE:
+        m = g.following[m]
+    return int(g.leader[m])
+
+
+@jit_inner
 def _sole_link(g: Groups, best_type: Ints, named: Named, short: int) -> int:
     """The link on which a group's longer forms agree, or NONE if they are rivals or have none.
 
@@ -84,19 +100,17 @@ def _sole_link(g: Groups, best_type: Ints, named: Named, short: int) -> int:
     no link and no longer form of its own type, and only if they are plain.
     """
     kind = best_type[g.first[short]]
+    if g.defined[short]:
+        return _link_of(g, g.longer[short, 0])
     for any_type in range(2 if g.leader[g.first[short]] == NONE else 1):
         found, forms = NONE, 0
         for at in range(2 * MOST_LONGER):
             m = g.longer[short, at] if at < MOST_LONGER else g.longer_title[short, at - MOST_LONGER]
             if m == NONE:
                 continue
-            if at < MOST_LONGER:
-                m = g.first[m]
-                while g.leader[m] == NONE and g.following[m] != NONE:
-                    m = g.following[m]
-            plain = at < MOST_LONGER and is_plain(g, named.texts, short, at)
+            k, m = (_link_of(g, m), g.first[m]) if at < MOST_LONGER else (g.leader[m], m)
+            plain = at < MOST_LONGER and g.longer_plain[short, at]
             if (any_type and plain) or best_type[m] == kind or best_type[m] == NONE or kind == NONE:
-                k = g.leader[m]
                 if k == NONE or (forms and named.entity[k] != named.entity[found]):
                     return NONE
                 found, forms = k, forms + 1

@@ -1,6 +1,7 @@
 """The steps of the default method, from a batch to a decision."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,8 +11,11 @@ from typelink.batch.candidates import ABSENT
 from typelink.methods import coupling
 from typelink.methods.base import Decision, Scores
 from typelink.methods.contextual import (
+    abbreviations,
+    belief_inputs,
     choice,
     document_inputs,
+    effects,
     groups,
     inputs,
     layer_inputs,
@@ -36,9 +40,6 @@ class Described:
     """A batch with its inputs."""
 
     batch: Batch
-    order: Ints
-    """The mentions in the order of the text."""
-    named: groups.Named
     groups: groups.Groups
     slots: document_inputs.Slots
     inputs: inputs.Inputs
@@ -59,7 +60,7 @@ class Contextual:
         self._margins, self._settings = parameters.margins, settings or ContextualSettings()
         self._type_ratio = coupling.type_ratios(tables, self.profiles.ratio)
         self._titles = Titles(CueIndex(list(parameters.cues)))
-        self._pronouns = groups.pronouns()
+        self._function_words = groups.function_words()
 
     def decide(self, batch: Batch) -> Decision:
         d = self.describe(batch)
@@ -68,46 +69,42 @@ class Contextual:
         types, links, confidence = choice.choose(c, d.options, b, self._margins)
         unlinked = np.where(c.passed[:, None], ABSENT, b.nil.round(DIGITS))
         scores = Scores(b.linked.round(DIGITS), unlinked)
-        return Decision(scores, types, links, confidence.round(DIGITS), d.labelings)
+        ablate = partial(effects.ablate, self, d)
+        return Decision(scores, types, links, confidence.round(DIGITS), d.labelings, ablate)
 
     def describe(self, batch: Batch) -> Described:
         """Add the links that mentions lend each other, and set the inputs that need no beliefs."""
         start = batch.document_start
-        named, order = self._titles.of(batch), _text_order(batch)
-        found = groups.group(start, order, batch.candidates, named, self._pronouns)
+        starts = np.array([mention.start for mention in batch.mentions], np.int64)
+        order = np.lexsort((starts, np.arange(len(start) - 1).repeat(start[1:] - start[:-1])))
+        named = self._titles.of(batch)
+        long_forms = abbreviations.long_forms(batch, order, starts, named.texts)
+        found = groups.group(
+            start, order, batch.candidates, named, self._function_words, long_forms
+        )
         if self._settings.document_links:
             named, found = lending.lend(batch, named, found)
         c = batch.candidates
-        links = len(c.link_p)
-        x = inputs.blank(len(order), links, c.type_p.shape[1])
-        profile = np.empty((links, 2), np.int64)
+        x = inputs.blank(len(order), len(c.link_p), c.type_p.shape[1])
         tool_inputs.describe_links(x, c)
         tool_inputs.describe_types(x, c)
-        name_inputs.describe_names(
-            x, c, named, found.leader, batch.entities.nearest, self.profiles, profile,
-            np.empty(links, np.int64),
-        )  # fmt: skip
-        slots = document_inputs.describe_document(x, start, c, named, found, self.profiles, profile)
+        p = self.profiles
+        class_profile, cue_profile, clash = name_inputs.describe(
+            x, c, named, found.leader, batch.entities.nearest, p
+        )
+        slots = document_inputs.describe_document(x, start, c, named, found, clash)
         if len(batch.chains.mention):
             layer_inputs.describe_chains(x, batch.chains)
-        label_fit = batch.evidence.label_fit(c)
-        options = choice.Options(
-            found.leader,
-            lending.by_same_text(batch, found),
-            self.profiles.clash,
-            profile[:, 0].copy(),
-        )
+        doubt = lending.doubt(batch, found, p.short_forms)
         return Described(
-            batch,
-            order,
-            named,
-            found,
-            slots,
-            x,
-            profile,
-            label_fit,
-            options,
-            batch.factors.labeling_p,
+            batch=batch,
+            groups=found,
+            slots=slots,
+            inputs=x,
+            profile=np.column_stack([class_profile, cue_profile]),
+            label_fit=batch.evidence.label_fit(c),
+            options=choice.Options(found.leader, doubt, p.clash, class_profile),
+            labelings=batch.factors.labeling_p,
         )
 
     def infer(self, d: Described) -> tuple[Beliefs, Activations]:
@@ -133,23 +130,12 @@ class Contextual:
         batch, x, c = d.batch, d.inputs, d.batch.candidates
         count, width = b.type.shape
         means = np.zeros((count, width + 1))
-        document_inputs.update_types(
-            x, batch.document_start, d.order, d.groups, d.named.texts, b, means
-        )
-        document_inputs.update_links(x, c.link_start, d.groups, d.named.texts, d.slots, b, means)
-        sums = np.empty((2, self.profiles.presence.shape[1]))
-        document_inputs.update_classes(
-            x.link, c.link_start, d.groups, b, self.profiles, d.profile, sums
-        )
+        belief_inputs.update_types(x, d.groups, b, means)
+        belief_inputs.update_links(x.link, c.link_start, d.groups, d.slots, b.link)
+        belief_inputs.update_longer(x, c.link_start, d.groups, d.slots, b.link, means)
         if len(batch.chains.mention):
             layer_inputs.update_chains(x, c, d.slots, b, batch.chains, np.empty(width))
         if len(batch.factors.label):
             d.labelings = layer_inputs.update_roles(
                 x, batch, d.options.class_set, self.profiles.ratio, self._type_ratio, b
             )
-
-
-def _text_order(batch: Batch) -> Ints:
-    start = batch.document_start
-    document = np.arange(len(start) - 1).repeat(start[1:] - start[:-1])
-    return np.lexsort((np.array([mention.start for mention in batch.mentions], np.int64), document))

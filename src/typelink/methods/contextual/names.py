@@ -26,6 +26,8 @@ WIDTH = STEM + MAX_WORDS
 BRACKET, COMMA, STARTS_WITH_DIGIT, LOWER_WORD, CAPITALS, LOWER_START, OPAQUE, DIGITS = (
     1 << bit for bit in range(8)
 )
+FIRST_LETTER = 8
+"""The bits of FLAGS from this one up hold the name's first letter."""
 
 # The kinds of character. An ideograph is a word by itself.
 _UNSEEN, _SPACE, _IGNORED, _DIGIT, _LOWER, _UPPER, _CASELESS, _IDEOGRAPH = range(8)
@@ -77,7 +79,7 @@ def _describe(character: str) -> int:
 def _tokenise(codes: Rows, rows: Rows) -> None:
     at = 0
     for n in range(len(rows)):
-        whole = initials = prefix = word = stem = _SEED
+        whole = initials = all_initials = prefix = word = stem = _SEED
         words = letters = length = flags = capitals = digit_run = switches = recent = 0
         in_base, starts_lower = True, False
         while True:
@@ -88,6 +90,10 @@ def _tokenise(codes: Rows, rows: Rows) -> None:
             if kind != _SPACE:
                 if length == 0:
                     starts_lower = kind == _LOWER
+                    if in_base:
+                        all_initials = ((all_initials ^ letter) * _PRIME) & _MASK
+                    if words == 0:
+                        flags |= letter << FIRST_LETTER
                     if in_base and not starts_lower:
                         initials = ((initials ^ letter) * _PRIME) & _MASK
                     if in_base and starts_lower:
@@ -131,6 +137,8 @@ def _tokenise(codes: Rows, rows: Rows) -> None:
                 break
         if letters > 1 and capitals == letters:
             flags |= CAPITALS
+        if initials == _SEED:
+            initials = all_initials
         if words == 0 or switches > 3:
             flags |= OPAQUE
         rows[n, WHOLE], rows[n, INITIALS], rows[n, PREFIX] = whole, initials, prefix
@@ -144,3 +152,34 @@ def phrase(rows: Rows, n: int, first: int, last: int) -> int:
     for at in range(first, last):
         key = key * 31 + int(rows[n, WORD + at])
     return key
+
+
+@jit_inner
+def share_of_words(rows: Rows, n: int, words: int, others: Rows, other: int) -> float:
+    """The share of a name's first few words that another name has."""
+    found = 0
+    for at in range(words):
+        for each in range(others[other, WORDS]):
+            if rows[n, WORD + at] == others[other, WORD + each]:
+                found += 1
+                break
+    return found / max(words, 1)
+
+
+@jit_inner
+def _count_bits(bits: int) -> int:
+    count = 0
+    while bits:
+        bits &= bits - 1
+        count += 1
+    return count
+
+
+@jit_inner
+def resemblance(texts: Rows, m: int, titles: Rows, n: int) -> float:
+    """Dice's coefficient over hashed letter trigrams."""
+    shared = total = 0
+    for at in range(TRIGRAM_BITS, TRIGRAM_BITS + 4):
+        shared += _count_bits(int(texts[m, at] & titles[n, at]))
+        total += _count_bits(int(texts[m, at])) + _count_bits(int(titles[n, at]))
+    return 2 * shared / max(total, 1)

@@ -22,7 +22,6 @@ LINK_EXCESS = condition("link_excess")
 SAID_NIL = condition("said_nil")
 
 LOG_RATIO = feature("link", "log_ratio", "linker", start=2.0)
-RATIO = feature("link", "ratio", "linker")
 FIRST = feature("link", "first", "linker", start=0.3)
 LOG_RANK = feature("link", "log_rank", "linker")
 BORROWED = feature("link", "borrowed", "linker", start=4.0)
@@ -47,7 +46,7 @@ def describe_links(x: Inputs, c: Candidates) -> None:
         for k in range(c.link_start[m], c.link_start[m + 1]):
             if c.link_own[k]:
                 ratio = (c.link_p[k] + 1e-300) / top
-                x.link[k, LOG_RATIO], x.link[k, RATIO] = math.log(ratio + SMALLEST) / 3, ratio - 1
+                x.link[k, LOG_RATIO] = math.log(ratio + SMALLEST) / 3
                 x.link[k, FIRST] = -min(c.link_rank[k], 1.0)
                 x.link[k, LOG_RANK] = -math.log(max(c.link_rank[k], 1.0))
                 flatness += ratio
@@ -78,7 +77,6 @@ TYPE_UNSCORED = condition("type_unscored")
 TYPE_EXCESS = condition("type_excess")
 
 TYPE_LOG_RATIO = feature("type", "log_ratio", "tagger", start=2.0)
-TYPE_RATIO = feature("type", "ratio", "tagger")
 TYPE_FIRST = feature("type", "first", "tagger", start=0.3)
 
 
@@ -103,7 +101,6 @@ def describe_types(x: Inputs, c: Candidates) -> None:
             others, least = others + ratio, min(least, ratio)
             row = m * width + t
             x.type[row, TYPE_LOG_RATIO] = math.log(ratio + SMALLEST) / 3
-            x.type[row, TYPE_RATIO] = ratio - 1
             x.type[row, TYPE_FIRST] = 0 if t == c.best_type[m] else -1
         y[ONE_TYPE], y[TYPE_TOP], y[TYPE_FLATNESS] = count == 1, top, least
         y[TYPE_DOUBT] = math.log(min(max(others, 0.0), 1.0) + SMALLEST) / 4 + 1
