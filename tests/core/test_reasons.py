@@ -148,8 +148,9 @@ def test_labels_without_a_type_never_show_the_models_types(method, tmp_path):
     assert {pair["type"] for pair in revised["pairs"]} == {"disease"}
     assert len({pair["link"] for pair in revised["pairs"]}) == len(revised["pairs"])
     assert score(revised, "chosen") == pytest.approx(revised["confidence"], abs=1e-5)
-    assert "Cold (drug) is a Chemical, which clashes with disease" in (
-        revised["explanation"]["reason"]
+    assert (
+        "Cold (drug) is a Chemical, which clashes with disease"
+        in (revised["explanation"]["reason"])
     )
     (flagged,) = explained(mention("chill", "disease", links), kb=kb, method=method, flag_only=True)
     assert "incoherent" in flagged["flags"]
@@ -191,7 +192,9 @@ def test_the_registry_loads_no_method():
 def test_compiling_leaves_nothing_for_a_later_run(tmp_path):
     def run(*arguments):
         env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        subprocess.run([sys.executable, "-m", "typelink", *map(str, arguments)], check=True, env=env)
+        subprocess.run(
+            [sys.executable, "-m", "typelink", *map(str, arguments)], check=True, env=env
+        )
         return sorted((tmp_path / "cache").rglob("*.nbc"))
 
     compiled = run("compile")

@@ -128,7 +128,8 @@ def _without_classes(method: "Contextual", d: "Described") -> Inputs:
         )
     again = method.describe(batch)
     again.label_fit[:] = 0
-    method.infer(again)
+    for before in [None, *method.rounds][:-1]:  # the last round's own beliefs are not needed
+        method.update(again, method.believe(again, before)[0])
     return again.inputs
 
 

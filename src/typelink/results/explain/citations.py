@@ -34,8 +34,8 @@ class Citations:
             return self._links(lender if lender in linking else linking[0], won)
         if aspect == "weights":
             tool = "tagger" if won.link == lost.link else "linker"
-            trust = "may be less sure than it seems" if won == o.chosen[at] else "can be trusted"
-            return Sentence(f"Going by the rest of the document, the {tool} {trust} here.")
+            trust = "less reliable than it seems" if won == o.chosen[at] else "reliable"
+            return Sentence(f"Going by the rest of the document, the {tool} is {trust}.")
         if won.link == lost.link or (aspect == "type" and won.label != lost.label):
             for m in self._others.same_name(at):
                 if won.label and o.labels[m] == won.label:

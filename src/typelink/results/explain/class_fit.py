@@ -102,7 +102,9 @@ class ClassFits:
         verdict = 1 if agreed.any() and not incoherent else -int(clashed.any())
         # Person says more than Agent, which two types share.
         *_, second, first = np.sort(np.vstack([self._implied, 0 * usual]), axis=0)
-        named = self._names(agreed if verdict > 0 else clashed, first - second) or narrowest
+        lead = implied - np.where(implied == first, second, first)
+        telling = (agreed, lead) if verdict > 0 else (clashed, first - second)
+        named = self._names(*telling) or narrowest
         strength = np.abs(implied - usual)
         return Fit(
             self._names(agreed, strength),

@@ -57,9 +57,12 @@ def reason_of(factors: list[Record]) -> str:
     first, *rest = factors
     if first["effect"] <= 0:
         return f"It is a close call. {first['text']}"
+    # The document's evidence is hard to picture where it cites no mention.
+    vague = first["source"] == "document" and "mention" not in first
+    least = 0 if vague else min(SECOND * first["effect"], LARGE)
     for second in rest:
         again = "mention" in second and second["mention"] == first.get("mention")
-        if not again and second["effect"] >= min(SECOND * first["effect"], LARGE):
+        if not again and second["effect"] > least:
             return f"{first['text']} {second['text']}"
     return str(first["text"])
 

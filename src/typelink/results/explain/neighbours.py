@@ -5,7 +5,10 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
-from itertools import islice, pairwise
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
 
 from typelink.arrays import NONE
 from typelink.results.explain.outcome import Outcome, Side
@@ -16,8 +19,17 @@ MOST_READ = 20
 _WORD = re.compile(r"\w+").findall
 _MINOR = frozenset(["a", "an", "and", "at", "de", "for", "in", "of", "on", "s", "the", "to"])
 
-_Index = dict[str | int, dict[tuple[str, int, str | None], list[int]]]
-"""By an entity or a word: the mentions of each text, entity and label, in the text's order."""
+
+class _Kind(NamedTuple):
+    """A document's mentions with one text, entity and label."""
+
+    words: frozenset[str]
+    mentions: list[int]
+    """In the order of the text."""
+
+
+_Index = dict[str | int, list[_Kind]]
+"""By an entity, or by a word of the text or of the entity's name."""
 
 
 @lru_cache(1 << 14)
@@ -31,6 +43,7 @@ class Neighbours:
         batch = outcome.batch
         self._entity = batch.entities.identity[outcome.rows].tolist()
         self._start = [mention.start for mention in batch.mentions]
+        self._changed = outcome.changed.tolist()
         self._indexed: tuple[int, _Index] = NONE, {}
 
     def same_entity(self, one: Side, other: Side) -> bool:
@@ -46,27 +59,26 @@ class Neighbours:
     def linking_to(self, side: Side) -> list[int]:
         """The mentions with a side's entity: those that the linker chose it for, and the longest
         texts, first."""
-        o, found = self._outcome, self._near(side.mention, [self._entity[side.link]])
-        return sorted(found, key=lambda m: (bool(o.changed[m]), -len(o.texts[m])))
+        texts, at = self._outcome.texts, side.mention
+        found = self._nearest(self._kinds(at, [self._entity[side.link]]), at)
+        return sorted(found, key=lambda m: (self._changed[m], -len(texts[m])))
 
     def same_name(self, at: int) -> list[int]:
         """The mentions whose text holds all the words of this one's, the longest first."""
-        texts = self._outcome.texts
-        own = words(texts[at])
-        found = [m for m in self._near(at, sorted(own)[:1]) if own <= words(texts[m])]
-        return sorted(found, key=lambda m: -len(texts[m]))
+        own = words(self._outcome.texts[at])
+        kinds = [kind for kind in self._kinds(at, sorted(own)[:1]) if own <= kind.words]
+        return self._nearest(sorted(kinds, key=lambda kind: -len(kind.words)), at)
 
     def sharing_words(self, side: Side, rival: Side) -> int | None:
         """The mention with the most of the words that only this side's name has: in its text, or
         else in the name of its own entity."""
-        o = self._outcome
-        own = words(o.texts[side.mention])
+        o, at = self._outcome, side.mention
+        own = words(o.texts[at])
         extra = words(o.name(side)) - own - words(o.name(rival))
-        return max(
-            (m for m in self._near(side.mention, sorted(extra)) if words(o.texts[m]) != own),
-            key=lambda m: (len(extra & words(o.texts[m])), -len(o.texts[m])),
-            default=None,
-        )
+        if not (kinds := [kind for kind in self._kinds(at, sorted(extra)) if kind.words != own]):
+            return None
+        best = max(kinds, key=lambda kind: (len(extra & kind.words), -len(kind.words)))
+        return self._nearest([best], at)[0]
 
     def coreferent(self, at: int) -> Iterator[int]:
         for members, place in self._chains.get(at, ()):
@@ -77,29 +89,34 @@ class Neighbours:
         """A mention's chosen roles, such as "hire:Arg0" or "the subject of member_of"."""
         return list(self._roles.get(at, ()))
 
-    def _near(self, at: int, keys: Iterable[str | int]) -> Iterator[int]:
-        """Of each kind of mention with a word or an entity, the last one before, else the next."""
-        index, start = self._index(self._outcome.document[at]), self._start
-        for key in keys:
-            for mentions in islice(index.get(key, {}).values(), MOST_READ):
-                place = max(bisect_left(mentions, start[at], key=start.__getitem__) - 1, 0)
-                yield from [m for m in mentions[place : place + 2] if m != at][:1]
+    def _nearest(self, kinds: list[_Kind], at: int) -> list[int]:
+        """Of each kind, the last other mention before this one, or else the next."""
+        start, found = self._start, []
+        for _, mentions in kinds:
+            place = bisect_left(mentions, start[at], 1, key=start.__getitem__) - 1
+            place += mentions[place] == at
+            found += mentions[place : place + 1]
+        return found
+
+    def _kinds(self, at: int, keys: Iterable[str | int]) -> list[_Kind]:
+        if self._indexed[0] != (number := self._outcome.document[at]):
+            self._indexed = number, self._index(number)
+        return [kind for key in keys for kind in self._indexed[1].get(key, [])[:MOST_READ]]
 
     def _index(self, number: int) -> _Index:
-        if self._indexed[0] != number:
-            o, index = self._outcome, defaultdict(dict)
-            kinds = defaultdict(list)
-            mentions = range(*o.batch.document_start[number : number + 2].tolist())
-            for m in sorted(mentions, key=self._start.__getitem__):
-                side = o.chosen[m]
-                kinds[o.texts[m], self._entity[side.link], side.label].append(m)
-            for kind, found in kinds.items():
-                if not o.batch.candidates.passed[found[0]]:
-                    name = o.name(o.chosen[found[0]]) if kind[1] else ""
-                    for key in (kind[1], *words(kind[0]), *words(name)):
-                        index[key][kind] = found
-            self._indexed = number, index
-        return self._indexed[1]
+        o, alike = self._outcome, defaultdict(list)
+        chosen, texts, entity = o.chosen, o.texts, self._entity
+        first, last = o.batch.document_start[number : number + 2].tolist()
+        revised = first + np.flatnonzero(~o.batch.candidates.passed[first:last])
+        for m in sorted(revised.tolist(), key=self._start.__getitem__):
+            alike[texts[m], entity[chosen[m].link], chosen[m].label].append(m)
+        index: _Index = defaultdict(list)
+        for (text, linked, _), mentions in alike.items():
+            kind = _Kind(words(text), mentions)
+            index[linked].append(kind)
+            for word in kind.words | words(o.name(chosen[mentions[0]])) if linked else kind.words:
+                index[word].append(kind)
+        return index
 
     @cached_property
     def _chains(self) -> dict[int, list[tuple[list[int], int]]]:

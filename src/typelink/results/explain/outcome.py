@@ -87,7 +87,7 @@ class Outcome:
     def contrast(self, one: Side, other: Side) -> str:
         """As in "LOC over ORG": only what differs between two pairs."""
         if one.link == other.link:
-            return f"{one.label or 'no type'} over {other.label or 'no type'}"
+            return f"{one.label or 'no type'}{f' over {other.label}' * bool(other.label)}"
         if one.label == other.label:
             one, other = one._replace(label=None), other._replace(label=None)
         return f"{self.pair(one)} over {self.pair(other)}"

@@ -91,7 +91,7 @@ def _type_labels(outcome: Outcome) -> NDArray[np.object_]:
 
 def _add_up(scores: Floats, rows: Ints, columns: list[int]) -> None:
     """Sum some columns of some rows into the first of those columns."""
-    block = scores[np.ix_(rows, columns)]
+    block = scores[rows[:, None], columns]
     total = np.maximum(block, 0).sum(axis=1).clip(max=1)
-    scores[np.ix_(rows, columns)] = ABSENT
+    scores[rows[:, None], columns] = ABSENT
     scores[rows, columns[0]] = np.where((block != ABSENT).any(axis=1), total, ABSENT)

@@ -7,6 +7,7 @@ from typelink.methods.effects import Aspect, Source
 from typelink.records import Ranking, is_nil, scored
 from typelink.results.explain.citations import Citations, Sentence
 from typelink.results.explain.class_fit import Fit, a_member_of
+from typelink.results.explain.neighbours import words
 from typelink.results.explain.outcome import Outcome, Side
 
 
@@ -69,7 +70,9 @@ class Sentences:
             return Sentence(self._one_entity(won, lost))
         if good.verdict > bad.verdict:
             sides = [(lost, bad), (won, good)] if bad.verdict < 0 else [(won, good), (lost, bad)]
-            told = [(side, fit) for side, fit in sides if side is lost or fit.verdict]
+            told = [
+                (side, fit) for side, fit in sides if fit.verdict or (side is lost and side.label)
+            ]
             clauses = [f.clause(o.name(side), side.label) for side, f in told if side.link != NONE]
             return Sentence("; ".join(clauses) + ".")
         if good.named and bad.named and good.named != bad.named and won.label and lost.label:
@@ -78,6 +81,9 @@ class Sentences:
                 f"{o.name(won)}, {a_member_of(good.named)}, suits {won.label} better than "
                 f"{o.name(lost)}, {a_member_of(bad.named)}, {own}."
             )
+        if won.link == NONE and bad.named and lost.label:
+            what = f"{o.name(lost)} is {a_member_of(bad.named)}"
+            return Sentence(f"{what}, and its classes count against it as {lost.label}.")
         return Sentence(f"The candidates' classes favour {o.contrast(won, lost)}.")
 
     def _one_entity(self, won: Side, lost: Side) -> str:
@@ -98,7 +104,8 @@ class Sentences:
             if won.label != lost.label:
                 named = [side for side in (won, lost) if side.link != NONE]
                 cited = [self._name(side) for side in named if not self._fit(side).known][:1]
-                where = " and ".join([text, *(name for name in cited if name != own)])
+                others = [f"of the name {name}" for name in cited if words(name) != words(own)]
+                where = " and ".join([text, *others])
                 rather = f" rather than {lost.label}" if lost.label and won.label else ""
                 verb = "suggests" if won.label else "speaks against"
                 return Sentence(f"The wording of {where} {verb} {won.label or lost.label}{rather}.")
