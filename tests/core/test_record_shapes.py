@@ -210,3 +210,12 @@ def test_dataclasses_are_records():
     mention = make_dataclass("Mention", ["start", "end", "types"])(0, 1, "PER")
     for record in ({"mentions": [mention]}, make_dataclass("Document", ["mentions"])([mention])):
         assert Reviser(method="tools").revise(record)["mentions"][0]["type"] == "PER"
+
+
+def test_one_call_does_not_change_how_the_next_reads_scores():
+    def document(links):
+        return {"mentions": [{"start": 0, "end": 1, "links": links}]}
+
+    revise(document({"A": 0.7, "B": 0.3}), method="tools")
+    with pytest.raises(InputError, match="--link-scores distance"):
+        revise(document({"A": 1, "B": 3, "C": 7}), method="tools")
