@@ -17,7 +17,7 @@ from typelink.io.offsets import checker
 from typelink.kb import open_kb
 from typelink.kb.base import KnowledgeBase
 from typelink.labels import PASSED, Labels
-from typelink.methods.base import Decision, choose
+from typelink.methods.base import Decision, across_types, choose
 from typelink.methods.registry import (
     DEFAULT_METHOD,
     METHODS,
@@ -28,7 +28,7 @@ from typelink.methods.registry import (
 )
 from typelink.model.counts import Tables
 from typelink.model.file import PACKAGED, Model, packaged
-from typelink.model.settings import scale_for
+from typelink.model.settings import SCALES, scale_for
 from typelink.records import Entry, Record, batches, check, check_all, scored
 from typelink.results import output
 from typelink.results.explain.explainer import Explainer, Wanted
@@ -115,10 +115,12 @@ class Reviser:
 
     def revise(self, record: Record) -> Record:
         """A revised copy of one document."""
+        self._restart()
         return self.revise_entries([self.check(record, "the document")])[0]
 
     def stream(self, records: Iterable[Record]) -> Iterator[Record]:
         """Revised copies of many documents, in order, a batch at a time."""
+        self._restart()
         for entries in batches(check_all(records, self.check)):
             yield from self.revise_entries(entries)
 
@@ -141,9 +143,15 @@ class Reviser:
             self.summary += summary
             return records
 
+    def _restart(self) -> None:
+        """Each call is an input of its own, when scores are checked for being distances."""
+        with self._lock:
+            for reader in self._readers:
+                reader.restart()
+
     def _revise(self, entries: Sequence[Entry]) -> tuple[list[Record], Summary]:
         batch = self.arrange(entries)
-        decision, withheld = self.decider.decide(batch), None
+        decision, withheld = across_types(batch, self.decider.decide(batch)), None
         if self._flag_only:
             decision, withheld = choose(batch, decision.scores, threshold=np.inf), decision
         spell = Speller(batch, self._labels)
@@ -164,6 +172,8 @@ def compile_methods() -> Path:
     stop_interpreting()
     for method in METHODS:
         Reviser(method=method, explain=True).compile()
+    for kind in SCALES:
+        Reviser(method="tools", link_scores=kind).compile()
     return folder
 
 
@@ -198,7 +208,7 @@ def _load_model(
 def _samples(tables: Tables) -> list[Record]:
     """Documents that between them reach every compiled function that a model can need."""
     label = tables.types[0]
-    full = {"start": 0, "end": 3, "text": "A B", "types": label, "links": {"A": 0.6, "B": 0.3}}
+    full = {"start": 0, "end": 3, "text": "A B", "types": label, "links": {"A": 0.4, "B": 0.4}}
     short = {"start": 4, "end": 5, "text": "B", "types": label}
     documents: list[Record] = [
         {"mentions": [full]},

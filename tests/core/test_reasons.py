@@ -183,6 +183,13 @@ def test_a_change_that_needs_a_source_names_it(data, dbpedia, track):
         assert share.named >= 0.85 * share.vanished
 
 
+def test_compiling_does_not_let_distances_through():
+    distances = {"mentions": [mention("a", "LOC", {"A": 2.0, "B": 3.0, "C": 7.0})] * 30}
+    (reviser := Reviser()).compile()
+    with pytest.raises(InputError, match="distance"):
+        reviser.revise_entries([reviser.check(distances, "the document")])
+
+
 def test_the_registry_loads_no_method():
     code = "import sys, typelink.methods.registry; assert 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -203,3 +210,4 @@ def test_compiling_leaves_nothing_for_a_later_run(tmp_path):
     for method in METHODS:
         options = "--method", method, "--explain", "--workers", "1", "-o", tmp_path / "out.jsonl"
         assert run("revise", path, *options) == compiled
+    assert run("revise", path, "--link-scores", "distance", *options) == compiled

@@ -62,6 +62,17 @@ def choose(
     return Decision(scores, types, links, confidence, labelings)
 
 
+def across_types(batch: Batch, decision: Decision) -> Decision:
+    """A label that stands for no type stays whatever the type, so its confidence is the link's."""
+    guessed = (batch.candidates.best_type == NONE) & (decision.type != NONE)
+    if not (found := [m for m in guessed.nonzero()[0].tolist() if batch.labels[m] is not None]):
+        return decision
+    at, confidence = np.array(found), decision.confidence.copy()
+    pairs = Changes(at, np.full((2, len(at)), NONE), np.tile(decision.link[at], (2, 1)))
+    confidence[at] = pairs.values(*decision.scores)[0].clip(confidence[at], 1)
+    return decision._replace(confidence=confidence)
+
+
 class Tools:
     """The baseline: each tool's own best."""
 
