@@ -115,12 +115,12 @@ class Reviser:
 
     def revise(self, record: Record) -> Record:
         """A revised copy of one document."""
-        self._restart()
+        self.restart()
         return self.revise_entries([self.check(record, "the document")])[0]
 
     def stream(self, records: Iterable[Record]) -> Iterator[Record]:
         """Revised copies of many documents, in order, a batch at a time."""
-        self._restart()
+        self.restart()
         for entries in batches(check_all(records, self.check)):
             yield from self.revise_entries(entries)
 
@@ -143,8 +143,8 @@ class Reviser:
             self.summary += summary
             return records
 
-    def _restart(self) -> None:
-        """Each call is an input of its own, when scores are checked for being distances."""
+    def restart(self) -> None:
+        """Take what comes next as another input, when scores are checked for being distances."""
         with self._lock:
             for reader in self._readers:
                 reader.restart()

@@ -190,6 +190,16 @@ def test_compiling_does_not_let_distances_through():
         reviser.revise_entries([reviser.check(distances, "the document")])
 
 
+def test_comparing_reads_declared_distances(cli, tmp_path):
+    given = mention("Vale", "LOC", {"Vale_(film)": 1.4, "Vale": 0.1})
+    gold = {"start": 0, "end": 4, "type": "LOC", "link": "Vale"}
+    for name, each in (("gold", gold), ("in", given)):
+        (tmp_path / f"{name}.jsonl").write_text(json.dumps({"id": 1, "mentions": [each]}))
+    table = cli("compare", tmp_path / "gold.jsonl", tmp_path / "in.jsonl", "--link-scores=distance")
+    baselines = [line.split()[-1] for line in table.out.splitlines() if " baseline " in line]
+    assert set(baselines) == {"1.000"}
+
+
 def test_the_registry_loads_no_method():
     code = "import sys, typelink.methods.registry; assert 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
