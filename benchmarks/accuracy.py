@@ -1,7 +1,7 @@
 """Regenerate the tables of docs/accuracy.md: `python -m benchmarks.accuracy [TABLE...]`.
 
-`loco` and `ablation` train models, which takes minutes. `raw` and `gum` run real taggers, so they
-need the heavy environment and are left as they are without it.
+`left_out` and `worst` train models, which takes minutes. `gum` runs a real tagger, so it needs the
+heavy environment and is left as it is without it.
 """
 
 import importlib.util
@@ -9,16 +9,23 @@ import random
 import subprocess
 import sys
 from collections.abc import Callable
-from functools import cache
 
-from msgspec.structs import replace
-
-from benchmarks.common import DATA, KB_SOURCES, ROOT, WORK, knowledge_base, markdown, track
-from scripts import build_models
-from typelink import Corpus, Model, Reviser, build_kb, compare, evaluate, fit, open_kb
-from typelink.io import jsonl
-from typelink.io.files import open_text
-from typelink.model.file import packaged
+from benchmarks import transfer
+from benchmarks.common import (
+    DATA,
+    KB_SOURCES,
+    ROOT,
+    WORK,
+    Records,
+    each_mention,
+    knowledge_base,
+    markdown,
+    read,
+    signed,
+    track,
+)
+from typelink import Corpus, Model, Reviser, build_kb, compare, evaluate, fit
+from typelink.model.file import PACKAGED
 from typelink.records import best
 
 PAGE = ROOT / "docs" / "accuracy.md"
@@ -28,81 +35,59 @@ TRACKS = [
     "meantime-crf/test",
     "meantime-bert/test",
     "dwie/dev",
-    "reddit/dev",
-    "rare-senses/dev",
 ]
 METHODS = ["psl4ea", "jpark", "contextual"]
-Records = list[dict]
-
-
-@cache
-def read(name: str, kind: str = "candidates") -> Records:
-    return [entry.record for entry in jsonl.read(track(name, kind))]
-
-
-def measure(name: str) -> str:
-    return "link" if name.startswith(("reddit", "rare")) else "type+link"
-
-
-def title(name: str) -> str:
-    """A track's name, marked if the packaged contextual models were fitted on it."""
-    return f"{name}{' †' * (name in build_models.TRACKS)}"
-
-
-def signed(gain: float) -> str:
-    return f"{round(gain, 3) + 0:+.3f}".replace("0.", ".").replace("-", "−")
 
 
 def plain(score: float) -> str:
     return f"{score:.3f}".replace("0.", ".")
 
 
-def revised(records: Records, kb=None, model=None, **options) -> Records:
-    return list(Reviser(kb or knowledge_base("dbpedia"), model, **options).stream(records))
+def revised(records: Records, **options) -> Records:
+    return list(Reviser(**{"kb": knowledge_base("dbpedia")} | options).stream(records))
 
 
 def gain(name: str, predicted: Records) -> float:
     before, after = (evaluate(read(name, "gold"), each) for each in (read(name), predicted))
-    return after[measure(name)].f1 - before[measure(name)].f1
-
-
-def each_mention(records: Records, change: Callable[[dict], dict]) -> Records:
-    return [d | {"mentions": [m | change(m) for m in d["mentions"]]} for d in records]
+    return after["type+link"].f1 - before["type+link"].f1
 
 
 def methods() -> str:
     systems = {
         "`psl4ea`": {"method": "psl4ea"},
         "`jpark`": {"method": "jpark"},
-        "`jpark --nil`": {"method": "jpark", "nil": True},
         "`contextual`": {},
     }
     rows = []
-    for kb in KB_SOURCES:
-        for name in TRACKS:
-            outputs = {k: revised(read(name), knowledge_base(kb), **v) for k, v in systems.items()}
+    for kb in PACKAGED:
+        for name in TRACKS if kb == "dbpedia" else TRACKS[::2]:
+            outputs = {
+                k: revised(read(name), kb=knowledge_base(kb), **v) for k, v in systems.items()
+            }
             result = compare(Corpus(read(name, "gold"), read(name), outputs, name))
-            contest = result.corpora[name].measures[measure(name)]
+            contest = result.corpora[name].measures["type+link"]
             gains = [
                 f"**{signed(each.gain.f1)}**" if each.p.f1 < 0.05 else signed(each.gain.f1)
                 for each in contest.systems.values()
             ]
             baseline = plain(contest.baseline.f1)
-            rows.append([kb, title(name), baseline, *gains, signed(contest.achievable)])
+            rows.append([kb, name, baseline, *gains, signed(contest.achievable)])
     return markdown(["Classes", "Track", "Tools", *systems, "Reachable"], rows)
 
 
 def harm() -> str:
     cuts = {
         "All": lambda m: {},
-        "One type": lambda m: {"types": best(m["types"])},
-        "One of each": lambda m: {"types": best(m["types"]), "links": best(m["links"])},
+        "One of each": lambda m: {"types": best(m.get("types")), "links": best(m.get("links"))},
     }
     rows = []
-    for name in TRACKS:
+    for name in [*TRACKS, "meantime/spotlight"]:
+        kb = transfer.kb_for(name)
         for label, cut in cuts.items():
             given = each_mention(read(name), cut)
-            before, after = (evaluate(read(name, "gold"), e) for e in (given, revised(given)))
+            before, after = (
+                evaluate(read(name, "gold"), e, kb=kb) for e in (given, revised(given, kb=kb))
+            )
             cells = [
                 signed(getattr(after[m], rate) - getattr(before[m], rate)) if m in after else ""
                 for m, rate in (
@@ -113,7 +98,7 @@ def harm() -> str:
                 )
             ]
             error = plain(after.calibration.error) if "type" in after else ""
-            rows.append([title(name) if label == "All" else "", label, *cells, error])
+            rows.append([name if label == "All" else "", label, *cells, error])
     header = ["Track", "Candidates", "Type+link F1", "Type F1", "Link F1", "Link recall", "ECE"]
     return markdown(header, rows)
 
@@ -130,71 +115,41 @@ def unlabelled() -> str:
         worst = []
         for model in models:
             after = evaluate(read(name, "gold"), revised(read(name), model=model))
-            cells.append(signed(after[measure(name)].f1 - before[measure(name)].f1))
+            cells.append(signed(after["type+link"].f1 - before["type+link"].f1))
             worst += [after[m].f1 - before[m].f1 for m in ("type", "link") if m in after]
             worst.append(after["link"].recall - before["link"].recall)
-        rows.append([title(name), *cells, signed(min(worst))])
+        rows.append([name, *cells, signed(min(worst))])
     header = ["`jpark`", "`contextual`", "`contextual`, 2,000 mentions", "Least other gain"]
     return markdown(["Track", *header], rows)
 
 
-def shuffled_kb():
-    """The DBpedia table with its class sets dealt at random to the same entities."""
-    with open_text(DATA / "kb" / KB_SOURCES["dbpedia"]["types"]) as lines:
-        entities, classes = zip(*(line.rstrip("\n").split("\t", 1) for line in lines), strict=True)
-    dealt = zip(entities, random.Random(0).sample(classes, len(classes)), strict=True)
-    (table := WORK / "shuffled.tsv").write_text("".join(f"{e}\t{c}\n" for e, c in dealt), "utf-8")
-    taxonomy = DATA / "kb" / KB_SOURCES["dbpedia"]["taxonomy"]
-    return build_kb(WORK / "shuffled.kb", types=table, taxonomy=taxonomy)
-
-
-def alone(records: Records, **options) -> Records:
-    """Revise each mention as a document of its own."""
-    singles = iter(
-        revised([d | {"mentions": [m]} for d in records for m in d["mentions"]], **options)
-    )
-    return [
-        d | {"mentions": [next(singles)["mentions"][0] for _ in d["mentions"]]} for d in records
-    ]
-
-
-def without_weak_links(mention: dict) -> dict:
-    links = mention["links"]
-    return {"links": links if max(links.values(), default=0) >= 0.3 else {}}
-
-
 def ablation() -> str:
-    kb = shuffled_kb()
-    shuffled = {"kb": kb, "model": build_models.build(kb)}
     systems = {
-        "`contextual`": revised,
-        "… each mention alone": alone,
-        "… classes shuffled": lambda records: revised(records, **shuffled),
-        "… alone and shuffled": lambda records: alone(records, **shuffled),
-        "`jpark`": lambda records: revised(records, method="jpark"),
-        "… with classes shuffled": lambda records: revised(records, method="jpark", **shuffled),
-        "Drop links under 0.3": lambda records: each_mention(records, without_weak_links),
+        "`contextual`": {},
+        "… with `--no-document-links`": {"document_links": False},
+        "… with no knowledge base": {"kb": None},
     }
     rows = [
-        [label, *(signed(gain(name, system(read(name)))) for name in TRACKS[:5])]
-        for label, system in systems.items()
+        [label, *(signed(gain(name, revised(read(name), **options))) for name in TRACKS)]
+        for label, options in systems.items()
     ]
-    return markdown(["System", *TRACKS[:5]], rows)
+    return markdown(["System", *TRACKS], rows)
 
 
-def loco() -> str:
-    kb, rows = open_kb(knowledge_base("dbpedia")), []
-    for corpus in ("aida", "dwie", "reddit", "rare-senses"):
-        rest = [name for name in build_models.TRACKS if not name.startswith(corpus)]
-        model = replace(packaged("dbpedia"), contextual=build_models.fit_contextual(kb, rest))
-        for name in ("aida-classic/dev", "aida-neural/dev", *TRACKS[4:]):
-            if name.startswith(corpus):
-                before = evaluate(read(name, "gold"), read(name))
-                after = evaluate(read(name, "gold"), revised(read(name), model=model))
-                kinds = ("type+link", "type", "link")
-                gains = [signed(after[m].f1 - before[m].f1) if m in after else "" for m in kinds]
-                rows.append([name, *gains])
-    return markdown(["Left out, and scored", "Type+link F1", "Type F1", "Link F1"], rows)
+def spotlight() -> str:
+    """The papers' corpus and linker, on the tools' own spans."""
+    name, kb = "meantime/spotlight-own", knowledge_base("wide")
+    tools, *others = (
+        evaluate(read(name, "gold"), revised(read(name), kb=kb, method=method), kb=kb)[
+            "type+link"
+        ].f1
+        for method in ["tools", *METHODS]
+    )
+    rows = [
+        ["The papers: CoreNLP and Spotlight", ".561", "+.028 (YAGO)", "+.027", ""],
+        ["Here: ixa-pipe-nerc and Spotlight", plain(tools), *(signed(f1 - tools) for f1 in others)],
+    ]
+    return markdown(["MEANTIME", "Tools", *(f"`{method}`" for method in METHODS)], rows)
 
 
 def drift() -> str:
@@ -206,7 +161,8 @@ def drift() -> str:
     )
     rows = []
     for method in METHODS:
-        old, new = (gain(name, revised(read(name), kb, method=method)) for kb in (None, today))
+        kbs = knowledge_base("dbpedia"), today
+        old, new = (gain(name, revised(read(name), kb=kb, method=method)) for kb in kbs)
         rows.append([f"`{method}`", signed(old), signed(new), f"{new / old:.0%}"])
     return markdown(["Method", "Fitted taxonomy", "Today's", "Kept"], rows)
 
@@ -296,9 +252,12 @@ def heavy(*arguments: str) -> str | None:
 TABLES: dict[str, Callable[[], str | None]] = {
     **{
         each.__name__: each
-        for each in (methods, harm, unlabelled, ablation, loco, drift, layers, roles)
+        for each in (methods, harm, unlabelled, ablation, spotlight, drift, layers, roles)
     },
-    "raw": lambda: heavy("benchmarks.annotate", "accuracy"),
+    **{
+        each.__name__: each
+        for each in (transfer.left_out, transfer.never_fitted, transfer.worst, transfer.rescaled)
+    },
     "gum": lambda: heavy("benchmarks.gum"),
 }
 

@@ -5,12 +5,16 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
+
+from typelink.io import jsonl
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("TYPELINK_DATA", ROOT.parent / "shared" / "data"))
 WORK = ROOT / "build" / "benchmarks"
 TYPELINK = [sys.executable, "-m", "typelink"]
+Records = list[dict]
 
 KB_SOURCES = {
     "dbpedia": {"types": "dbpedia-types.tsv.gz", "taxonomy": "dbpedia-taxonomy.tsv"},
@@ -65,3 +69,17 @@ def markdown(header: list[str], rows: list[list[str]]) -> str:
     lines = ["| " + " | ".join(row) + " |" for row in [header, *rows]]
     lines.insert(1, "|" + "---|" * len(header))
     return "\n".join(lines)
+
+
+@cache
+def read(name: str, kind: str = "candidates") -> Records:
+    """A track's records."""
+    return [entry.record for entry in jsonl.read(track(name, kind))]
+
+
+def each_mention(records: Records, change: Callable[[dict], dict]) -> Records:
+    return [d | {"mentions": [m | change(m) for m in d["mentions"]]} for d in records]
+
+
+def signed(gain: float) -> str:
+    return f"{round(gain, 3) + 0:+.3f}".replace("0.", ".").replace("-", "−")

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from benchmarks.common import DATA, KB_SOURCES, ROOT, knowledge_base
 from scripts import training_data
-from scripts.training_data import is_left_out, load
+from scripts.training_data import corpus_of, is_left_out, load
 from typelink import open_kb
 from typelink.fitting import corpus, counts, tuning
 from typelink.fitting.contextual import margins, parameters, training
@@ -39,7 +39,7 @@ FOLDS = [
 def tabulate(
     kb: KnowledgeBase, rounds: list[Network], left_out: Collection[str] = ()
 ) -> Parameters:
-    typed = [name for name in training_data.TYPED if not is_left_out(name, left_out)]
+    typed = [name for name in training_data.TYPED if corpus_of(name) not in left_out]
     whole = Corpus([entry for name in typed for entry in load(name).gold], [], [])
     return parameters.tabulate(whole, counts.observe(whole), TYPES, kb, rounds, FIRST_MARGINS, {})
 

@@ -58,6 +58,8 @@ def vary(example: Example, rng: random.Random) -> Example:
             if given := scored(getattr(mention, side)):
                 ranked = dict(sorted(given.items(), key=lambda item: -item[1]))
                 setattr(mention, side, rescale(ranked))
+    if rng.random() < 0.4:
+        _use_aliases(mentions, rng)
     no_types, no_text = rng.random() < 0.04, rng.random() < 0.02
     rename = rng.choices([None, _opaque_name, _unrelated_name], [90, 8, 2])[0]
     document.text = None if no_text else document.text
@@ -118,6 +120,15 @@ def rescalings(rng: random.Random) -> dict[str, Rescaling]:
         "logits": lambda p: {k: power * v + 5 for k, v in logits(p).items()},
         "shifted logits": lambda p: {k: v + 21 + shift for k, v in logits(p).items()},
     }
+
+
+def _use_aliases(mentions: list[Mention], rng: random.Random) -> None:
+    """Imitate a linker whose only answer is right though it is named nothing like the text, as the
+    United Kingdom is for "Britain"."""
+    luck: dict[str, float] = defaultdict(rng.random)
+    for mention in mentions:
+        if len(links := scored(mention.links)) == 1 and luck[link := next(iter(links))] < 0.12:
+            mention.link_names = {link: _unrelated_name(link)}
 
 
 def _opaque_name(link: str) -> str:
