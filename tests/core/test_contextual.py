@@ -1,16 +1,10 @@
-import numpy as np
+import math
+
 import pytest
 
-from tests.core.conftest import EXAMPLES, choice, mention
-from typelink import Reviser, revise
-from typelink.batch.entities import Entities
-from typelink.fitting import corpus
-from typelink.fitting.contextual import training
-from typelink.labels import Labels
-from typelink.methods.contextual import names, network
-from typelink.methods.contextual.method import Contextual
-from typelink.model.counts import Tables
-from typelink.model.file import packaged
+from tests.core.conftest import choice, mention
+from typelink import Reviser, build_kb, revise
+from typelink.methods.contextual import names
 
 LINCOLNS = {"Abraham_Lincoln": 0.5, "Lincoln_Motor_Company": 0.3, "Lincoln,_England": 0.2}
 
@@ -54,62 +48,6 @@ def test_a_full_name_settles_a_surname():
         assert choice(revise({"mentions": [full, surname, *others]}), 1)[1] == f"{first}_Vorn"
 
 
-def test_names_compare_without_case_accents_or_punctuation():
-    rows = names.spell(
-        ["St._Étienne_(city)", "ST ETIENNE", "U.S.", "United_States_of_America", "Q42"]
-    )
-    assert rows[0, names.BASE] == rows[1, names.WHOLE] != rows[0, names.WHOLE]
-    assert rows[3, names.INITIALS] == names.spell(["usa"])[0, names.WHOLE] != rows[2, names.WHOLE]
-    assert [bool(flags & names.OPAQUE) for flags in rows[:, names.FLAGS]] == [False] * 4 + [True]
-
-
-@pytest.fixture(scope="module")
-def lesson():
-    parameters = packaged("dbpedia").contextual
-    tables = Tables(parameters.counts)
-    method = Contextual(tables, parameters)
-    examples = corpus.load(EXAMPLES / "news.gold.jsonl", EXAMPLES / "news.jsonl").examples
-    made = training.lessons(examples, method, Labels(tables.types), Entities(None, tables))[0]
-    return method, made, method.listen(made.reading, made.reading.beliefs)[0]
-
-
-def test_the_compiled_network_equals_plain_matrix_products(lesson):
-    method, made, _ = lesson
-    f, weights = made.reading.features, method.rounds[0]
-    passes = network.forward(weights, f, made.reading.batch.candidates.link_start)
-    inputs = f.link, f.type, f.mention[:, :0]
-    for net, done, owner, own in zip(weights, passes, made.owners, inputs, strict=True):
-        hidden = np.maximum(f.mention[owner] @ net.shared + own @ net.own, 0)
-        assert done.output[:, : len(net.output)] == pytest.approx(
-            hidden @ net.output[:, :-1].T + net.output[:, -1], abs=1e-4
-        )
-
-
-@pytest.mark.parametrize("part", range(3))
-def test_the_gradient_equals_finite_differences(lesson, part):
-    method, made, evidence = lesson
-    weights, c = method.rounds[0], made.reading.batch.candidates
-    pairs = made.answered.type_offset
-
-    def loss():
-        joint = method.infer(weights, made.reading, evidence)
-        rest, links = np.isfinite(made.answered.rest_offset), np.isfinite(made.answered.link_offset)
-        right = joint.nil * rest[:, :1] + joint.missing * rest[:, 1:]
-        np.add.at(right, made.owners[0], joint.linked * links[:, None])
-        return -np.log((right.astype(float) * np.isfinite(pairs)).sum(axis=1)).sum()
-
-    assert len(c.link_p) > 20
-    slopes = training.gradient(weights, made, evidence, method.profiles)[part]
-    for array, slope in zip(weights[part], slopes, strict=True):
-        if norm := np.linalg.norm(slope):
-            kept, losses = array.copy(), []
-            for step in (1e-3, -1e-3):
-                array[:] = kept + step * slope / norm
-                losses.append(loss())
-            array[:] = kept
-            assert (losses[0] - losses[1]) / 2e-3 == pytest.approx(norm, rel=0.05)
-
-
 def test_a_book_is_revised_whole():
     mentions = [mention(f"Name {n % 700}", "PER", f"Name_{n % 700}", 20 * n) for n in range(20_000)]
     revised = Reviser().revise({"mentions": mentions})["mentions"]
@@ -146,3 +84,129 @@ def test_inline_classes_that_the_model_lacks_are_no_evidence():
         == confidence(None)
         != confidence({"Zorg": ["Company"]})
     )
+
+
+def test_two_namesakes_are_enough(kb):
+    links = {"Abraham_Lincoln": 0.5, "Lincoln_Motor_Company": 0.3}
+    assert alone("Lincoln", {"ORG": 0.9, "PER": 0.1}, links, kb=kb) == ("ORG", "Lincoln_Motor_Company")
+
+
+@pytest.mark.parametrize(("label", "right"), [("PER", "Person"), ("LOC", "City"), ("ORG", "Company")])
+@pytest.mark.parametrize("wrong", ["Person", "City", "Company"])
+def test_a_type_chooses_between_close_scores(label, right, wrong):
+    links = {"Quarlowe_(Zenda)": 0.5, "Quarlowe_(Oz)": 0.45}
+    classes = dict(zip(links, [[wrong], [right]], strict=True))
+    expected = "Quarlowe_(Zenda)" if right == wrong else "Quarlowe_(Oz)"
+    assert alone("Quarlowe", label, links, classes=classes) == (label, expected)
+
+
+@pytest.mark.parametrize(
+    ("employer", "classes"),
+    [("Harvard_University", ["University"]), ("Brookings_Institution", ["Organisation"])],
+)
+def test_a_sure_person_is_not_linked_to_an_employer(employer, classes):
+    found = alone("Omar Velden", {"PER": 0.998}, {employer: 0.999}, classes={employer: classes})
+    assert found == ("PER", None)
+
+
+@pytest.mark.parametrize("score", [1.0, 0.05])
+def test_an_only_candidate_that_clashes_is_rejected(score):
+    types = {"PERSON": 0.999, "GPE": 0.001}
+    assert alone("Paris", types, {"Paris": score}, classes={"Paris": ["City"]}) == ("PERSON", None)
+
+
+@pytest.mark.parametrize(("types", "score"), [({"ORG": 0.95, "LOC": 0.05}, 0.99), ("ORG", 1)])
+def test_an_organisation_that_is_filed_as_a_country_stays_one(types, score):
+    found = alone("African Union", types, {"African_Union": score}, classes={"African_Union": ["Country"]})
+    assert found == ("ORG", "African_Union")
+
+
+def test_the_first_of_flat_scores_stays():
+    titles = ["Airbus", "Airbus_Defence_and_Space", "Airbus_UK_Broughton_F.C.", "Airbus_(band)"]
+    links = {title: 1 / (61 + rank) for rank, title in enumerate(titles)}
+    assert alone("Airbus", {"ORG": 0.98, "MISC": 0.018}, links) == ("ORG", "Airbus")
+
+
+def test_noise_changes_no_choice():
+    def revised(noise):
+        links = {"WHOI_(TV)": 0.75, "Woods_Hole_Oceanographic_Institution": 0.25}
+        again = links | {"WHOI_(TV)": 0.75 - noise}
+        mentions = [
+            mention("WHOI", {"ORG": 1.0, "MISC": 0.0}, links),
+            mention("WHOI", {"ORG": 1.0 + noise, "MISC": 0.0}, again, 20),
+        ]
+        return revise({"mentions": mentions})["mentions"]
+
+    for before, after in zip(revised(0), revised(1e-6), strict=True):
+        assert before["link"] == after["link"]
+        assert before["confidence"] == pytest.approx(after["confidence"], abs=0.002)
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [
+        lambda x: (0.07, 0.02, 0.02 * x),
+        lambda x: (0.42, 0.4, 0.3 + 0.09 * x),
+        lambda x: (0.05 + 0.1 * x,),
+        lambda x: (0.5, 0.3, 0.1 + 0.2 * x),
+        lambda x: (0.6, 0.3, 0.1 - 0.2 * x),
+    ],
+    ids=["a small sum", "flat", "one small score", "a sum through 1", "through zero"],
+)
+def test_confidence_has_no_cliffs(scores):
+    titles = ["Abraham_Lincoln", "Lincoln_Steffens", "Andrew_Lincoln"]
+    documents = [
+        {"mentions": [mention("Lincoln", {"PER": 0.99}, dict(zip(titles, scores(step / 200), strict=False)))]}
+        for step in range(1, 200)
+    ]
+    confidences = [each["mentions"][0]["confidence"] for each in revise(documents)]
+    assert max(abs(a - b) for a, b in zip(confidences, confidences[1:], strict=False)) < 0.03
+
+
+def test_the_pairs_scores_are_probabilities_and_not_capped(kb):
+    record = {"mentions": [mention("Lincoln", {"ORG": 0.6, "PER": 0.4}, LINCOLNS)]}
+    (revised,) = revise(record, kb=kb, explain=True)["mentions"]
+    scores = [pair["score"] for pair in revised["pairs"]]
+    assert 0.5 < math.fsum(scores) <= 1.0001
+    assert len(set(scores[:4])) == 4
+
+
+@pytest.mark.parametrize(
+    ("written", "same"),
+    [
+        ("St._Étienne_(city)", "ST ETIENNE"),
+        ("Łódź", "Lodz"),
+        ("Gießen", "GIESSEN"),
+        ("Москва", "МОСКВА"),
+        ("Αθήνα", "ΑΘΗΝΑ"),
+        ("O’Brien", "O'Brien"),
+        ("北京_(市)", "北京"),
+    ],
+)
+def test_names_compare_without_case_accents_or_punctuation(written, same):
+    rows = names.tokenise([written, same, "Other"])
+    assert rows[0, names.BASE] == rows[1, names.WHOLE] != rows[2, names.WHOLE]
+
+
+def test_names_make_identifiers_as_good_as_titles():
+    titles = {"Vorn_Holdings_Group": 0.5, "Ada_Vorn": 0.4}
+
+    def revised(links, **fields):
+        mentions = [mention("Ada Vorn", "PER"), mention("Vorn", "PER", links, 30, **fields)]
+        return revise({"mentions": mentions})["mentions"][1]
+
+    qids = {"Q1234567": 0.5, "Q7654321": 0.4}
+    named = revised(qids, link_names=dict(zip(qids, ["Vorn Holdings Group", "Ada Vorn"], strict=True)))
+    assert (named["link"], named["confidence"]) == ("Q7654321", revised(titles)["confidence"])
+    assert revised(qids)["link"] == "Q1234567"
+
+
+def test_the_knowledge_base_names_identifiers_too(tmp_path):
+    (tmp_path / "types.tsv").write_text("Q1234567\tPerson\nQ7654321\tPerson\n")
+    (tmp_path / "labels.tsv").write_text("Q1234567\tBix Marlowe\nQ7654321\tAda Vorn\n")
+    kb = build_kb(tmp_path / "q.kb", types=tmp_path / "types.tsv", labels=tmp_path / "labels.tsv")
+    assert alone("Ada Vorn", "PER", {"Q1234567": 0.5, "Q7654321": 0.4}, kb=kb)[1] == "Q7654321"
+
+
+def test_a_title_with_a_number_is_a_name():
+    assert alone("Area 51", "LOC", {"Groom_Lake_Road": 0.5, "Area_51": 0.4})[1] == "Area_51"

@@ -2,6 +2,7 @@ import json
 import random
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from tests.core.conftest import EXAMPLES, METHODS, choice, mention, read
@@ -90,30 +91,43 @@ def test_a_label_that_only_the_tagger_uses_is_known_and_dates_still_pass(kb):
     assert choice(revise(documents[1], kb=kb, model=model), 1) == ("DATE", None)
 
 
-STORED = Path(__file__).with_name("format-1.json")
+STORED = {version: Path(__file__).with_name(f"format-{version}.json") for version in (1, 2)}
 
 
+@pytest.mark.parametrize("version", STORED)
 @pytest.mark.parametrize("method", METHODS)
-def test_a_format_1_model_still_opens(kb, method, lincoln, tmp_path):
-    model = Model.load(STORED)
+def test_a_stored_model_still_opens(kb, method, version, lincoln, tmp_path):
+    model = Model.load(STORED[version])
     assert choice(revise(lincoln, kb=kb, model=model, method=method))[1] == "Lincoln_Motor_Company"
     model.save(tmp_path / "again.json")
     assert Model.load(tmp_path / "again.json") == model
 
 
+def test_format_1_keeps_all_that_it_learned_of_classes_and_labels():
+    stored = json.loads(STORED[1].read_text())
+    migrated = json.loads(msgspec.json.encode(Model.load(STORED[1])))
+    for field in ("vocabulary", "psl4ea", "jpark", "counts", "held_out"):
+        assert migrated[field] == stored[field]
+    for field in ("counts", "cues"):
+        assert migrated["contextual"][field] == stored["contextual"][field]
+    assert migrated["fitted_on"] == [each | {"sha256": None} for each in stored["fitted_on"]]
+
+
 @pytest.mark.parametrize(
-    ("damage", "cause"),
+    ("version", "damage", "cause"),
     [
-        (lambda m: m.update(typelink_model=2), "format 2.*upgrade"),
-        (lambda m: m.pop("typelink_model"), "not a typelink model"),
-        (lambda m: m["counts"]["class_sets"].clear(), "damaged"),
-        (lambda m: m["contextual"]["affinity"].pop(), "damaged"),
-        (lambda m: m["contextual"]["cues"].update({"last:x": [[999, 1]]}), "damaged"),
-        (lambda m: m["contextual"]["rounds"][0]["link"]["output"].pop(), "damaged"),
+        (2, lambda m: m.update(typelink_model=3), "format 3.*upgrade"),
+        (2, lambda m: m.update(typelink_model=0), "not a typelink model"),
+        (2, lambda m: m.pop("typelink_model"), "not a typelink model"),
+        (2, lambda m: m["contextual"]["rounds"][0]["link_context"].pop(), "damaged"),
+        (2, lambda m: m["contextual"]["rounds"][0]["link_output"]["fit"].pop(), "damaged"),
+        (1, lambda m: m["counts"]["class_sets"].clear(), "damaged"),
+        (1, lambda m: m.pop("contextual"), "damaged"),
+        (1, lambda m: m["contextual"]["cues"].update({"last:x": [[999, 1]]}), "damaged"),
     ],
 )
-def test_a_newer_or_damaged_model_is_refused_by_name(tmp_path, damage, cause):
-    damage(model := json.loads(STORED.read_text()))
+def test_a_newer_or_damaged_model_is_refused_by_name(tmp_path, version, damage, cause):
+    damage(model := json.loads(STORED[version].read_text()))
     (path := tmp_path / "odd.json").write_text(json.dumps(model))
     with pytest.raises(InputError, match=f"odd.json.*{cause}"):
         Model.load(path)

@@ -2,14 +2,15 @@
 
 import pytest
 
-from benchmarks.accuracy import TRACKS, corrupted, each_mention
-from benchmarks.common import KB_SOURCES
+from benchmarks import transfer
+from benchmarks.accuracy import TRACKS, corrupted
+from benchmarks.common import KB_SOURCES, each_mention
 from tests.core.conftest import METHODS, read
 from typelink import Reviser, build_kb, evaluate, fit
 from typelink.records import best
 
 CLASSIC, NEURAL = TRACKS[:2]
-FLOORS = dict(zip(TRACKS, [0.105, 0.070, 0.100, 0.012, 0.069, -0.005, -0.005], strict=True))
+FLOORS = dict(zip(TRACKS, [0.125, 0.080, 0.110, 0.012, 0.120], strict=True))
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +54,23 @@ def test_the_default_gains_and_does_no_harm(track, gains, name):
     if name in (CLASSIC, NEURAL):
         assert full["ece"] <= 0.05
         assert gains(name, one_type)["type+link"] >= full["type+link"] / 2
+
+
+@pytest.mark.parametrize("change", transfer.CHANGES)
+def test_a_rescaling_keeps_half_of_the_gain(track, gains, change):
+    rescaled = each_mention(track("dwie/dev"), transfer.CHANGES[change])
+    assert gains("dwie/dev", rescaled)["type+link"] >= gains("dwie/dev")["type+link"] / 2
+
+
+@pytest.mark.parametrize("name", ["aida-classic/dev", "dwie/dev"])
+def test_noise_changes_few_choices(data, name):
+    assert transfer.changed_by_noise(name) <= 0.003
+
+
+def test_no_linker_is_left_worse_off(data):
+    for name in transfer.ENGLISH + transfer.HISTORICAL:
+        if sum(len(each["mentions"]) for each in transfer.read(name)) >= 400:
+            assert min(transfer.gains(transfer.tally_without(name, ())).values()) >= -0.01, name
 
 
 def test_no_gold(track, dbpedia, gains):

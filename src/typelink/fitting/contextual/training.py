@@ -63,7 +63,7 @@ def minibatches(
             batch = arrange([each.entry for each in group], labels, entities)
             if hide_classes:
                 _hide_classes(batch, rng)
-            d = _with_precision(method.describe(batch), np.float32)
+            d = with_precision(method.describe(batch), np.float32)
             made.append(Minibatch(d, answers_of(d.batch, group, labels)))
             group, size = [], 0
     return made
@@ -115,17 +115,17 @@ def train(method: Contextual, data: list[Minibatch], schedule: Schedule) -> None
     for before, layers in zip([None, *method.rounds], method.rounds, strict=False):
         updated = []
         for stored, answers in data:
-            d = _with_precision(stored, np.float64)
+            d = with_precision(stored, np.float64)
             method.update(d, method.believe(d, before)[0])
-            updated.append(Minibatch(_with_precision(d, np.float32), answers))
+            updated.append(Minibatch(with_precision(d, np.float32), answers))
         _descend(method, layers, data := updated, schedule)
 
 
 def predict(method: Contextual, minibatch: Minibatch) -> Beliefs:
-    return method.infer(_with_precision(minibatch.described, np.float64))[0]
+    return method.infer(with_precision(minibatch.described, np.float64))[0]
 
 
-def _with_precision(d: Described, kind: type[np.floating]) -> Described:
+def with_precision(d: Described, kind: type[np.floating]) -> Described:
     """A copy. Minibatches wait in single precision, which halves their memory."""
     return replace(d, inputs=Inputs(*(part.astype(kind) for part in d.inputs)))
 
@@ -138,7 +138,7 @@ def _descend(method: Contextual, layers: Layers, data: list[Minibatch], schedule
     order = np.concatenate([rng.permutation(len(data)) for _ in range(schedule.epochs)])
     for step, at in enumerate(order, 1):
         rate = schedule.rate * (1 - (step - 1) / len(order))
-        d = _with_precision(data[at].described, np.float64)
+        d = with_precision(data[at].described, np.float64)
         d.inputs.conditions[:] += NOISE * rng.standard_normal(d.inputs.conditions.shape)
         slopes = gradient(method, layers, Minibatch(d, data[at].answers))
         for array, slope, start, mean, square in zip(
