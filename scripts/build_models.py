@@ -26,7 +26,7 @@ from typelink.model.settings import JparkSettings, Psl4eaSettings
 
 TYPES = ["LOC", "MISC", "ORG", "PER"]
 ROUNDS = 2
-SCHEDULE = training.Schedule(epochs=8, rate=0.012, decay=0.015)
+SCHEDULE = training.Schedule(epochs=12, rate=0.01, decay=0.005)
 FIRST_MARGINS = Margins(type=0.25, link=0.3, borrowed=1.2, new_link=0.7, nil_worth=0.04, clash=0.8)
 FOLDS = [
     ("aida",),

@@ -15,8 +15,8 @@ MAX_CANDIDATES = 10_000
 
 _NIL_MARKER = re.compile(
     r"""
-    (?:[A-Za-z]+:(?:.*[/#:])?)? --(?:NME|OOKBE|NIL|NONE)--
-    | [a-z]+:.*[/#]notInWiki/.*
+    (?:[A-Za-z]++:(?:.*[/#:])?)? --(?:NME|OOKBE|NIL|NONE)--
+    | [a-z]++:.*[/#]notInWiki/.*
     | (?:AIDA:)? <(?i:nil|none|unk|no_mapping)>
     | NIL(?:[_:-]?[0-9]+)? | \[NIL\] | \*null\* | CUI-less |
     """,

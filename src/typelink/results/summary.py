@@ -4,6 +4,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 MAX_LABELS, SHOWN_LABELS, SHOWN_CLASSES = 1000, 30, 3
+_GET = "`typelink kb get dbpedia` downloads DBpedia for `--kb dbpedia`"
 
 
 class LabelMatch(Struct, frozen=True):
@@ -37,6 +38,8 @@ class Summary(Struct):
     passed_through: int = 0
     flagged: int = 0
     candidates: int = 0
+    without_candidates: int = 0
+    """Mentions to which the linker gave nothing, not even NIL."""
     known_candidates: int = 0
     informative_candidates: int = 0
     """Known candidates with a class that the model has learned."""
@@ -66,14 +69,19 @@ class Summary(Struct):
                 f"Classes are known for {self.known_candidates / self.candidates:.0%} of "
                 f"{_many(self.candidates, 'link candidate')}."
             )
-            if not self.known_candidates:
-                lines.append("Pass a knowledge base that holds these entities with --kb.")
+            if 10 * self.known_candidates < self.candidates:
+                lines.append(f"Pass a knowledge base that holds these entities with --kb. {_GET}.")
             elif 3 * self.informative_candidates < self.known_candidates and not matched:
                 share = self.informative_candidates / self.known_candidates
                 lines.append(
                     f"The model knows a class of only {share:.0%} of those: build the knowledge "
                     "base with --taxonomy, or fit a model."
                 )
+        if 4 * self.without_candidates > 3 * (self.mentions - self.passed_through):
+            lines.append(
+                f"The linker offered nothing for {_many(self.without_candidates, 'mention')}. "
+                f"{_GET}, with names for the offline linker."
+            )
         if self.passed_through:
             lines.append(f"{_many(self.passed_through, 'mention')} passed through untouched.")
         if self.flagged:

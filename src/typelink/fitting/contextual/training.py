@@ -19,7 +19,7 @@ from typelink.methods.contextual.inputs import CONDITIONS, FEATURES, Inputs, all
 from typelink.methods.contextual.method import Contextual, Described
 from typelink.methods.contextual.network import Beliefs, Layers
 
-HIDDEN, LINK_HIDDEN = 24, 32
+HIDDEN, LINK_HIDDEN = 32, 48
 MINIBATCH = 400
 NOISE = 0.12
 """Added to the conditions in training, so that the networks cannot tell corpora apart by them."""
