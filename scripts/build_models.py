@@ -30,8 +30,9 @@ SCHEDULE = training.Schedule(epochs=12, rate=0.01, decay=0.005)
 FIRST_MARGINS = Margins(type=0.25, link=0.3, borrowed=1.2, new_link=0.7, nil_worth=0.04, clash=0.8)
 FOLDS = [
     ("aida",),
-    ("dwie", "aquaint", "rss500", "conel", "reddit"),
-    ("oke", "reuters128", "wikifair", "derczynski", "rare-senses"),
+    ("dwie",),
+    ("aquaint", "rss500", "conel", "reddit", "derczynski"),
+    ("oke", "reuters128", "wikifair", "rare-senses"),
 ]
 """The corpora that are left out together."""
 

@@ -84,7 +84,7 @@ def examples(left_out: Collection[str] = ()) -> list[Example]:
     listed = [name for name in tracks() if not is_left_out(name, left_out)]
     names = namesakes.namesakes([each for name in listed for each in load(name).examples], kb)
     documents = round(MADE_UP * sum(len(each.answers) for each in found))
-    return found + [namesakes.document(names, rng) for _ in range(documents)]
+    return found + [namesakes.MadeUp(names, rng).example() for _ in range(documents)]
 
 
 @cache

@@ -74,8 +74,7 @@ def revise(documents: Any, **options: Any) -> Any:
             "or annotate text with typelink.Annotator"
         )
     shared = _reviser(options)
-    for reader in shared._readers:  # an earlier call's scores say nothing about these
-        reader.restart()
+    shared.restart()
     if isinstance(documents, Mapping):
         return shared.revise(documents)
     table = TableRevision(shared, options).revise(documents)

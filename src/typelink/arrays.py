@@ -98,7 +98,9 @@ class _Compiled:
         """How Numba sees this function when another calls it."""
         import numba
 
-        self._inner = numba.njit(no_cpython_wrapper=True, forceinline=True, **self._options)(self.function)
+        self._inner = numba.njit(no_cpython_wrapper=True, forceinline=True, **self._options)(
+            self.function
+        )
         return numba.typeof(self._inner)
 
     @cached_property

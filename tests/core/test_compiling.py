@@ -43,7 +43,9 @@ def test_a_first_result_needs_no_compiler(tmp_path):
 
 def test_the_cache_follows_the_package_and_survives_damage(tmp_path):
     package = tmp_path / "typelink"
-    shutil.copytree(Path(typelink.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(
+        Path(typelink.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__")
+    )
     environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
 
     def run():

@@ -88,10 +88,15 @@ def test_inline_classes_that_the_model_lacks_are_no_evidence():
 
 def test_two_namesakes_are_enough(kb):
     links = {"Abraham_Lincoln": 0.5, "Lincoln_Motor_Company": 0.3}
-    assert alone("Lincoln", {"ORG": 0.9, "PER": 0.1}, links, kb=kb) == ("ORG", "Lincoln_Motor_Company")
+    assert alone("Lincoln", {"ORG": 0.9, "PER": 0.1}, links, kb=kb) == (
+        "ORG",
+        "Lincoln_Motor_Company",
+    )
 
 
-@pytest.mark.parametrize(("label", "right"), [("PER", "Person"), ("LOC", "City"), ("ORG", "Company")])
+@pytest.mark.parametrize(
+    ("label", "right"), [("PER", "Person"), ("LOC", "City"), ("ORG", "Company")]
+)
 @pytest.mark.parametrize("wrong", ["Person", "City", "Company"])
 def test_a_type_chooses_between_close_scores(label, right, wrong):
     links = {"Quarlowe_(Zenda)": 0.5, "Quarlowe_(Oz)": 0.45}
@@ -117,7 +122,9 @@ def test_an_only_candidate_that_clashes_is_rejected(score):
 
 @pytest.mark.parametrize(("types", "score"), [({"ORG": 0.95, "LOC": 0.05}, 0.99), ("ORG", 1)])
 def test_an_organisation_that_is_filed_as_a_country_stays_one(types, score):
-    found = alone("African Union", types, {"African_Union": score}, classes={"African_Union": ["Country"]})
+    found = alone(
+        "African Union", types, {"African_Union": score}, classes={"African_Union": ["Country"]}
+    )
     assert found == ("ORG", "African_Union")
 
 
@@ -156,7 +163,13 @@ def test_noise_changes_no_choice():
 def test_confidence_has_no_cliffs(scores):
     titles = ["Abraham_Lincoln", "Lincoln_Steffens", "Andrew_Lincoln"]
     documents = [
-        {"mentions": [mention("Lincoln", {"PER": 0.99}, dict(zip(titles, scores(step / 200), strict=False)))]}
+        {
+            "mentions": [
+                mention(
+                    "Lincoln", {"PER": 0.99}, dict(zip(titles, scores(step / 200), strict=False))
+                )
+            ]
+        }
         for step in range(1, 200)
     ]
     confidences = [each["mentions"][0]["confidence"] for each in revise(documents)]
@@ -196,7 +209,9 @@ def test_names_make_identifiers_as_good_as_titles():
         return revise({"mentions": mentions})["mentions"][1]
 
     qids = {"Q1234567": 0.5, "Q7654321": 0.4}
-    named = revised(qids, link_names=dict(zip(qids, ["Vorn Holdings Group", "Ada Vorn"], strict=True)))
+    named = revised(
+        qids, link_names=dict(zip(qids, ["Vorn Holdings Group", "Ada Vorn"], strict=True))
+    )
     assert (named["link"], named["confidence"]) == ("Q7654321", revised(titles)["confidence"])
     assert revised(qids)["link"] == "Q1234567"
 

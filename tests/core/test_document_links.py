@@ -13,7 +13,8 @@ def last(*mentions, text=None, **options):
 
 @pytest.mark.parametrize("types", ["PER", PERSON], ids=["one type", "scored"])
 @pytest.mark.parametrize(
-    "own", [None, "NIL", "Salah", "Ahmed_Salah", {"Salah": 0.9, "Saladin": 0.1}, ["Salah", "Ahmed_Salah"]]
+    "own",
+    [None, "NIL", "Salah", "Ahmed_Salah", {"Salah": 0.9, "Saladin": 0.1}, ["Salah", "Ahmed_Salah"]],
 )
 def test_a_surname_takes_the_full_names_link(types, own):
     revised = last(("Mohamed Salah", types, "Mohamed_Salah"), ("Salah", types, own))
@@ -33,14 +34,20 @@ def test_the_same_name_lends_its_link_as_the_linker_spelled_it(own):
     assert last(("Nora Quill", "PER", iri), ("NORA QUILL", "PER", own))["link"] == iri
 
 
-@pytest.mark.parametrize(("long", "short"), [("Владимир Путин", "Путин"), ("Ursula von der Leyen", "von der Leyen")])
+@pytest.mark.parametrize(
+    ("long", "short"), [("Владимир Путин", "Путин"), ("Ursula von der Leyen", "von der Leyen")]
+)
 def test_any_script_and_any_identifier(long, short):
     assert last((long, "PER", "Q7747"), (short, "PER", None))["link"] == "Q7747"
 
 
 @pytest.mark.parametrize(
     "rival",
-    [("Venus Williams", "PER", "Venus_Williams"), ("Venus", "PER", "Venus_Williams"), ("Venus Williams", "PER", None)],
+    [
+        ("Venus Williams", "PER", "Venus_Williams"),
+        ("Venus", "PER", "Venus_Williams"),
+        ("Venus Williams", "PER", None),
+    ],
 )
 def test_rival_long_forms_are_not_guessed_between(rival):
     revised = last(rival, ("Serena Williams", "PER", "Serena_Williams"), ("Williams", "PER", None))
@@ -70,7 +77,10 @@ def test_an_abbreviation_that_the_text_defines():
 
 def test_a_bracket_alone_defines_nothing():
     mentions = [mention("Olga Smirnova", "PER", "Olga_Smirnova"), mention("Ohio", "LOC", None, 15)]
-    assert revise({"text": "Olga Smirnova (Ohio)", "mentions": mentions})["mentions"][1]["link"] is None
+    assert (
+        revise({"text": "Olga Smirnova (Ohio)", "mentions": mentions})["mentions"][1]["link"]
+        is None
+    )
 
 
 def test_it_can_be_switched_off_and_respects_locks():
@@ -85,5 +95,8 @@ def test_an_own_candidate_has_no_source_and_a_chains_link_says_so():
     full = "Mohamed Salah", "PER", "Mohamed_Salah"
     own = last(full, ("Salah", "PER", {"Salah": 0.7, "Mohamed_Salah": 0.3}))
     assert (own["link"], "link_source" in own) == ("Mohamed_Salah", False)
-    chained = {"mentions": [mention(*full), mention("he", start=30)], "coreference": [{"mentions": [0, 1]}]}
+    chained = {
+        "mentions": [mention(*full), mention("he", start=30)],
+        "coreference": [{"mentions": [0, 1]}],
+    }
     assert revise(chained)["mentions"][1]["link_source"] == "coreference"

@@ -27,13 +27,18 @@ def probability(links, **options):
 def test_distances_are_refused_until_they_are_declared(method):
     with pytest.raises(InputError, match=r"mentions\[0\].*--link-scores distance"):
         revise(document(DISTANCES), method=method)
-    assert choice(revise(document(DISTANCES), method=method, link_scores="distance"))[1] == TITLES[0]
+    assert (
+        choice(revise(document(DISTANCES), method=method, link_scores="distance"))[1] == TITLES[0]
+    )
 
 
 def test_the_command_names_the_flag(cli, tmp_path):
     (path := tmp_path / "in.jsonl").write_text(json.dumps(document(DISTANCES)))
     assert "--link-scores distance" in cli("revise", path, status=1).err
-    assert json.loads(cli("revise", path, "--link-scores=distance").out)["mentions"][0]["link"] == TITLES[0]
+    assert (
+        json.loads(cli("revise", path, "--link-scores=distance").out)["mentions"][0]["link"]
+        == TITLES[0]
+    )
 
 
 def test_each_call_is_judged_by_itself_but_a_stream_as_a_whole():
@@ -65,7 +70,9 @@ def test_other_ascending_lists_are_no_distances(scores):
     ],
 )
 def test_scores_become_probabilities(scores, kind, expected):
-    assert probability(dict(zip(TITLES, scores, strict=True)), link_scores=kind) == pytest.approx(expected)
+    assert probability(dict(zip(TITLES, scores, strict=True)), link_scores=kind) == pytest.approx(
+        expected
+    )
 
 
 def test_a_ranking_is_a_ranking_whatever_is_declared():
@@ -95,7 +102,9 @@ def test_the_papers_methods_get_the_same_probabilities_from_logits(kb, method, l
     assert revised["confidence"] == pytest.approx(expected["confidence"])
 
 
-@pytest.mark.parametrize(("kind", "score"), [("probability", 3), ("probability", -1), ("count", -1)])
+@pytest.mark.parametrize(
+    ("kind", "score"), [("probability", 3), ("probability", -1), ("count", -1)]
+)
 def test_a_score_that_cannot_be_of_its_kind(kind, score):
     with pytest.raises(InputError, match=f"mentions.0. has the score {score}.*--link-scores"):
         revise(document({"A": score}), link_scores=kind)
@@ -123,7 +132,9 @@ def test_fit_learns_the_kind_and_the_scale(kb, kind, tmp_path):
         scores = [1 + gap if kind == "distance" else 5 - gap for gap in gaps]
         span = {"start": 0, "end": 1}
         gold.append({"id": number, "mentions": [span | {"type": "PER", "link": right}]})
-        candidates.append({"id": number, "mentions": [span | {"links": dict(zip(people, scores, strict=True))}]})
+        candidates.append(
+            {"id": number, "mentions": [span | {"links": dict(zip(people, scores, strict=True))}]}
+        )
     fit(kb, gold=gold, candidates=candidates).save(tmp_path / "model.json")
     model = Model.load(tmp_path / "model.json")
     assert model.link_scale.kind == kind

@@ -23,7 +23,9 @@ def news(kb):
     tables = Tables(packaged("dbpedia").contextual.counts)
     method = Contextual(tables, packaged("dbpedia").contextual)
     examples = corpus.load(EXAMPLES / "news.gold.jsonl", EXAMPLES / "news.jsonl").examples
-    (stored,) = training.minibatches(examples, method, Labels(tables.types), Entities(kb, tables), False)
+    (stored,) = training.minibatches(
+        examples, method, Labels(tables.types), Entities(kb, tables), False
+    )
     d = training.with_precision(stored.described, np.float64)
     method.infer(d)
     return method, training.Minibatch(d, stored.answers)
@@ -106,7 +108,14 @@ def quirky(documents):
             name, score = f"Vorn {rng.choice('ABCDEF')}", rng.uniform(0.55, 0.8)
             title, span = name.replace(" ", "_"), {"start": 10 * at, "end": 10 * at + 6}
             answers.append(span | {"type": "PER", "link": f"{title}_(poet)"})
-            offers.append(span | {"text": name, "types": "PER", "links": {title: score, f"{title}_(poet)": 1 - score}})
+            offers.append(
+                span
+                | {
+                    "text": name,
+                    "types": "PER",
+                    "links": {title: score, f"{title}_(poet)": 1 - score},
+                }
+            )
         gold.append({"id": number, "mentions": answers})
         candidates.append({"id": number, "mentions": offers})
     return gold, candidates
@@ -117,7 +126,9 @@ def test_training_improves_on_no_training(people):
     untrained = fit(people, gold=gold)
     examples = corpus.load([gold], [candidates]).examples
     schedule = training.Schedule(epochs=8, rate=0.01, decay=0.01)
-    trained = replace(untrained, contextual=parameters.train(untrained.contextual, examples, people, schedule))
+    trained = replace(
+        untrained, contextual=parameters.train(untrained.contextual, examples, people, schedule)
+    )
     before, after, fitted = (
         evaluate(test_gold, revise(test, kb=people, model=model))["link"].f1
         for model in (untrained, trained, fit(people, gold=gold, candidates=candidates))
@@ -134,7 +145,10 @@ def test_a_method_that_loses_on_held_out_documents_falls_back(kb, caplog):
         {"id": f"c{n}", "mentions": [{"start": 0, "end": 1, "type": t, "link": e}]}
         for n, (t, e) in enumerate(list(kinds.items()) * 3000)
     ]
-    offer = {"types": {"ORG": 0.99, "PER": 0.01}, "links": {"Abraham_Lincoln": 0.51, "Lincoln_Motor_Company": 0.49}}
+    offer = {
+        "types": {"ORG": 0.99, "PER": 0.01},
+        "links": {"Abraham_Lincoln": 0.51, "Lincoln_Motor_Company": 0.49},
+    }
     gold = [{"id": n, "mentions": [right]} for n in range(10)]
     candidates = [{"id": n, "mentions": [{"start": 0, "end": 7} | offer]} for n in range(10)]
     model = fit(kb, gold=[gold + counted], candidates=[candidates])
@@ -142,4 +156,6 @@ def test_a_method_that_loses_on_held_out_documents_falls_back(kb, caplog):
     assert "contextual lost 1.000 on the held-out documents" in caplog.text
     assert model.contextual.margins == margins.NEVER
     for method in METHODS:
-        assert revise(candidates[0], kb=kb, model=model, method=method)["mentions"][0]["changed"] == []
+        assert (
+            revise(candidates[0], kb=kb, model=model, method=method)["mentions"][0]["changed"] == []
+        )

@@ -131,7 +131,7 @@ def _describe_names(
         y, own = x.conditions[m], 0
         y[NO_TEXT], y[ONE_WORD] = texts[m, WORDS] == 0, texts[m, WORDS] == 1
         y[CAPITALS] = texts[m, FLAGS] & names.CAPITALS != 0
-        y[LOWER_CASE] = texts[m, FLAGS] & names.LOWER_START != 0
+        y[LOWER_CASE] = texts[m, FLAGS] & names.LOWER_CASE != 0
         for k in range(link_start[m], link_start[m + 1]):
             z = x.link[k]
             held = _compare(z, texts, m, titles, named.title[k])

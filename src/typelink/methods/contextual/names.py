@@ -23,7 +23,7 @@ STEM = WORD + MAX_WORDS
 WIDTH = STEM + MAX_WORDS
 
 # The bits of FLAGS.
-BRACKET, COMMA, STARTS_WITH_DIGIT, LOWER_WORD, CAPITALS, LOWER_START, OPAQUE, DIGITS = (
+BRACKET, COMMA, STARTS_WITH_DIGIT, LOWER_WORD, CAPITALS, LOWER_CASE, OPAQUE, DIGITS = (
     1 << bit for bit in range(8)
 )
 FIRST_LETTER = 8
@@ -97,7 +97,7 @@ def _tokenise(codes: Rows, rows: Rows) -> None:
                     if in_base and not starts_lower:
                         initials = ((initials ^ letter) * _PRIME) & _MASK
                     if in_base and starts_lower:
-                        flags |= LOWER_WORD if words else LOWER_START
+                        flags |= LOWER_WORD if words else LOWER_CASE
                     if kind == _DIGIT and words == 0:
                         flags |= STARTS_WITH_DIGIT
                 elif (kind == _DIGIT) != (digit_run > 0):
@@ -137,6 +137,8 @@ def _tokenise(codes: Rows, rows: Rows) -> None:
                 break
         if letters > 1 and capitals == letters:
             flags |= CAPITALS
+        if capitals:  # "de Gaulle" is a name
+            flags &= ~LOWER_CASE
         if initials == _SEED:
             initials = all_initials
         if words == 0 or switches > 3:
