@@ -67,7 +67,7 @@ class MadeUp:
         self._add(text, links, (typed | strangers).get(link) or rng.choice(LABELS), link)
 
     def _add_long_and_short(self, text: str, typed: dict[str, str]) -> None:
-        """A full name, and then its last word or its initials, which the linker does not connect."""
+        """A full name, and then its last word or initials, which the linker does not connect."""
         rng = self._rng
         forms = [
             (link, text)

@@ -9,7 +9,6 @@ import logging
 import os
 import shutil
 import struct
-import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -98,9 +97,8 @@ class _Compiled:
         """How Numba sees this function when another calls it."""
         import numba
 
-        self._inner = numba.njit(no_cpython_wrapper=True, forceinline=True, **self._options)(
-            self.function
-        )
+        inner = numba.njit(no_cpython_wrapper=True, forceinline=True, **self._options)
+        self._inner = inner(self.function)  # Numba's type holds it only weakly
         return numba.typeof(self._inner)
 
     @cached_property
@@ -118,7 +116,8 @@ class _Compiled:
         import numba
 
         stop_interpreting()
-        if not _has_cache():
+        files = f"*.{self.function.__name__}-*"
+        if not _cached(files):
             _say_compiling()
         signature = tuple(map(numba.typeof, arguments))
         try:
@@ -126,7 +125,7 @@ class _Compiled:
         except numba.core.errors.NumbaError:
             raise
         except Exception:  # a damaged cache file fails in many ways
-            for file in _cached(f"*{self.function.__name__}-*"):
+            for file in _cached(files):
                 file.unlink(missing_ok=True)
             self._entry.compile(signature)
         self._loaded = True
@@ -139,7 +138,7 @@ def cache_folder() -> Path | None:
     import platformdirs
     import xxhash
 
-    package, digest = Path(__file__).parent, xxhash.xxh3_64(sys.version.encode())
+    package, digest = Path(__file__).parent, xxhash.xxh3_64()
     for file in sorted(package.rglob("*.py")):
         digest.update(file.read_bytes())
     name, own = f"typelink-{digest.hexdigest()}", package / "__pycache__"

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from typelink.arrays import cache_folder, stop_interpreting, workload
+from typelink.arrays import NONE, cache_folder, stop_interpreting, workload
 from typelink.batch.arrange import Batch, arrange
+from typelink.batch.candidates import ABSENT
 from typelink.batch.entities import Entities
 from typelink.batch.scores import ScoreReader
 from typelink.errors import InputError
@@ -30,7 +31,7 @@ from typelink.model.counts import Tables
 from typelink.model.file import PACKAGED, Model, packaged
 from typelink.model.settings import SCALES, scale_for
 from typelink.records import Entry, Record, batches, check, check_all, scored
-from typelink.results import output
+from typelink.results import output, sections
 from typelink.results.explain.explainer import Explainer, Wanted
 from typelink.results.explain.outcome import Outcome
 from typelink.results.label_matches import label_matches
@@ -87,7 +88,8 @@ class Reviser:
         self.check = checker(offsets)
         self.kb = None if kb is None else open_kb(kb)
         self.summary = Summary()
-        self._overwrite, self._flag_only, self._lock = overwrite, flag_only, Lock()
+        self._explain, self._overwrite, self._flag_only = explain, overwrite, flag_only
+        self._lock = Lock()
 
         read_kb = self.kb if self._info.revises else None
         self.model, tables, typed = _load_model(model, read_kb, self._info)
@@ -139,7 +141,7 @@ class Reviser:
     def revise_entries(self, entries: Sequence[Entry]) -> list[Record]:
         """Revise checked records as one batch. After an error, the summary is as it was."""
         with self._lock, workload(lambda: _size(entries)):
-            records, summary = self._revise(entries)
+            records, summary = sections.revise_all(entries, self._revise, self._explain)
             self.summary += summary
             return records
 
@@ -248,6 +250,9 @@ def _summarise(
         passed_through=int(np.count_nonzero(c.passed)),
         flagged=sum(map(bool, flags)),
         candidates=len(sets),
+        without_candidates=int(
+            np.count_nonzero((c.best_link == NONE) & (c.nil_p == ABSENT) & ~c.passed)
+        ),
         known_candidates=int(np.count_nonzero(batch.evidence.has_classes(c)[c.link_own])),
         informative_candidates=int(
             np.count_nonzero(batch.entities.nearest[sets] if batch.evidence.labels.typed else sets)

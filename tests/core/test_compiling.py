@@ -16,7 +16,8 @@ TOOLS_CONFIDENCE = """
 import typelink
 reviser = typelink.Reviser(method="tools")
 reviser.compile()
-print(reviser.revise({"mentions": [{"start": 0, "end": 1, "links": {"A": 0.5}}]})["mentions"][0]["confidence"])
+document = {"mentions": [{"start": 0, "end": 1, "links": {"A": 0.5}}]}
+print(reviser.revise(document)["mentions"][0]["confidence"])
 """
 
 
@@ -32,11 +33,14 @@ def test_interpreted_and_compiled_results_are_equal(kb, method, monkeypatch):
 
 
 def test_a_first_result_needs_no_compiler(tmp_path):
-    program = "import sys; from typelink.cli import main; main(sys.argv[1:]); print('numba' in sys.modules)"
+    program = "import sys, typelink.cli as c; c.main(sys.argv[1:]); print('numba' in sys.modules)"
     done = subprocess.run(
         [sys.executable, "-c", program, "revise", EXAMPLES / "papers.jsonl", "--explain"],
-        env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, capture_output=True, text=True, check=True,
-    )  # fmt: skip
+        env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
     assert "Lincoln_Motor_Company" in done.stdout
     assert done.stdout.endswith("False\n")
 
@@ -51,8 +55,11 @@ def test_the_cache_follows_the_package_and_survives_damage(tmp_path):
     def run():
         return subprocess.run(
             [sys.executable, "-c", TOOLS_CONFIDENCE],
-            env=environment | {"PYTHONPATH": str(tmp_path)}, capture_output=True, text=True, check=True,
-        ).stdout.strip()  # fmt: skip
+            env=environment | {"PYTHONPATH": str(tmp_path)},
+            capture_output=True,
+            text=True,
+            check=True,
+        ).stdout.strip()
 
     assert run() == "0.5"
     cached = sorted(package.rglob("*.nb[ic]"))

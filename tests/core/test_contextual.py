@@ -1,10 +1,12 @@
 import math
+from itertools import pairwise
 
 import pytest
 
 from tests.core.conftest import choice, mention
-from typelink import Reviser, build_kb, revise
+from typelink import InputError, Reviser, build_kb, revise
 from typelink.methods.contextual import names
+from typelink.results import sections
 
 LINCOLNS = {"Abraham_Lincoln": 0.5, "Lincoln_Motor_Company": 0.3, "Lincoln,_England": 0.2}
 
@@ -53,6 +55,18 @@ def test_a_book_is_revised_whole():
     revised = Reviser().revise({"mentions": mentions})["mentions"]
     assert [m["start"] for m in revised] == [m["start"] for m in mentions]
     assert {m["type"] for m in revised} == {"PER"}
+
+
+def test_a_very_long_document_is_revised_in_sections(monkeypatch):
+    monkeypatch.setattr(sections, "SECTION", 2)
+    pair = [mention("Ada Vorn", "PER", "Ada_Vorn"), mention("Vorn", "PER", None, 20)]
+    reviser = Reviser(explain=True)
+    long, short = reviser.stream([{"id": 1, "mentions": pair * 2}, {"mentions": pair}])
+    assert (long["id"], long["mentions"][:2]) == (1, short["mentions"])
+    assert long["mentions"][3]["explanation"]["factors"][0]["mention"] == 2
+    assert (reviser.summary.documents, reviser.summary.links_changed) == (2, 3)
+    with pytest.raises(InputError, match=r"counting from mentions\[2\]: mentions\[0\] already"):
+        reviser.revise({"mentions": [*pair, pair[0] | {"link": "A"}]})
 
 
 def test_small_scores_are_only_compared_with_each_other(kb):
@@ -173,7 +187,7 @@ def test_confidence_has_no_cliffs(scores):
         for step in range(1, 200)
     ]
     confidences = [each["mentions"][0]["confidence"] for each in revise(documents)]
-    assert max(abs(a - b) for a, b in zip(confidences, confidences[1:], strict=False)) < 0.03
+    assert max(abs(a - b) for a, b in pairwise(confidences)) < 0.03
 
 
 def test_the_pairs_scores_are_probabilities_and_not_capped(kb):

@@ -72,7 +72,7 @@ scores = st.floats(0.01, 1)
 )
 def test_posterior(fitted, types, links, alpha, nil):
     settings = {"alpha": alpha} | ({} if nil is None else {"nil": True, "nil_score": nil})
-    reviser = Reviser(*fitted, "jpark", explain=True, **settings)
+    reviser = Reviser(*fitted, "jpark", explain=True, link_scores="probability", **settings)
     (revised,) = reviser.revise({"mentions": [mention("x", types, links)]})["mentions"]
     posterior = expected(types, links, alpha, nil)
     assert {(p["type"], p["link"]): p["score"] for p in revised["pairs"]} == pytest.approx(

@@ -106,12 +106,12 @@ def test_the_papers_methods_get_the_same_probabilities_from_logits(kb, method, l
     ("kind", "score"), [("probability", 3), ("probability", -1), ("count", -1)]
 )
 def test_a_score_that_cannot_be_of_its_kind(kind, score):
-    with pytest.raises(InputError, match=f"mentions.0. has the score {score}.*--link-scores"):
+    with pytest.raises(InputError, match=rf"mentions.0. has the score {score}.*--link-scores"):
         revise(document({"A": score}), link_scores=kind)
 
 
 def test_an_unknown_kind():
-    with pytest.raises(InputError, match="link_scores cannot be 'cosine'.*similarity"):
+    with pytest.raises(InputError, match=r"link_scores cannot be 'cosine'.*similarity"):
         Reviser(link_scores="cosine")
 
 

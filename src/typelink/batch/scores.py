@@ -101,7 +101,10 @@ class ScoreReader:
         out = Reading(
             lists.start, np.zeros(size), np.zeros(size), np.full(count, NONE), np.zeros(count)
         )
-        _read(*lists, document_start, self._gaps, self._shapes, np.empty(size), *out[1:])
+        _read(
+            lists.score, lists.start, lists.scale, document_start, self._gaps, self._shapes,
+            np.empty(size), out.p, out.rank, out.best, out.total,
+        )  # fmt: skip
         return out
 
     def _check_range(self, lists: Lists, fault: Callable[[int, str], InputError]) -> None:

@@ -154,8 +154,8 @@ def _without_losses(model: Model, trial: tuning.Trial) -> tuple[Model, dict[str,
         gains[method] = trial.gain(model, method)
         if gains[method] < 0:
             log.warning(
-                "%s lost %.3f on the held-out documents, so it falls back to the tools' own answers "
-                "in this model. More gold data may help.",
+                "%s lost %.3f on the held-out documents, so it falls back to the tools' own "
+                "answers in this model. More gold data may help.",
                 method, -gains[method],
             )  # fmt: skip
             model = replace(model, **{method: fallback})

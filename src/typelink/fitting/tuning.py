@@ -1,8 +1,9 @@
 """Scoring models on held-out documents, and choosing the papers' hyperparameters there."""
 
+import logging
 import random
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from msgspec import UNSET
@@ -88,7 +89,8 @@ class Trial:
         revised = list(reviser.stream(self._records if method == "contextual" else self._plain))
         for record in revised:
             record["mentions"] = [self._coarse(mention) for mention in record["mentions"]]
-        scores = evaluate(self._gold, revised, kb=self._kb, scope="mentions")
+        with _quiet(logging.getLogger("typelink.evaluation")):  # its advice is for users' files
+            scores = evaluate(self._gold, revised, kb=self._kb, scope="mentions")
         self.measure = "type+link" if "type+link" in scores else "link"
         return (scores[self.measure].f1 if self.measure in scores else 0.0) - self.baseline
 
@@ -106,6 +108,16 @@ class Trial:
         if kept.get("type") and (number := self._labels[kept["type"]]) >= 0:
             kept["type"] = self._labels.types[number]
         return kept
+
+
+@contextmanager
+def _quiet(log: logging.Logger) -> Iterator[None]:
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        log.setLevel(level)
 
 
 def tune(

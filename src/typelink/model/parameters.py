@@ -52,7 +52,7 @@ class Margins(Struct, frozen=True):
     new_link: float
     """To link a mention that the linker left unlinked."""
     nil_worth: Annotated[float, Meta(ge=0, le=1)]
-    """What a right NIL is worth, beside 1 for a right link. Rejecting a link has no other margin."""
+    """What a right NIL is worth, beside 1 for a right link. This is the margin for rejecting."""
     clash: float
     """What it costs to keep a type together with a link whose classes rule it out."""
 

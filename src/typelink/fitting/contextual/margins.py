@@ -51,15 +51,17 @@ def gains(predictions: Predictions, margins: Margins) -> Gains:
                 [link, linked, wanted, kind, typed, link & kind, linked & typed, wanted & typed],
                 axis=1,
             )
-    link, linked, wanted, kind, typed, pair, pairs, pairs_wanted = counts.T
+    right_links, given, gold, right_types, gold_types, right_pairs, pairs, gold_pairs = counts.T
 
     def gain(above: Floats, below: Floats) -> float:
         return float(np.diff(above / np.maximum(below, 1))[0])
 
     return Gains(
-        gain(2 * link, linked + wanted), gain(link, wanted), gain(kind, typed),
-        gain(2 * pair, pairs + pairs_wanted),
-    )  # fmt: skip
+        link_f1=gain(2 * right_links, given + gold),
+        link_recall=gain(right_links, gold),
+        type_accuracy=gain(right_types, gold_types),
+        pair_f1=gain(2 * right_pairs, pairs + gold_pairs),
+    )
 
 
 def fit(tracks: Sequence[Predictions], start: Margins, worthwhile: float = 0.0) -> Margins:

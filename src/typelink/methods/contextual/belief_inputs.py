@@ -44,7 +44,7 @@ def update_links(link: Floats, link_start: Ints, g: Groups, s: Slots, belief: Fl
                     z[STEMS], z[STEMS_SHARE] = mean / stems, share / stems
                 m = g.following[m]
             _add(link_start, g, s, belief, own, 0.0, s.group)
-        for slot in range(s.count[d]):
+        for slot in range(s.used[d]):
             s.document[slot] = 0.0
 
 

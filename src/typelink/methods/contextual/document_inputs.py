@@ -42,7 +42,7 @@ class Slots(NamedTuple):
     stem_start: Ints
     stem: Ints
     """For each link, those of the stems in its name that its mention lacks."""
-    count: Ints
+    used: Ints
     """The slots in each document."""
     document: Floats
     group: Floats
@@ -63,9 +63,13 @@ def describe_document(
     before = words[c.link_start[document_start]] + (1 + names.MAX_WORDS) * document_start
     most = int((before[1:] - before[:-1]).max(initial=0))
     s = Slots(
-        np.empty(len(named.title), np.int64), np.zeros(len(words), np.int64),
-        np.empty(words[-1], np.int64), np.empty(len(before) - 1, np.int64), np.zeros(most), np.zeros(most),
-    )  # fmt: skip
+        entity=np.empty(len(named.title), np.int64),
+        stem_start=np.zeros(len(words), np.int64),
+        stem=np.empty(words[-1], np.int64),
+        used=np.empty(len(before) - 1, np.int64),
+        document=np.zeros(most),
+        group=np.zeros(most),
+    )
     _number_slots(x.link, document_start, c.link_start, named, g, s, hash_table(most // 2 + 1))
     _describe_longer(x, c.link_start, named, g)
     _describe_tools(x.conditions, g, clash)
@@ -113,7 +117,7 @@ def _number_slots(
                             echoed += 1 if table[row, 2] < written else 0
                     link[k, WORDS_IN_MENTIONS] = echoed / max(extra - s.stem_start[k], 1)
                 s.stem_start[k + 1] = extra
-        s.count[d] = slots
+        s.used[d] = slots
 
 
 @jit_inner

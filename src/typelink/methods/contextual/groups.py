@@ -76,7 +76,7 @@ def group(
     function: FunctionWords,
     long_forms: Ints,
 ) -> Groups:
-    """`order` lists the mentions in the order of the text; `long_forms` has what each abbreviates."""
+    """`order` lists the mentions as the text has them; `long_forms` has what each abbreviates."""
     count = len(order)
     found = Groups(
         document_start=np.zeros(len(document_start), np.int64),

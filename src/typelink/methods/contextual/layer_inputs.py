@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from typelink.arrays import NONE, Floats, jit_inner
+from typelink.arrays import NONE, Floats, Ints, jit_inner
 from typelink.batch.arrange import Batch
 from typelink.batch.candidates import ABSENT, Candidates
 from typelink.batch.layers import Chains
@@ -63,7 +63,7 @@ def update_chains(
 
 
 def update_roles(
-    x: Inputs, batch: Batch, profile: Floats, ratio: Floats, type_ratio: Floats, b: Beliefs
+    x: Inputs, batch: Batch, profile: Ints, ratio: Floats, type_ratio: Floats, b: Beliefs
 ) -> Floats:
     """Returns the scores of the roles' and relations' labelings."""
     heard = coupling.messages(

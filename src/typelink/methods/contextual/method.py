@@ -33,6 +33,7 @@ from typelink.model.parameters import Parameters
 from typelink.model.settings import ContextualSettings
 
 DIGITS = 6
+"""Of the probabilities. BLAS rounds the last ones differently in batches of different sizes."""
 
 
 @dataclass(slots=True)
@@ -117,13 +118,9 @@ class Contextual:
 
     def believe(self, d: Described, layers: Layers | None) -> tuple[Beliefs, Activations]:
         """One round's beliefs; with no network, those of the features' starting weights."""
-        c, scorer = d.batch.candidates, self.scorer
-        a = (
-            scorer.activate(layers, d.inputs, c.link_start)
-            if layers
-            else scorer.untrained(d.inputs)
-        )
-        return scorer.beliefs(a, d.inputs, c, d.profile, d.label_fit), a
+        x, c, scorer = d.inputs, d.batch.candidates, self.scorer
+        a = scorer.activate(layers, x, c.link_start) if layers else scorer.untrained(x)
+        return scorer.beliefs(a, x, c, d.profile, d.label_fit), a
 
     def update(self, d: Described, b: Beliefs) -> None:
         """Set the inputs that depend on what is believed of the other mentions."""

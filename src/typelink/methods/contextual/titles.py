@@ -20,7 +20,8 @@ class Titles:
         c, entities = batch.candidates, batch.entities
         if entities.keys is not self._names:  # the entities were cleared
             self._names, self._done = entities.keys, 0
-        title, given = c.link_row, []
+        title = c.link_row
+        given: list[str] = []
         for m, mention in enumerate(batch.mentions):
             if mention.link_names:
                 title = title if given else title.copy()
