@@ -1,6 +1,6 @@
 """Real taggers on MEANTIME's text: what revision gains, and what annotating costs.
 
-    python -m benchmarks.annotate [accuracy] [bert] [spacy]
+    python -m benchmarks.annotate [bert] [spacy]
 
 Needs the heavy environment.
 """
@@ -16,7 +16,6 @@ from typelink.io import jsonl
 from typelink.methods.registry import METHODS
 from typelink.records import Record
 from typelink.tools import Annotator, HuggingFaceTagger, NameLinker
-from typelink.tools.choose import make_tagger
 
 BERT, SPACY = "dslim/bert-base-NER", "en_core_web_sm"
 TAGGERS = {"bert": f"hf:{BERT}", "spacy": f"spacy:{SPACY}"}
@@ -81,20 +80,6 @@ def gain_rows(table: dict[str, list[float]]) -> list[list[str]]:
         ]
         for method, own in table.items()
     ]
-
-
-def accuracy() -> str:
-    kb, rows = anchors_kb(), []
-    for name, tagger in TAGGERS.items():
-        path = WORK / f"meantime-raw-{name}.candidates.jsonl"
-        if not path.exists():
-            reviser = Reviser(kb)
-            annotator = Annotator(make_tagger(tagger), NameLinker(reviser.kb), reviser)
-            jsonl.write(annotator.candidates(articles(whole=False)), path)
-        for scope, counted in (("all", "all"), ("mentions", "on gold spans")):
-            table = scores(GOLD, path, kb, scope=scope)
-            rows += [[f"`{tagger}`", counted, *row] for row in gain_rows(table)]
-    return markdown(["Tagger", "Predictions", "Method", *(f"{m} F1" for m in MEASURES)], rows)
 
 
 def bert() -> str:
@@ -173,6 +158,6 @@ def spacy() -> str:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, bert, spacy)}
+    parts = {part.__name__: part for part in (bert, spacy)}
     for wanted in sys.argv[1:] or parts:
         print(parts[wanted](), end="\n\n", flush=True)

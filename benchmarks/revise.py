@@ -9,6 +9,7 @@ import random
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -227,12 +228,27 @@ def start() -> str:
     return markdown(["Start-up", "Time", "Ratio"], rows)
 
 
+def first_run() -> str:
+    peer = median([sys.executable, "-c", "import numba, scipy.sparse"], runs=5).seconds
+    commands = {
+        "One document": revise(book(25)),
+        "The demo": [*TYPELINK, "revise", ROOT / "examples/papers.jsonl", "--table"],
+        "10,000 mentions": revise(corpus(10_000)),
+        "`typelink compile`": [*TYPELINK, "compile"],
+    }
+    rows = [["Importing Numba and SciPy", f"{peer:.2f} s", "1.0"]]
+    for name, command in commands.items():
+        with tempfile.TemporaryDirectory() as empty:
+            seconds = once(["env", f"NUMBA_CACHE_DIR={empty}", *command]).seconds
+        rows.append([name, f"{seconds:.2f} s", f"{seconds / peer:.1f}"])
+    return markdown(["With an empty compile cache", "Time", "Ratio"], rows)
+
+
 def main() -> None:
     sections = {"speed": speed, "scale": scale, "book": books, "limit": limit}
-    sections |= {"pipe": answers, "start": start}
+    sections |= {"pipe": answers, "start": start, "first": first_run}
     compileall.compile_dir(ROOT / "src", quiet=1)  # as installing does
-    for method in METHODS:  # compile
-        once(revise(book(25), "--method", method))
+    once([*TYPELINK, "compile"])
     for name in sys.argv[1:] or sections:
         print(sections[name](), end="\n\n", flush=True)
     OUTPUT.unlink(missing_ok=True)

@@ -27,7 +27,9 @@ from typelink.model.settings import JparkSettings, Psl4eaSettings
 TYPES = ["LOC", "MISC", "ORG", "PER"]
 ROUNDS = 2
 SCHEDULE = training.Schedule(epochs=12, rate=0.01, decay=0.005)
-FIRST_MARGINS = Margins(type=0.25, link=0.3, borrowed=1.2, new_link=0.7, nil_worth=0.04, clash=0.8)
+FIRST_MARGINS = Margins(
+    type=0.2, link=0.2, borrowed=1.5, new_link=0.6, nil_worth=0.04, sole_nil_worth=0.01, clash=0.8
+)
 FOLDS = [
     ("aida",),
     ("dwie",),
@@ -62,7 +64,7 @@ def fit_margins() -> Margins:
         for name in [*training_data.tracks(), "dwie/dev"]
         if is_left_out(name, fold) and not name.endswith("/train")
     ]
-    return margins.fit(tracks, FIRST_MARGINS)
+    return margins.fit(tracks, FIRST_MARGINS, worthwhile=0.001)
 
 
 def sources(vocabulary: str) -> list[Source]:

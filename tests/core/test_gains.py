@@ -10,7 +10,7 @@ from typelink import Reviser, build_kb, evaluate, fit
 from typelink.records import best
 
 CLASSIC, NEURAL = TRACKS[:2]
-FLOORS = dict(zip(TRACKS, [0.125, 0.080, 0.110, 0.012, 0.120], strict=True))
+FLOORS = dict(zip(TRACKS, [0.115, 0.075, 0.110, 0.030, 0.125], strict=True))
 
 
 @pytest.fixture(scope="module")

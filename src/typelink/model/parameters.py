@@ -53,6 +53,8 @@ class Margins(Struct, frozen=True):
     """To link a mention that the linker left unlinked."""
     nil_worth: Annotated[float, Meta(ge=0, le=1)]
     """What a right NIL is worth, beside 1 for a right link. This is the margin for rejecting."""
+    sole_nil_worth: Annotated[float, Meta(ge=0, le=1)]
+    """The same, against a linker's only answer."""
     clash: float
     """What it costs to keep a type together with a link whose classes rule it out."""
 

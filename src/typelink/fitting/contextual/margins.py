@@ -14,14 +14,17 @@ from typelink.model.parameters import Margins
 
 Predictions = Sequence[tuple[Minibatch, Beliefs]]
 
-NEVER = Margins(type=4.0, link=4.0, borrowed=4.0, new_link=4.0, nil_worth=0.0, clash=0.0)
+NEVER = Margins(
+    type=4.0, link=4.0, borrowed=4.0, new_link=4.0, nil_worth=0.0, sole_nil_worth=0.0, clash=0.0
+)
 """No answer is worth more than 3, so with these the tools' own always stand."""
 GRID = {
     "type": (0.1, 0.2, 0.3, 0.45, 0.6, 0.8),
     "link": (0.05, 0.1, 0.15, 0.2, 0.3, 0.45),
-    "borrowed": (0.3, 0.5, 0.7, 0.9, 1.1, 1.3, 1.5),
+    "borrowed": (0.3, 0.5, 0.7, 0.9, 1.1, 1.3, 1.5, 1.7),
     "new_link": (0.5, 0.6, 0.7, 0.8, 1.0, 1.2),
     "nil_worth": (0.02, 0.04, 0.06, 0.1, 0.15, 0.25),
+    "sole_nil_worth": (0.005, 0.01, 0.02, 0.04, 0.06),
 }
 SLIGHT, HARM = 0.005, 10.0
 """A loss beyond a slight one counts this many times as much as a gain."""

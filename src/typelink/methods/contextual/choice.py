@@ -10,12 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from typelink.arrays import NONE, Floats, Ints, jit_inner
-from typelink.batch.candidates import Candidates
+from typelink.batch.candidates import ABSENT, Candidates
 from typelink.methods.contextual.network import Beliefs
 from typelink.model.parameters import Margins
 
 NO_TYPE = 0.6
 """What leaving the type open is worth, as a probability, where the tagger gave none."""
+UNUSUAL, RULED_OUT = -2.0, -4.25
+"""The log ratios below which a type starts to be unusual for some classes, and to be ruled out."""
+UNRELATED = 0.3
+"""The share of a clash's cost that is paid for an unusual type and a name unlike the text."""
 
 
 class Options(NamedTuple):
@@ -25,10 +29,12 @@ class Options(NamedTuple):
     """Each mention's best link by the linker, or NONE."""
     doubt: Floats
     """For each link, the share of the margin for borrowed links that it must clear."""
-    clash: Floats
-    """Class sets by types: from 0, up to 1 where the classes rule the type out."""
+    log_ratio: Floats
+    """Class sets by types, as in `Profiles`."""
     class_set: Ints
-    """Each link's row of `clash`."""
+    """Each link's row of `log_ratio`; the blank one if its classes are not known."""
+    unrelated: Floats
+    """For each link, from 0, up to 1 where its name shares nothing with the text."""
 
 
 def choose(
@@ -38,9 +44,15 @@ def choose(
     types, links, confidence = c.best_type.copy(), options.leader.copy(), np.ones(len(b.none))
     _choose(
         c, options, b, margins.type, margins.link, margins.borrowed, margins.new_link,
-        margins.nil_worth, margins.clash, types, links, confidence,
+        margins.nil_worth, margins.sole_nil_worth, margins.clash, types, links, confidence,
     )  # fmt: skip
     return types, links, confidence
+
+
+@jit_inner
+def _below(log_ratio: float, limit: float) -> float:
+    """From 0 at the limit, up to 1 a little below it."""
+    return min(max(2 * (limit - log_ratio), 0.0), 1.0)
 
 
 @jit_inner
@@ -52,7 +64,8 @@ def _choose(
     link_margin: float,
     borrowed_margin: float,
     new_link_margin: float,
-    nil_worth: float,
+    listed_nil_worth: float,
+    sole_nil_worth: float,
     clash_cost: float,
     types: Ints,
     links: Ints,
@@ -62,6 +75,11 @@ def _choose(
         if c.passed[m]:
             continue
         own_type, own_link, top, last = types[m], links[m], -np.inf, c.link_start[m + 1]
+        second = c.link_start[m] + 1
+        sole = (
+            own_link != NONE and c.nil_p[m] == ABSENT and (second == last or not c.link_own[second])
+        )
+        nil_worth = sole_nil_worth if sole else listed_nil_worth
         for k in range(c.link_start[m], last + 1):
             link = k if k < last else NONE
             if link != own_link and c.link_locked[m]:
@@ -82,7 +100,9 @@ def _choose(
                     worth = b.type[m, t] + nil_worth * (b.nil[m, t] + b.missing[m, t])
                 else:
                     worth = b.type[m, t] + b.linked[k, t]
-                    worth -= clash_cost * options.clash[options.class_set[k], t]
+                    log_ratio = options.log_ratio[options.class_set[k], t]
+                    unusual = UNRELATED * options.unrelated[k] * _below(log_ratio, UNUSUAL)
+                    worth -= clash_cost * max(_below(log_ratio, RULED_OUT), unusual)
                 worth += p_link - margin - (0.0 if t == own_type else type_margin)
                 if worth > top + 1e-9:
                     top, types[m], links[m] = worth, t, link

@@ -8,6 +8,7 @@ import numpy as np
 from typelink.arrays import Floats, Ints
 from typelink.batch.arrange import Batch
 from typelink.batch.candidates import ABSENT
+from typelink.batch.entities import UNKNOWN
 from typelink.methods import coupling
 from typelink.methods.base import Decision, Scores
 from typelink.methods.contextual import (
@@ -97,6 +98,9 @@ class Contextual:
         if len(batch.chains.mention):
             layer_inputs.describe_chains(x, batch.chains)
         doubt = lending.doubt(batch, found, p.short_forms)
+        known = np.where(c.link_set == UNKNOWN, len(p.log_ratio) - 1, class_profile)
+        unrelated = -x.link[:, name_inputs.RELATED]
+        options = choice.Options(found.leader, doubt, p.log_ratio, known, unrelated)
         return Described(
             batch=batch,
             groups=found,
@@ -104,7 +108,7 @@ class Contextual:
             inputs=x,
             profile=np.column_stack([class_profile, cue_profile]),
             label_fit=batch.evidence.label_fit(c),
-            options=choice.Options(found.leader, doubt, p.clash, class_profile),
+            options=options,
             labelings=batch.factors.labeling_p,
         )
 
@@ -134,5 +138,5 @@ class Contextual:
             layer_inputs.update_chains(x, c, d.slots, b, batch.chains, np.empty(width))
         if len(batch.factors.label):
             d.labelings = layer_inputs.update_roles(
-                x, batch, d.options.class_set, self.profiles.ratio, self._type_ratio, b
+                x, batch, d.profile[:, 0].copy(), self.profiles.ratio, self._type_ratio, b
             )

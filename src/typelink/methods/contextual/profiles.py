@@ -13,8 +13,8 @@ from typelink.model.parameters import USUAL_SHORT_FORMS, Parameters
 
 CONVENTION = 0.1
 """The most that one type's classes count for another, because the two share other classes."""
-RULED_OUT = (-5.5, -4.5)
-"""The log ratios over which a type goes from being ruled out by a class set to being possible."""
+CLASHING = (-5.5, -4.5)
+"""The log ratios over which `Profiles.clash` falls from 1 to 0."""
 PSEUDO_NIL = 20
 
 
@@ -49,7 +49,7 @@ def build(tables: Tables, parameters: Parameters) -> Profiles:
     log_ratio = np.log(fit / fit.max(axis=1, keepdims=True))
     log_ratio[-1] = 0
     seen = np.log(ratio[:, :width] / ratio[:, :width].max(axis=1, keepdims=True))
-    clash = (np.interp(log_ratio, RULED_OUT, (1, 0)) + np.interp(seen, RULED_OUT, (1, 0))) / 2
+    clash = (np.interp(log_ratio, CLASHING, (1, 0)) + np.interp(seen, CLASHING, (1, 0))) / 2
     clash[sets:] = 0
     typed = tables.counts[:width].sum(axis=1) + tables.unknown[:width] + tables.nil[:width] + 1
     prior = typed / typed.sum()
