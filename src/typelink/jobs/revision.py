@@ -36,8 +36,6 @@ class Revision(Task["jsonl.Chunk | Rows"]):
         columns: Whether Parquet goes to Parquet, so that its columns can keep their types.
     """
 
-    batch_bytes = 1 << 18  # a method has more to do for each batch than a converter has
-
     def __init__(
         self,
         arguments: dict[str, Any],
