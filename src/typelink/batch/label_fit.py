@@ -13,6 +13,8 @@ from typelink.labels.matching import CLASHES, Fit, Match
 if TYPE_CHECKING:
     from typelink.batch.candidates import Candidates
 
+FREE_LABEL = 0.6
+"""How likely a free-form label that came with no score is taken to have the right type."""
 UNASSIGNED = 0.25
 """How far the score that a tagger leaves unassigned counts as doubt in its labels."""
 COMMON, COMMON_ALONE = 0.85, 0.3
@@ -85,6 +87,16 @@ class LabelEvidence:
             unmatched = fit[:, kind] <= 0
             fit[absent & unmatched] = fit[unmatched, kind] = -min(seen, NO_COUNTERPART)
         return fit
+
+    def type_probabilities(self, c: "Candidates") -> Floats:
+        """The types' own, but less for a free-form label that came with no score: the models that
+        give those err far more often than a trained tagger does."""
+        if self.labels.plain:
+            return c.type_p
+        o = self.offered
+        free = [at >= 0 and self.labels.meaning(o.names[at]).free for at in o.best.tolist()]
+        unscored = (np.array(free, bool) & ~c.type_locked)[:, None] & (c.type_p == 1)
+        return np.where(unscored, FREE_LABEL, c.type_p)
 
     def doubted(self, links: Ints) -> Flags:
         """Whether each mention has several labels, and a link that does not bear out its best."""

@@ -89,7 +89,7 @@ class Contextual:
         c = batch.candidates
         x = inputs.blank(len(order), len(c.link_p), c.type_p.shape[1])
         tool_inputs.describe_links(x, c)
-        tool_inputs.describe_types(x, c)
+        tool_inputs.describe_types(x, c._replace(type_p=batch.evidence.type_probabilities(c)))
         p = self.profiles
         class_profile, cue_profile, clash = name_inputs.describe(
             x, c, named, found.leader, batch.entities.nearest, p
