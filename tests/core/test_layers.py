@@ -27,6 +27,15 @@ def test_a_chain_reaches_a_pronoun_but_does_not_override_strong_evidence(kb, met
     assert choice(revise(document, kb=kb, method=method), 2) == (None, None)
 
 
+def test_a_chain_types_a_pronoun_whose_entity_has_no_classes(method):
+    name = mention("Zorblax", {"ORG": 0.95, "PER": 0.05}, {"Zorblax": 0.99})
+    document = {
+        "mentions": [name, mention("It", start=14)],
+        "coreference": [{"mentions": [0, 1], "confidence": 0.9}],
+    }
+    assert choice(revise(document, method=method), 1) == ("ORG", "Zorblax")
+
+
 def test_unknown_roles_and_relations_change_nothing(method, lincoln):
     plain = revise(lincoln, method=method)
     lincoln["mentions"][0]["roles"] = {"a": 0.3, "b": 0.6}

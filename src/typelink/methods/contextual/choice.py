@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from typelink.arrays import NONE, Floats, Ints, jit_inner
+from typelink.arrays import NONE, Flags, Floats, Ints, jit_inner
 from typelink.batch.candidates import ABSENT, Candidates
 from typelink.methods.contextual.network import Beliefs
 from typelink.model.parameters import Margins
 
 NO_TYPE = 0.6
-"""What leaving the type open is worth, as a probability, where the tagger gave none."""
+"""What leaving the type open is worth, as a probability, where the tools gave none."""
 UNUSUAL, RULED_OUT = -2.0, -4.25
 """The log ratios below which a type starts to be unusual for some classes, and to be ruled out."""
 UNRELATED = 0.3
@@ -23,7 +23,7 @@ UNRELATED = 0.3
 
 
 class Options(NamedTuple):
-    """What the rule needs to know of the links, besides their probabilities."""
+    """What the rule needs to know, besides the probabilities."""
 
     leader: Ints
     """Each mention's best link by the linker, or NONE."""
@@ -35,6 +35,8 @@ class Options(NamedTuple):
     """Each link's row of `log_ratio`; the blank one if its classes are not known."""
     unrelated: Floats
     """For each link, from 0, up to 1 where its name shares nothing with the text."""
+    chain_typed: Flags
+    """Whether each mention corefers with one that has a type."""
 
 
 def choose(
@@ -80,6 +82,7 @@ def _choose(
             own_link != NONE and c.nil_p[m] == ABSENT and (second == last or not c.link_own[second])
         )
         nil_worth = sole_nil_worth if sole else listed_nil_worth
+        may_stay_open = own_type == NONE and (c.type_locked[m] or not options.chain_typed[m])
         for k in range(c.link_start[m], last + 1):
             link = k if k < last else NONE
             if link != own_link and c.link_locked[m]:
@@ -91,7 +94,7 @@ def _choose(
             else:
                 margin = link_margin + borrowed_margin * options.doubt[k]
             p_link = nil_worth * b.none[m] if link == NONE else b.link[k]
-            for t in range(NONE if own_type == NONE else 0, b.type.shape[1]):
+            for t in range(NONE if may_stay_open else 0, b.type.shape[1]):
                 if t != own_type and c.type_locked[m]:
                     continue
                 if t == NONE:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from typelink.arrays import NONE, Floats, Ints, jit_inner
+from typelink.arrays import NONE, Flags, Floats, Ints, jit_inner
 from typelink.batch.arrange import Batch
 from typelink.batch.candidates import ABSENT, Candidates
 from typelink.batch.layers import Chains
@@ -22,6 +22,16 @@ TYPE_ROLES = feature("type", "roles", "layers", start=0.8)
 def describe_chains(x: Inputs, chains: Chains) -> None:
     trust = chains.confidence.repeat(np.diff(chains.start))
     np.maximum.at(x.conditions[:, IN_CHAIN], chains.mention, trust)
+
+
+def chain_typed(c: Candidates, chains: Chains) -> Flags:
+    """Whether each mention is in a chain that has a typed member."""
+    chain = np.arange(len(chains.confidence)).repeat(np.diff(chains.start))
+    typed = np.zeros(len(chains.confidence), bool)
+    typed[chain[c.best_type[chains.mention] != NONE]] = True
+    result = np.zeros(len(c.best_type), bool)
+    result[chains.mention[typed[chain] & (chains.confidence[chain] > 0)]] = True
+    return result
 
 
 @jit_inner

@@ -95,12 +95,14 @@ class Contextual:
             x, c, named, found.leader, batch.entities.nearest, p
         )
         slots = document_inputs.describe_document(x, start, c, named, found, clash)
+        chain_typed = np.zeros(len(order), bool)
         if len(batch.chains.mention):
             layer_inputs.describe_chains(x, batch.chains)
+            chain_typed = layer_inputs.chain_typed(c, batch.chains)
         doubt = lending.doubt(batch, found, p.short_forms)
         known = np.where(c.link_set == UNKNOWN, len(p.log_ratio) - 1, class_profile)
         unrelated = -x.link[:, name_inputs.RELATED]
-        options = choice.Options(found.leader, doubt, p.log_ratio, known, unrelated)
+        options = choice.Options(found.leader, doubt, p.log_ratio, known, unrelated, chain_typed)
         return Described(
             batch=batch,
             groups=found,
