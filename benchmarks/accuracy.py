@@ -1,7 +1,7 @@
 """Regenerate the tables of docs/accuracy.md: `python -m benchmarks.accuracy [TABLE...]`.
 
-`left_out` and `worst` train models, which takes minutes. `raw` and `gum` run real taggers, so they
-need the heavy environment and are left as they are without it.
+`left_out` and `worst` train models, which takes minutes. `raw` runs real taggers, so it needs the
+heavy environment and is left as it is without it.
 """
 
 import importlib.util
@@ -259,7 +259,6 @@ TABLES: dict[str, Callable[[], str | None]] = {
         for each in (transfer.left_out, transfer.never_fitted, transfer.worst, transfer.rescaled)
     },
     "raw": lambda: heavy("benchmarks.raw_text"),
-    "gum": lambda: heavy("benchmarks.gum"),
 }
 
 if __name__ == "__main__":
