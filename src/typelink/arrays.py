@@ -34,6 +34,9 @@ WORTH_LOADING, WORTH_COMPILING = 400, 4000
 """The mentions and candidates that the interpreter gets through before compiled code pays, where
 that code is in the cache and where it is not."""
 
+COMPILED_PACKAGES = ("batch", "labels", "methods", "model", "names")
+"""Those that hold compiled code, or constants that it reads."""
+
 log = logging.getLogger(__name__)
 _interpreting = ContextVar("interpreting", default=False)
 _work = 0
@@ -134,12 +137,13 @@ class _Compiled:
 @cache
 def cache_folder() -> Path | None:
     """Where compiled code is kept. Numba notices a change only in a function's own file, so the
-    folder is named for the contents of the whole package."""
+    folder is named for the contents of all the packages that compiled code can read from."""
     import platformdirs
     import xxhash
 
     package, digest = Path(__file__).parent, xxhash.xxh3_64()
-    for file in sorted(package.rglob("*.py")):
+    files = [file for name in COMPILED_PACKAGES for file in (package / name).rglob("*.py")]
+    for file in [Path(__file__), *sorted(files)]:
         digest.update(file.read_bytes())
     name, own = f"typelink-{digest.hexdigest()}", package / "__pycache__"
     chosen = os.environ.get("NUMBA_CACHE_DIR")

@@ -1,7 +1,7 @@
 """Whole documents as arrays: what every method reads."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 
@@ -38,6 +38,10 @@ class Batch:
     """Every factor with its document's index: first those in `factors`, then the unknown ones."""
     lenders: Ints | None = None
     """For each link, the mention that lent it because of their names, or NONE."""
+    opinions: dict[int, str] = field(default_factory=dict)
+    """A judge's answers, by mention: one of its links, or NIL. They are evidence like any other."""
+    corrected: dict[int, str] = field(default_factory=dict)
+    """The mentions that a user's correction has set and locked, each with where that stands."""
 
     def texts(self) -> list[str]:
         """Each mention's text: its own, else the document's at its offsets, else nothing."""

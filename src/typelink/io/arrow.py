@@ -44,7 +44,7 @@ RESULT_TYPES = {
 }
 """The types of the fields that revising adds, so that a schema never depends on the data."""
 
-_MAPS = ("types", "links", "roles", "labels", "link_names", "classes")
+_MAPS = ("types", "links", "roles", "labels", "link_names", "link_descriptions", "classes")
 _encode = msgspec.json.Encoder(enc_hook=str).encode  # `str` for pandas' timestamps
 
 

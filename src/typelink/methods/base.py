@@ -33,6 +33,8 @@ class Decision(NamedTuple):
     """A score for each labeling of `Batch.factors`; each factor takes its first best."""
     effects: Callable[[Changes], Effects] | None = None
     """Works out why pairs were chosen. It is called only for explanations."""
+    entity: Ints | None = None
+    """For each mention, the first one that is the same entity, if the method has decided that."""
 
 
 class Method(Protocol):

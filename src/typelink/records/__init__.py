@@ -12,10 +12,12 @@ from typelink.records.candidates import (
     Ranking,
     best,
     is_nil,
+    own_nil_id,
     scored,
 )
 from typelink.records.checks import Check, batches, check, check_all
 from typelink.records.fields import (
+    LOCAL_ID,
     MAX_MENTIONS,
     Chain,
     Document,
@@ -30,6 +32,7 @@ from typelink.records.plain import plain_value
 from typelink.records.unread import Unread
 
 __all__ = [
+    "LOCAL_ID",
     "MAX_CANDIDATES",
     "MAX_MENTIONS",
     "NIL",
@@ -51,6 +54,7 @@ __all__ = [
     "check",
     "check_all",
     "is_nil",
+    "own_nil_id",
     "plain_value",
     "scored",
 ]

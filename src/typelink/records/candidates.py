@@ -108,6 +108,17 @@ def is_nil(link: str | None) -> bool:
     return link is None or _NIL_MARKER(link) is not None
 
 
+def own_nil_id(mention: dict[str, Any]) -> str | None:
+    """The id that a corpus or a linker gave to an entity that it did not link, such as NIL0007."""
+    if (given := mention.get("nil_id")) is not None:
+        return str(given)
+    links = mention.get("links") or ()
+    for link in [mention.get("link"), *([links] if isinstance(links, str) else links)]:
+        if isinstance(link, str) and link.startswith("NIL") and link != NIL and is_nil(link):
+            return link
+    return None
+
+
 def from_list(candidates: Listed, links: bool) -> tuple[dict[str, float], dict[str, str | None]]:
     """A list of links, or else of labels, as scores; and the names that it gives beside links.
 

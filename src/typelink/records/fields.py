@@ -7,6 +7,8 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from typelink.records.candidates import MAX_CANDIDATES, Candidates, Score
 
 MAX_MENTIONS = 1_000_000
+LOCAL_ID = "local:"
+"""Begins an `entity_id` that holds within one document."""
 
 Record = dict[str, Any]
 Index = Annotated[int, Meta(ge=0, le=2**53)]
@@ -19,6 +21,7 @@ class Mention(Struct, gc=False):
     types: Candidates = None
     links: Candidates = None
     link_names: dict[str, str | None] | None = None
+    link_descriptions: dict[str, str | None] | None = None
     locked: list[Literal["type", "link"]] | None = None
     classes: dict[str, list[str] | None] | None = None
     roles: Candidates = None

@@ -12,7 +12,7 @@ from typelink.records.fields import Record
 
 _LISTS = ("mentions", "coreference", "relations", "frames")
 _SCORED = ("types", "links", "roles", "labels")
-_MAPS = ("link_names", "classes")
+_MAPS = ("link_names", "link_descriptions", "classes")
 
 
 def plain_value(value: Any) -> Any:

@@ -6,7 +6,9 @@ from typelink.arrays import NONE
 from typelink.batch.arrange import Batch
 from typelink.errors import InputError
 from typelink.methods.base import DIGITS, Decision
+from typelink.methods.identity import entities_of
 from typelink.records import Record
+from typelink.results.entity_ids import entity_ids
 
 CORE_FIELDS = ("type", "link", "link_status", "confidence", "changed")
 EXTRA_FIELDS = ("pairs", "explanation", "flags", "link_source")
@@ -59,6 +61,10 @@ def revised_mentions(
     for at in c.passed.nonzero()[0].tolist():
         if row := c.passed_row[at]:
             mentions[at] |= {"link": names[row], "link_status": "linked"}
+    entity = (entities_of(batch) if decision.entity is None else decision.entity).tolist()
+    bounds = batch.document_start.tolist()
+    for entry, first, last in zip(batch.entries, bounds, bounds[1:], strict=False):
+        entity_ids(entry, mentions[first:last], entity[first:last], overwrite)
     return mentions
 
 

@@ -1,0 +1,44 @@
+"""The ids by which mentions of one entity are known."""
+
+import xxhash
+
+from typelink.records import LOCAL_ID, Entry, Record, own_nil_id
+
+
+def entity_ids(entry: Entry, mentions: list[Record], entity: list[int], overwrite: bool) -> None:
+    """Give each of a document's revised mentions an `entity_id`.
+
+    Mentions with one number in `entity` are one entity. An id that the user gave is kept.
+    """
+    unlinked = []
+    for source, mention, number in zip(
+        entry.record["mentions"] or (), mentions, entity, strict=True
+    ):
+        given = source.get("entity_id")
+        if given is not None and not (overwrite and _was_added(source, mention)):
+            unlinked += [] if mention["link"] else [(mention, number, given)]
+        elif link := mention["link"]:
+            mention["entity_id"] = link
+        else:
+            unlinked.append((mention, number, own_nil_id(source)))
+    if unlinked:
+        ids = {number: given for _, number, given in reversed(unlinked) if given is not None}
+        prefix = f"{LOCAL_ID}{_digest(entry)}-"
+        for mention, number, given in unlinked:
+            if given is None and (given := ids.get(number)) is None:
+                given = ids[number] = f"{prefix}{len(ids) + 1}"
+            mention["entity_id"] = given
+
+
+def _was_added(source: Record, mention: Record) -> bool:
+    """Whether an earlier run's id no longer holds. A registry's does, until there is a link."""
+    given = source["entity_id"]
+    return given == source.get("link") or str(given).startswith(LOCAL_ID) or bool(mention["link"])
+
+
+def _digest(entry: Entry) -> str:
+    """Differs between documents, even if they have one id or none."""
+    document, first = entry.document, entry.mentions[0]
+    text = document.text or "\0".join([mention.text or "" for mention in entry.mentions])
+    content = f"{document.id}\0{first.start}\0{text}"
+    return xxhash.xxh3_64_hexdigest(content.encode(errors="surrogatepass"))
