@@ -61,7 +61,7 @@ def favour(chosen: list[tuple[Record, str]], kb: "KnowledgeBase | None", kind: s
         for name in ranked(mention.get("links"), kind):
             spelling = own if keys[name] == keys[own] else name
             links[spelling] = links.get(spelling, 0.0) + scores[name] * (1 - _OWN_SHARE)
-            for field in ("classes", "link_names"):
+            for field in ("classes", "link_names", "link_descriptions"):
                 if name in mention.get(field, ()):
                     mention[field] = mention[field] | {spelling: mention[field][name]}
         probabilities = (

@@ -32,7 +32,7 @@ _TEXT = pa.large_string()
 _CHOICE = pa.struct(
     [("start", pa.int64()), ("end", pa.int64())]
     + [(name, pa.string()) for name in ("text", "type", "link", "link_status")]
-    + [("confidence", pa.float64())]
+    + [("confidence", pa.float64()), ("entity_id", pa.string())]
 )
 
 
@@ -165,6 +165,11 @@ class _Choice(msgspec.Struct, gc=False):
     link: str | None = None
     link_status: str | None = None
     confidence: float | None = None
+    entity_id: str | int | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.entity_id, int):
+            self.entity_id = str(self.entity_id)
 
 
 class _Choices(msgspec.Struct, gc=False):

@@ -32,6 +32,7 @@ RESULT_TYPES = {
     "link_status": _TEXT,
     "confidence": _NUMBER,
     "changed": _NAMES,
+    "entity_id": _TEXT,
     "link_source": _TEXT,
     "flags": _NAMES,
     "pairs": pa.list_(pa.struct([*_PAIR, ("score", _NUMBER)])),
@@ -82,6 +83,8 @@ def from_records(records: Sequence[Record]) -> Any:
 def to_array(values: list[Any], name: str) -> Any:
     """One field's values as an array of the type that they call for."""
     kinds = set(map(type, values)) - {type(None)}
+    if name == "entity_id":
+        return _ids(values)
     nulls = pa.array([each is None for each in values], pa.bool_())
     if kinds == {list}:
         inner = to_array([member for each in values for member in each or ()], f"{name}[]")
@@ -114,7 +117,7 @@ def result_fields(arguments: dict[str, Any]) -> list[str]:
     """The fields that a reviser with these arguments may add to a mention."""
     flags = arguments.get("flag_only") or arguments.get("flag_below") is not None
     return [
-        *("type", "link", "link_status", "confidence", "changed", "link_source"),
+        *("type", "link", "link_status", "confidence", "changed", "entity_id", "link_source"),
         *(["flags"] if flags else []),
         *(["pairs", "explanation"] if arguments.get("explain") else []),
     ]
@@ -156,11 +159,17 @@ def _extended(lists: Any, members: list[Record], added: Sequence[str], needed: s
             columns.pop(name, None)  # an earlier run's
         for name in added:
             values = list(map(dict.get, members, repeat(name)))
-            columns[name] = pa.array(values, RESULT_TYPES[name])
+            is_id = name == "entity_id"
+            columns[name] = _ids(values) if is_id else pa.array(values, RESULT_TYPES[name])
         inner = pa.StructArray.from_arrays(list(columns.values()), list(columns))
     ends = accumulate(_lengths(lists), initial=0)
     kind = pa.LargeListArray if pa.types.is_large_list(lists.type) else pa.ListArray
     return kind.from_arrays(list(ends), inner, mask=lists.is_null())
+
+
+def _ids(values: list[Any]) -> Any:
+    """A user's own ids may be numbers, and share a column with links."""
+    return pa.array([None if each is None else str(each) for each in values], _TEXT)
 
 
 def _values(array: Any) -> list[Any]:

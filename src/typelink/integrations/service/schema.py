@@ -21,7 +21,9 @@ class Pair(Struct):
 class Factor(Struct):
     """One source of evidence. Its effect is in log odds, against the tools' pair."""
 
-    source: Literal["tagger", "linker", "classes", "name", "document", "layers"]
+    source: Literal[
+        "tagger", "linker", "classes", "name", "document", "text", "layers", "judge", "correction"
+    ]
     effect: float
     text: str
     mention: int | UnsetType = UNSET
@@ -53,6 +55,7 @@ class RevisedMention(Mention, kw_only=True):
     link_status: Literal["linked", "nil", "no-candidates"]
     confidence: Annotated[float, Meta(ge=0, le=1)]
     changed: list[Literal["type", "link"]]
+    entity_id: str | int
     link_source: Literal["document", "coreference", "names"] | UnsetType = UNSET
     flags: list[Literal["doubtful", "incoherent"]] | UnsetType = UNSET
     explanation: Explanation | UnsetType = UNSET
@@ -73,6 +76,7 @@ _MEANINGS = {
     "types": "The tagger's candidates: scores by label, a ranking, or one answer.",
     "links": "The linker's candidates: scores by entity, a ranking, or one answer.",
     "link_names": "The names of links that spell none, such as QIDs.",
+    "link_descriptions": "Short descriptions of links, where the knowledge base has none.",
     "locked": "What must not change.",
     "classes": "The classes of links that the knowledge base does not know.",
     "roles": "Scores by semantic role.",
@@ -82,6 +86,7 @@ _MEANINGS = {
     "link_status": "`nil` means that the candidates were rejected, or the linker said NIL.",
     "confidence": "With the default method, the probability that the pair is right.",
     "changed": "What differs from the tools' own best.",
+    "entity_id": "The link, or else an id that an unlinked entity's mentions share.",
     "link_source": "Only where the link is none of the mention's own candidates.",
     "flags": "Only with --flag-below or --flag-only.",
     "explanation": "Only when asked to explain.",
