@@ -181,7 +181,7 @@ def test_damage_anywhere_is_refused_by_name_or_harmless(kb, tmp_path):
         (lambda whole: whole[:-64], "damaged"),
         (lambda whole: b"", "not a typelink knowledge base"),
         (lambda whole: TYPES.encode(), "make one with `typelink kb build`"),
-        (lambda whole: whole[:16] + struct.pack("<I", 3) + whole[20:], "newer"),
+        (lambda whole: whole[:16] + struct.pack("<I", 4) + whole[20:], "newer"),
     ],
 )
 def test_other_files_are_refused(kb, tmp_path, change, message):

@@ -26,6 +26,8 @@ _SOURCES = {
     "redirects and disambiguations",
     "labels": "what classes and entities are called: rows of identifier<TAB>name..., or RDF; the "
     "labels in the other options' RDF are read too",
+    "descriptions": "a sentence or two on each entity: rows of entity<TAB>description, or a dump's "
+    "abstracts; those in a catalogue or an ontology of --types are read too",
 }
 
 
@@ -106,6 +108,7 @@ def _build(options: argparse.Namespace) -> None:
         same_as=options.same_as,
         names=options.names,
         labels=options.labels,
+        descriptions=options.descriptions,
         columns=dict(options.columns),
         languages=options.languages,
         progress=True,
@@ -114,7 +117,8 @@ def _build(options: argparse.Namespace) -> None:
     logging.getLogger(__name__).info(
         f"Built {options.output}: {summary.entities:,} entities, {summary.classes:,} classes "
         f"(vocabulary: {summary.vocabulary}), {summary.redirects:,} redirects, "
-        f"{summary.same_as:,} same-as links, {summary.names:,} names. For example:"
+        f"{summary.same_as:,} same-as links, {summary.names:,} names, "
+        f"{summary.descriptions:,} descriptions. For example:"
         + "".join(f"\n  {printable(line)}" for line in examples(kb))
     )
 

@@ -46,6 +46,13 @@ class KnowledgeBase(Protocol):
     def entity_names(self, links: Sequence[str]) -> list[str | None]:
         """Each entity's stored name. None if it has none, or none but the title in its key."""
 
+    def descriptions(self, links: Sequence[str]) -> list[str | None]:
+        """A sentence or two on each entity, or None."""
+
+    def named(self, names: Sequence[str]) -> list[dict[str, float]]:
+        """The keys of the entities that have each name, in any letter case, with their shares of
+        it, best first. Titles, redirects, labels and aliases are names too."""
+
     def close(self, classes: Iterable[str]) -> frozenset[str]:
         """These classes and their ancestors, without the universal root."""
 

@@ -29,6 +29,7 @@ def build_kb(
     same_as: Paths = (),
     names: Paths = (),
     labels: Paths = (),
+    descriptions: Paths = (),
     columns: Mapping[str, Sequence[str | int]] | None = None,
     languages: Sequence[str] = (),
     progress: bool = False,
@@ -45,7 +46,7 @@ def build_kb(
     from typelink.kb.workspace import workspace
 
     given = {"types": types, "taxonomy": taxonomy, "redirects": redirects}
-    given |= {"same_as": same_as, "names": names, "labels": labels}
+    given |= {"same_as": same_as, "names": names, "labels": labels, "descriptions": descriptions}
     sources: dict[str, list[StrPath]] = {
         role: [paths] if isinstance(paths, str | os.PathLike) else list(paths)
         for role, paths in given.items()

@@ -16,7 +16,7 @@ from typelink.errors import InputError, TypelinkError
 from typelink.io.files import StrPath
 from typelink.io.locks import Lock
 
-VERSION = 2
+VERSION = 3
 
 _MAGIC = b"\x89typelink kb\r\n\x1a\n"
 _PREAMBLE = struct.Struct("<16sIIQ")  # magic, version, the header's size and its checksum
@@ -42,6 +42,7 @@ class Contents(msgspec.Struct, frozen=True):
     """How many entities have a stored name that is not just their title."""
     class_labels: int = 0
     """How many classes have a stored name."""
+    descriptions: int = 0
 
 
 class _Section(msgspec.Struct, frozen=True):

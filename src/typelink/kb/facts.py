@@ -28,9 +28,18 @@ TABLES = {
     "same_as": {"source": "VARCHAR", "target": "VARCHAR"},
     "names": {"name": "VARCHAR", "entity": "VARCHAR", "weight": "DOUBLE"},
     "labels": {"entity": "VARCHAR", "label": "VARCHAR", "rank": "UTINYINT"},
+    "descriptions": {"entity": "VARCHAR", "rank": "UTINYINT", "size": "USMALLINT"},
     "disambiguation_pages": {"page": "VARCHAR"},
 }
 """The spool files' columns."""
+
+DESCRIPTION_TEXT = "description_text"
+"""The file of the descriptions themselves, one after the other, which no query needs."""
+
+ALIAS_WEIGHT = 0.5
+"""An exact synonym or a redirect's title, where the entity's own name weighs 1."""
+LOOSE_WEIGHT = 0.125
+"""A related, narrower or broader synonym."""
 
 SEPARATOR = "\x1f"  # counts as white space, which no key holds
 
@@ -47,6 +56,7 @@ class Rank(IntEnum):
 
 
 _BATCH = 4096
+_LONGEST_DESCRIPTION = 1000
 _ENCYCLOPEDIAS = (*NAMESPACES.values(), "https://schema.org/")
 
 
@@ -87,6 +97,7 @@ class Facts(ExitStack):
             ).write
             for table in TABLES
         }
+        self._write_text = self.enter_context((folder / DESCRIPTION_TEXT).open("wb", 1 << 20)).write
         self._numbers = _ClassNumbers()
         self._edges, self._counts, self._given = array("i"), array("i"), array("i")
         self._entities: list[str] = []
@@ -197,6 +208,22 @@ class Facts(ExitStack):
         if subject and (label := " ".join(label.split())):
             self.count += 1
             self._write["labels"](f"{subject}{SEPARATOR}{label}{SEPARATOR}{rank:d}\n")
+
+    def add_description(
+        self,
+        entity: str,
+        text: str,
+        rank: Rank = Rank.PREFERRED,
+        longest: int = _LONGEST_DESCRIPTION,
+    ) -> None:
+        """Describe an entity, in at most `longest` characters. It keeps the best-ranked text."""
+        if len(text) > longest:
+            text = text[: longest + 1].rpartition(" ")[0] or text[:longest]
+        if "  " in text or not text.isprintable():
+            text = " ".join(text.split())
+        if entity and (size := self._write_text(text.strip().encode(errors="replace"))):
+            self.count += 1
+            self._write["descriptions"](f"{entity}{SEPARATOR}{rank:d}{SEPARATOR}{size}\n")
 
     def language_rank(self, language: str) -> Rank:
         """How good a label in this language is at best. `mul` stands for all, or none."""

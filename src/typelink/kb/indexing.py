@@ -56,7 +56,8 @@ def index(
         same_as=same_as.shape[1],
         labels=naming.store_entity_labels(work, titled),
         class_labels=naming.store_class_labels(work, titled),
-        names=naming.store_name_table(work),
+        names=naming.store_name_table(work, with_labels=vocabulary == "other"),
+        descriptions=naming.store_descriptions(work),
         sources={role: files for role, files in sources.items() if files},
     )
 
@@ -79,7 +80,7 @@ def _number_entities(work: Workspace) -> tuple[Ints, Ints]:
             SELECT key, CASE WHEN regexp_full_match(key, ?) THEN key[2:]::INTEGER END AS item
             FROM (
                 SELECT entity AS key FROM types UNION SELECT entity FROM names
-                UNION SELECT entity FROM labels
+                UNION SELECT entity FROM labels UNION SELECT entity FROM descriptions
                 UNION SELECT unnest([source, target]) FROM redirects
                 UNION SELECT unnest([source, target]) FROM same_as
             )

@@ -9,10 +9,10 @@ from operator import itemgetter
 
 import numpy as np
 
-from typelink.kb.facts import SEPARATOR, ClassFacts, Rank
+from typelink.kb.facts import ALIAS_WEIGHT, DESCRIPTION_TEXT, SEPARATOR, TABLES, ClassFacts, Rank
 from typelink.kb.identifiers import QID_PATTERN, class_iris, entity_key
 from typelink.kb.ragged import Ints, Ragged
-from typelink.kb.spellings import spelling
+from typelink.kb.spellings import name_keys, spelling
 from typelink.kb.workspace import Workspace
 
 _CODE = r"(.*[/#:])?([A-Z]+_)?[^_/#:]*[0-9][^_/#:]*"
@@ -113,8 +113,39 @@ def _spelled(label: str) -> str:
     return spelling(label) if "\t" in label else label
 
 
-def store_name_table(work: Workspace) -> int:
+def store_descriptions(work: Workspace) -> int:
+    """Store which text describes each entity, and count the entities that have one."""
+    (sizes,) = work.columns("SELECT size FROM descriptions ORDER BY rowid")
+    if not len(sizes):
+        return 0
+    owners, rows = work.columns(
+        "SELECT owner, "
+        "min(((own != owner)::BIGINT << 40) + (rank::BIGINT << 32) + descriptions.rowid)"
+        "FROM descriptions JOIN entities ON key = entity JOIN numbers USING (id) "
+        "GROUP BY owner ORDER BY owner"
+    )
+    starts = np.append(0, sizes.cumsum(dtype=np.int64))
+    work.store(description_owners=owners, description_rows=rows & 0xFFFFFFFF)
+    work.store(description_starts=starts)
+    work.arrays[DESCRIPTION_TEXT] = np.memmap(work.path(DESCRIPTION_TEXT), np.uint8, "r")
+    return len(owners)
+
+
+def _add_labels_as_names(work: Workspace) -> None:
+    rows = list(work.rows("FROM labels SEMI JOIN types USING (entity) ORDER BY labels.rowid"))
+    keys = name_keys([label for _, label, _ in rows])
+    with work.path("label_names").open("w", encoding="utf-8", newline="\n") as file:
+        for key, (entity, _, rank) in zip(keys, rows, strict=True):
+            weight = ALIAS_WEIGHT if rank == Rank.ALIAS else 1
+            file.write(f"{key}{SEPARATOR}{entity}{SEPARATOR}{weight}\n")
+    work.load("label_names", TABLES["names"])
+    work.run("INSERT INTO names FROM label_names ANTI JOIN names USING (name, entity)")
+
+
+def store_name_table(work: Workspace, with_labels: bool) -> int:
     """Store each name's entities with their weights, and count the names."""
+    if with_labels or not work.run("SELECT EXISTS (FROM names)").fetchone()[0]:
+        _add_labels_as_names(work)
     work.run("CREATE TABLE spellings AS SELECT DISTINCT name FROM names ORDER BY name")
     ids = work.store_trie("name_keys", work.texts("FROM spellings"))
     places, rows, entities, weights = work.columns(

@@ -47,7 +47,9 @@ _IN_USE = (  # QLever would answer EXISTS by reading every type statement
     + _either((), _TYPING + terms.SUBCLASS, "?x").replace("?s", EACH)
     + " } LIMIT 1 }"
 )
-_LABEL = f'{_either(terms.LABEL)} FILTER(isLiteral(?o) && LANG(?o) IN ("en", "mul", ""))'
+_ENGLISH = 'FILTER(isLiteral(?o) && LANG(?o) IN ("en", "mul", ""))'
+_LABEL = f"{_either(terms.LABEL)} {_ENGLISH}"
+_DESCRIPTION = f"{_either(terms.DESCRIPTION)} {_ENGLISH}"
 _REDIRECT = f"{_either([terms.REDIRECT])} FILTER(isIRI(?o))"
 _SAME = f"{_either([terms.SAME_AS, terms.ABOUT], [terms.SAME_AS, *terms.PAGE])} FILTER(isIRI(?o))"
 _PAGE_AS_TEXT = (  # as YAGO 4 and 4.5 write it
@@ -104,7 +106,7 @@ class SparqlKB:
         return next((v for v in VOCABULARIES if any(self.has_classes(LANDMARKS[v]))), "other")
 
     def find(self, links: Sequence[str], classes: tuple[str, ...] = ()) -> Found:
-        keys, sets = self._look_up(links)
+        keys, sets, _ = self._look_up(links)
         asked = [class_key(name) for name in classes]
         rows = {found: [key in found for key in asked] for found in set(sets)}
         member = np.array([rows[found] for found in sets], bool).reshape(len(sets), len(asked))
@@ -120,6 +122,16 @@ class SparqlKB:
         keys = self._look_up(links)[0]
         labels = self._step(_LABEL, {k: [entity_iri(k)] for k in keys if title_of(k) is None})
         return [next(iter(labels.get(key, ())), None) for key in keys]
+
+    def descriptions(self, links: Sequence[str]) -> list[str | None]:
+        keys, _, nodes = self._look_up(links)
+        texts = self._step(_DESCRIPTION, {k: [nodes.get(k) or entity_iri(k)] for k in keys})
+        return [min(texts[key], key=len, default=None) for key in keys]
+
+    def named(self, names: Sequence[str]) -> list[dict[str, float]]:
+        """Only by title and redirect: a public endpoint cannot search its labels quickly."""
+        keys, sets, _ = self._look_up(names)
+        return [{key: 1.0} if classes else {} for key, classes in zip(keys, sets, strict=True)]
 
     def close(self, classes: Iterable[str]) -> frozenset[str]:
         keys = {key for key in map(class_key, classes) if not is_trivial(key)}
@@ -138,7 +150,10 @@ class SparqlKB:
     def sample(self, limit: int) -> list[str]:
         return []
 
-    def _look_up(self, links: Sequence[str]) -> tuple[list[str], list[frozenset[str]]]:
+    def _look_up(
+        self, links: Sequence[str]
+    ) -> tuple[list[str], list[frozenset[str]], dict[str, str]]:
+        """Each link's key and classes, and the IRI that the endpoint has for each known key."""
         keys = [entity_key(link) for link in links]
         starts = {key: self._iris(key) for key in keys}
         types: dict[str, list[str]] = {}
@@ -170,7 +185,11 @@ class SparqlKB:
         for key, pages in self._step(_TITLE, untitled).items():
             entities[key] = entity_key(pages[0]) if pages else entities[key]
         sets = dict(zip(nodes, self._closed([types[iri] for iri in nodes.values()]), strict=True))
-        return [entities.get(key, key) for key in keys], [sets.get(k, frozenset()) for k in keys]
+        return (
+            [entities.get(key, key) for key in keys],
+            [sets.get(key, frozenset()) for key in keys],
+            {entities[key]: iri for key, iri in nodes.items()},
+        )
 
     def _key(self, iri: str) -> str:
         key = entity_key(iri)

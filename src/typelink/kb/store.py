@@ -93,6 +93,40 @@ class StoredKB:
         texts = iter(self._texts("label").take(rows[rows >= 0]))
         return [next(texts) if row >= 0 else None for row in rows.tolist()]
 
+    def descriptions(self, links: Sequence[str]) -> list[str | None]:
+        if not self.summary.descriptions:
+            return [None] * len(links)
+        places = places_in(self._file["description_owners"], self._ids(self._resolve(links)[0]))
+        rows = self._file["description_rows"][places[places >= 0]]
+        texts = iter(self._texts("description").take(rows))
+        return [next(texts) if place >= 0 else None for place in places.tolist()]
+
+    def named(self, names: Sequence[str]) -> list[dict[str, float]]:
+        if not names:
+            return []
+        spelled = tidy(names).split("\n")
+        items = self._names.items
+        rows = [items(f"{name.casefold()}\t".encode(errors="replace")) for name in spelled]
+        flat = np.array([row for own in rows for _, row in own], np.int64)
+        starts = self._file["name_starts"]
+        entities = Ragged(starts, self._file["name_entities"]).take(flat)
+        weights = Ragged(starts, self._file["name_weights"]).take(flat).values.tolist()
+        keys = self._keys(entities.values)
+        ends = entities.starts[np.cumsum([0, *map(len, rows)])].tolist()
+        titles, sets = self._resolve(
+            [n.title() if n.isupper() or n.islower() else n for n in spelled]
+        )
+        found = []
+        for start, end, title, known in zip(ends, ends[1:], titles, sets.tolist(), strict=False):
+            own: dict[str, float] = {}
+            for key, weight in zip(keys[start:end], weights[start:end], strict=True):
+                own[key] = own.get(key, 0.0) + weight
+            if known:
+                own.setdefault(title, 1.0)
+            total = max(1.0, sum(own.values()))
+            found.append({k: w / total for k, w in sorted(own.items(), key=lambda p: -p[1])})
+        return found
+
     def close(self, classes: Iterable[str]) -> frozenset[str]:
         keys = {key for key in map(class_key, classes) if not is_trivial(key)}
         return self._closure([self._classes[key] for key in keys if key in self._classes]) | keys

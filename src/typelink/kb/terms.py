@@ -25,6 +25,11 @@ LOOSE_ALIAS = (
     *(f"{_OBO_IN_OWL}has{kind}Synonym" for kind in ("Related", "Narrow", "Broad")),
 )
 """Names by which text may mention a thing, though they do not mean quite the same."""
+DESCRIPTION = (
+    *(f"{_SKOS}definition", f"{OBO}IAO_0000115", f"{_SCHEMA}description"),
+    *("http://purl.org/dc/terms/description", f"{_RDFS}comment", f"{_SKOS}scopeNote"),
+)
+"""The best first."""
 BROADER = (f"{_SKOS}broader", f"{_SKOS}broaderTransitive")
 NARROWER = (f"{_SKOS}narrower", f"{_SKOS}narrowerTransitive")
 DEPRECATED = f"{_OWL}deprecated"

@@ -6,6 +6,7 @@ from typelink.kb.workspace import Workspace
 _KEY_COLUMNS = {
     "types": ["entity"],
     "names": ["entity"],
+    "descriptions": ["entity"],
     "redirects": ["source", "target"],
     "same_as": ["source", "target"],
 }
@@ -16,7 +17,7 @@ _RARE = 0.01
 
 def settle(work: Workspace, user_tables: list[tuple[str, range]]) -> None:
     """Rewrite the keys that turn out to be titles."""
-    for table in ("types", "names", "labels"):
+    for table in ("types", "names", "labels", "descriptions"):
         work.run(  # where no link says otherwise, YAGO 4's ids are the titles
             f"UPDATE {table} SET entity = entity[6:] WHERE entity LIKE 'yago:_%' "
             "AND NOT EXISTS (FROM same_as WHERE source LIKE 'yago:%' OR target LIKE 'yago:%')"
