@@ -4,6 +4,8 @@ HEAVY := .venv-heavy/bin
 # Set this to pin torch, or to choose a CPU build.
 TORCH ?= torch
 
+export ORT_DISABLE_TELEMETRY := 1
+
 .PHONY: demo test test-heavy lint
 
 demo: $(BIN)/.installed

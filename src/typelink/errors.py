@@ -1,6 +1,7 @@
 """The failures that users see. Each message gives the place, the value and the remedy."""
 
 import importlib
+import os
 from typing import Any
 
 
@@ -31,6 +32,8 @@ class SolverError(TypelinkError):
 
 def import_extra(module: str, extra: str) -> Any:
     """Import an optional dependency, or say how to install it."""
+    # ONNX Runtime, which several taggers import, would otherwise report to its makers.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
