@@ -11,6 +11,8 @@ from typelink.batch.arrange import Batch, arrange
 from typelink.batch.candidates import ABSENT
 from typelink.batch.entities import Entities
 from typelink.batch.scores import ScoreReader
+from typelink.corrections import Corrections, open_corrections
+from typelink.corrections.applying import correct, mark
 from typelink.errors import InputError
 from typelink.io.files import StrPath
 from typelink.io.locks import Lock
@@ -39,14 +41,15 @@ from typelink.results.spelling import Speller
 from typelink.results.summary import Summary
 
 
-class Reviser:
+class RecordReviser:
     """Chooses a coherent type and link for each mention. Build it once, and reuse it.
 
     Args:
-        kb: a knowledge base, its file, or a SPARQL endpoint. Without one, only the classes in
-            the records are known.
+        kb: a knowledge base, its file, or a SPARQL endpoint; or a list of them, with the first
+            preferred. Without one, only the classes in the records are known.
         model: a model or its file; by default the packaged one for the knowledge base.
         method: `contextual`, `jpark`, `psl4ea`, or `tools` for each tool's own best.
+        corrections: a CSV file of names, with the links and types that they must have.
         explain: add `pairs` and `explanation` to each mention.
         min_pair_score: leave out of `pairs` those that score less, except the chosen one.
         overwrite: replace the results of an earlier run rather than refuse them.
@@ -65,10 +68,11 @@ class Reviser:
 
     def __init__(
         self,
-        kb: KnowledgeBase | StrPath | None = None,
+        kb: KnowledgeBase | StrPath | Sequence[KnowledgeBase | StrPath] | None = None,
         model: Model | StrPath | None = None,
         method: str = DEFAULT_METHOD,
         *,
+        corrections: Corrections | StrPath | None = None,
         explain: bool = False,
         min_pair_score: float = 0.0,
         overwrite: bool = False,
@@ -87,6 +91,7 @@ class Reviser:
         _check_shares(flag_below=flag_below, min_pair_score=min_pair_score)
         self.check = checker(offsets)
         self.kb = None if kb is None else open_kb(kb)
+        self.corrections = None if corrections is None else open_corrections(corrections)
         self.summary = Summary()
         self._explain, self._overwrite, self._flag_only = explain, overwrite, flag_only
         self._lock = Lock()
@@ -152,7 +157,7 @@ class Reviser:
                 reader.restart()
 
     def _revise(self, entries: Sequence[Entry]) -> tuple[list[Record], Summary]:
-        batch = self.arrange(entries)
+        batch, applied = correct(self.arrange(entries), self.corrections, self.arrange)
         decision, withheld = across_types(batch, self.decider.decide(batch)), None
         if self._flag_only:
             decision, withheld = choose(batch, decision.scores, threshold=np.inf), decision
@@ -162,9 +167,16 @@ class Reviser:
         fields = self._explainer.fields(Outcome(batch, decision, spell, new_labels), withheld)
         _add_fields(batch, mentions, fields)
         summary = _summarise(batch, decision, len(new_labels), fields.get("flags", []))
+        if applied:
+            mark(mentions, applied)
+            summary.types_changed = sum("type" in each["changed"] for each in mentions)
+            summary.links_changed = sum("link" in each["changed"] for each in mentions)
         if self._info.revises:
             summary.labels = label_matches(batch)
         return output.revised_records(batch, decision, mentions, self._overwrite), summary
+
+
+Reviser = RecordReviser
 
 
 def compile_methods() -> Path:
@@ -173,9 +185,9 @@ def compile_methods() -> Path:
         raise InputError("no cache folder can be written; name one with NUMBA_CACHE_DIR")
     stop_interpreting()
     for method in METHODS:
-        Reviser(method=method, explain=True).compile()
+        RecordReviser(method=method, explain=True).compile()
     for kind in SCALES:
-        Reviser(method="tools", link_scores=kind).compile()
+        RecordReviser(method="tools", link_scores=kind).compile()
     return folder
 
 
@@ -248,6 +260,7 @@ def _summarise(
         types_changed=relabelled,
         links_changed=int(np.count_nonzero(decision.link != c.best_link)),
         passed_through=int(np.count_nonzero(c.passed)),
+        corrected=len(batch.corrected),
         flagged=sum(map(bool, flags)),
         candidates=len(sets),
         without_candidates=int(

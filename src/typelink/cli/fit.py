@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from typelink.cli.contact import add_contact_flag
+from typelink.cli.options import add_kb_flag
 from typelink.model.settings import SCALES
 
 
@@ -13,9 +14,7 @@ def configure(parser: ArgumentParser) -> None:
         "--candidates": "your tools' output; without --gold, the model learns from it alone",
     }.items():
         parser.add_argument(flag, help=text, **files)  # type: ignore[arg-type]
-    parser.add_argument(
-        "--kb", help="a knowledge base file or SPARQL endpoint (default: the records' own classes)"
-    )
+    add_kb_flag(parser)
     add_contact_flag(parser)
     parser.add_argument(
         "--min-class-count",

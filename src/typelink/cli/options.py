@@ -14,6 +14,7 @@ from typelink import jobs
 from typelink.cli.contact import add_contact_flag
 from typelink.io import jsonl
 from typelink.io.offsets import CODE_POINTS, OFFSETS
+from typelink.kb.setting import each_kb
 from typelink.methods.registry import DEFAULT_METHOD, METHODS
 from typelink.model.settings import SCALES
 from typelink.records import Record
@@ -28,22 +29,43 @@ def positive(text: str) -> int:
     return int(text)
 
 
+class _OneOrSeveral(argparse.Action):
+    def __call__(self, parser: Any, options: Any, value: Any, flag: str | None = None) -> None:
+        earlier = each_kb(getattr(options, self.dest))
+        setattr(options, self.dest, [*earlier, value] if earlier else value)
+
+
+def add_kb_flag(parser: argparse._ActionsContainer, purpose: str = "") -> argparse.Action:
+    """Add `--kb`, whose value is for `open_kb`: one source, or a list if it is repeated."""
+    return parser.add_argument(
+        "--kb",
+        action=_OneOrSeveral,
+        default=None,
+        help=f"{purpose and purpose + ': '}a name from `typelink kb get`, a file from `kb build`, "
+        "or a SPARQL endpoint; repeat it for several, the preferred one first",
+    )
+
+
+def add_corrections_flag(parser: argparse._ActionsContainer) -> argparse.Action:
+    """Add `--corrections`."""
+    return parser.add_argument(
+        "--corrections", metavar="CSV", help="a table of names, with their right links and types"
+    )
+
+
 def add_reviser_flags(parser: argparse.ArgumentParser) -> None:
     """Add a flag for each argument of `Reviser`, for `reviser_arguments` to read back."""
     group = parser.add_argument_group("revision", argument_default=argparse.SUPPRESS)
     add = group.add_argument
     actions = [
-        add(
-            "--kb",
-            default=None,
-            help="a name from `typelink kb get`, a file from `kb build`, or a SPARQL endpoint",
-        ),
+        add_kb_flag(group),
         add(
             "--model",
             default=None,
             help="a file from `typelink fit` (default: the packaged one for the knowledge base)",
         ),
         add("--method", choices=METHODS, default=DEFAULT_METHOD, help="(default: %(default)s)"),
+        add_corrections_flag(group),
         *(
             add(
                 f"--{side}-scores",

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from typelink.cli.contact import add_contact_flag
-from typelink.cli.options import add_offsets_flag, add_setting_flags, reviser_arguments
+from typelink.cli.options import add_kb_flag, add_offsets_flag, add_setting_flags, reviser_arguments
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -11,7 +11,7 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("input", metavar="FILE", help="records, or - for standard input")
     add("--id", type=str, help="the document to write, where the file has several")
-    add("--kb", help="a file from `typelink kb build`, or a SPARQL endpoint")
+    add_kb_flag(parser)
     add("--model", help="a file from `typelink fit` (default: the packaged one)")
     add("--labels", metavar="MAP", help="conll, ontonotes, corenlp or a file")
     add("-o", "--output", metavar="OUT", help="a JSON file (default: standard output)")

@@ -1,8 +1,6 @@
 """Without gold data: judge a random sample of the changes, and estimate the net gain."""
 
 import codecs
-import csv
-import io
 import math
 import re
 import unicodedata
@@ -17,13 +15,13 @@ from typelink.errors import InputError
 from typelink.evaluation.choices import Records, ToolsChoices, entries, final_choices, records_name
 from typelink.evaluation.names import DisplayNames
 from typelink.evaluation.sample import ORIGIN, Sample, find_changes
-from typelink.io.files import StrPath, display_name, open_bytes, open_output
+from typelink.io.files import StrPath, display_name, open_output
 from typelink.io.guard import protect_inputs
 from typelink.io.offsets import CODE_POINTS
+from typelink.io.sheets import MAX_SHEET_BYTES, find_sheet, sheet_bytes
 from typelink.kb import open_kb
 from typelink.kb.base import KnowledgeBase
-
-MAX_SHEET_BYTES = 64 << 20
+from typelink.kb.setting import each_kb
 
 _VERDICTS = {
     **dict.fromkeys(["better", "b", "right", "fixed"], "better"),
@@ -81,7 +79,7 @@ def write_sample(
     to identifiers such as QIDs.
     """
     sample, tools_choices = Sample(size, seed), ToolsChoices()
-    protect_inputs([revised, kb], [output])
+    protect_inputs([revised, *each_kb(kb)], [output])
     if output is not None and _has_verdicts(output):
         raise InputError(
             f"{output} holds verdicts, which a new sample would erase; name another file"
@@ -109,11 +107,9 @@ def write_sample(
 def estimate_gain(sheet: StrPath) -> Estimate:
     """Read the verdicts on a sample, and estimate the net gain over the whole corpus."""
     name = display_name(sheet)
-    with open_bytes(sheet) as stream:
-        data = stream.read(MAX_SHEET_BYTES + 1)
     verdicts: Counter[str] = Counter()
     origins: dict[tuple[int, int], int] = {}
-    for row, verdict, origin in _read_sheet(data, name):
+    for row, verdict, origin in _read_sheet(sheet_bytes(sheet), name):
         word = verdict.strip().rstrip(".").lower()
         if word and word not in _VERDICTS:
             if not origin.strip():  # a note or a total under the table
@@ -161,30 +157,16 @@ def _interval(better: int, worse: int, judged: int, changes: int) -> tuple[int, 
 
 def _read_sheet(data: bytes, name: str) -> Iterator[tuple[int, str, str]]:
     """The number, verdict and origin of each row that has either."""
-    if len(data) > MAX_SHEET_BYTES:
-        raise InputError(f"{name} is over the limit of {MAX_SHEET_BYTES >> 20} MiB for a sample")
     # The two columns that are read hold ASCII, so a spreadsheet's own code page does no harm.
     text = unicodedata.normalize("NFKC", data.decode("utf-8-sig", errors="replace"))
-    for delimiter in ",;\t|":
-        rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-        columns = None
-        try:
-            for number, row in enumerate(rows, 1):
-                if columns is None:
-                    columns = _columns(row)
-                    continue
-                verdict, origin = (row[at] if at < len(row) else "" for at in columns)
-                if verdict.strip() or origin.strip():
-                    yield number, verdict, origin
-        except csv.Error as error:
-            if columns:
-                raise InputError(f"{name}, line {rows.line_num}: not valid CSV ({error})") from None
-        if columns:
-            return
-    raise InputError(
-        f"{name}: no header row has the columns `verdict` and `{ORIGIN}`; fill in the file from "
-        "`typelink review sample`, and save it as CSV in UTF-8, not as a workbook or UTF-16"
-    )
+    if (sheet := find_sheet(text, name, lambda row: "verdict" in row and ORIGIN in row)) is None:
+        raise InputError(
+            f"{name}: no header row has the columns `verdict` and `{ORIGIN}`; fill in the file "
+            "from `typelink review sample`, and save it as CSV in UTF-8, not as a workbook or "
+            "UTF-16"
+        )
+    verdict, origin = map(sheet.headings.index, ("verdict", ORIGIN))
+    return ((n, row[verdict], row[origin]) for n, row in sheet.rows if row[verdict] or row[origin])
 
 
 def _has_verdicts(path: StrPath) -> bool:
@@ -192,14 +174,6 @@ def _has_verdicts(path: StrPath) -> bool:
         return False
     try:
         with xopen(path, "rb", threads=0) as stream:  # `open_bytes` refuses a command's output
-            rows = _read_sheet(stream.read(MAX_SHEET_BYTES + 1), "")
-            return any(verdict.strip() for _, verdict, _ in rows)
+            return any(verdict for _, verdict, _ in _read_sheet(stream.read(MAX_SHEET_BYTES), ""))
     except (InputError, OSError, EOFError):  # it is no sample
         return False
-
-
-def _columns(row: list[str]) -> tuple[int, int] | None:
-    names = [" ".join(re.findall("[a-z]+", cell.partition("(")[0].lower())) for cell in row]
-    if "verdict" in names and ORIGIN in names:
-        return names.index("verdict"), names.index(ORIGIN)
-    return None

@@ -28,12 +28,13 @@ from typelink.io.files import display_name, plain_name
 from typelink.io.offsets import CODE_POINTS, checker
 from typelink.jobs.workers import ordered_map
 from typelink.kb import open_kb
+from typelink.kb.setting import each_kb
 from typelink.methods.registry import DEFAULT_METHOD
 from typelink.records import Entry, batches
 from typelink.results.summary import Summary
 
 if TYPE_CHECKING:
-    from typelink.reviser import Reviser
+    from typelink.reviser import RecordReviser
 
 Options = dict[str, Any]
 """Arguments for `Reviser`, with files by name."""
@@ -185,14 +186,16 @@ def _parsed(run: _Run, options: Options) -> list[Entry]:
     return [jsonl.parse(line, place, check) for line, place in run.lines]
 
 
-def _reviser(options: Options) -> "Reviser":
-    from typelink.reviser import Reviser  # scoring saved choices need not load Numba
+def _reviser(options: Options) -> "RecordReviser":
+    from typelink.reviser import RecordReviser  # scoring saved choices need not load Numba
 
     only_for_scoring = {"offsets"} | ({"labels"} if options.get("labels") == EXACT else set())
-    return Reviser(**{name: each for name, each in options.items() if name not in only_for_scoring})
+    return RecordReviser(
+        **{name: each for name, each in options.items() if name not in only_for_scoring}
+    )
 
 
-def _revised(reviser: "Reviser", batch: list[Entry]) -> list[Entry]:
+def _revised(reviser: "RecordReviser", batch: list[Entry]) -> list[Entry]:
     """The revised documents, which need no second check."""
     results = []
     for entry, record in zip(batch, reviser.revise_entries(batch), strict=True):
@@ -210,16 +213,16 @@ def _progress(name: str) -> Any:
     return tqdm(desc=name, unit=" mentions", unit_scale=True, delay=1, leave=False, disable=None)
 
 
-def _setup(options: Options, reviser: "Reviser | None") -> dict[str, str]:
+def _setup(options: Options, reviser: "RecordReviser | None") -> dict[str, str]:
     """What made the choices, for the page's heading."""
-    kb, model = options.get("kb"), options.get("model")
+    kb, model = ", ".join(map(_short_name, each_kb(options.get("kb")))), options.get("model")
     if reviser is None:
         unknown = {"Method, model and knowledge base": "not recorded in the revised file"}
-        return unknown | ({"Names and redirects": _short_name(kb)} if kb else {})
+        return unknown | ({"Names and redirects": kb} if kb else {})
     return {
         "Method": reviser.method,
         "Model": _short_name(model) if model else f"packaged, for {reviser.model.vocabulary}",
-        "Knowledge base": _short_name(kb) if kb else "none",
+        "Knowledge base": kb or "none",
     }
 
 

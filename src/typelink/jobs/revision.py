@@ -12,9 +12,10 @@ from typelink.io.web import is_url
 from typelink.jobs.sources import Source
 from typelink.jobs.task import Reject, Result, Task
 from typelink.kb.download.catalogue import locate_kb
+from typelink.kb.setting import each_kb
 from typelink.records import Entry, Record, Unread
 from typelink.results.summary import Summary
-from typelink.reviser import Reviser
+from typelink.reviser import RecordReviser
 
 if TYPE_CHECKING:
     from typelink.io.parquet import Rows
@@ -44,7 +45,7 @@ class Revision(Task["jsonl.Chunk | Rows"]):
     ) -> None:
         self.settings, self._encode, self._columns = arguments, encode, columns
         self.needs = files_of(arguments)
-        self._reviser = Reviser(**arguments)
+        self._reviser = RecordReviser(**arguments)
         self.unread = Unread()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -52,7 +53,7 @@ class Revision(Task["jsonl.Chunk | Rows"]):
 
     def workers(self, wanted: int | None) -> int | None:
         """How many workers suit the knowledge base."""
-        if not is_url(self.settings.get("kb")):
+        if not any(map(is_url, each_kb(self.settings.get("kb")))):
             return wanted
         if (wanted or 1) > 1:
             log.info("Using one worker, so that the endpoint is asked about each entity once.")
@@ -108,12 +109,12 @@ class Revision(Task["jsonl.Chunk | Rows"]):
 
 def files_of(arguments: dict[str, Any]) -> list[Any]:
     """The files that a reviser with these arguments reads: a task's `needs`."""
-    files = [arguments.get(name) for name in ("model", "labels", "rules")]
-    return [file for file in (arguments.get("kb") and locate_kb(arguments["kb"]), *files) if file]
+    files = [arguments.get(name) for name in ("model", "labels", "rules", "corrections")]
+    return [file for file in (*map(locate_kb, each_kb(arguments.get("kb"))), *files) if file]
 
 
 def revise_lines(
-    reviser: Reviser, lines: Sequence[tuple[bytes, str]]
+    reviser: RecordReviser, lines: Sequence[tuple[bytes, str]]
 ) -> Generator[Outcome, None, None]:
     """Parse and revise a batch of lines, each with its place."""
     parsed = [_parse(reviser, line, place) for line, place in lines]
@@ -123,7 +124,7 @@ def revise_lines(
         yield Reject(str(outcome), line) if isinstance(outcome, InputError) else outcome
 
 
-def revise_each(reviser: Reviser, entries: Sequence[Entry]) -> Iterator[Record | InputError]:
+def revise_each(reviser: RecordReviser, entries: Sequence[Entry]) -> Iterator[Record | InputError]:
     """Revise a batch, with an error in the place of each record that is at fault."""
     try:
         records = reviser.revise_entries(entries) if entries else []
@@ -140,7 +141,7 @@ def revise_each(reviser: Reviser, entries: Sequence[Entry]) -> Iterator[Record |
         yield from records
 
 
-def _parse(reviser: Reviser, line: bytes, place: str) -> Entry | InputError:
+def _parse(reviser: RecordReviser, line: bytes, place: str) -> Entry | InputError:
     try:
         return jsonl.parse(line, place, reviser.check)
     except InputError as error:

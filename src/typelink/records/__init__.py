@@ -19,6 +19,7 @@ from typelink.records.checks import Check, batches, check, check_all
 from typelink.records.fields import (
     LOCAL_ID,
     MAX_MENTIONS,
+    REGISTRY_ID,
     Chain,
     Document,
     Entry,
@@ -36,6 +37,7 @@ __all__ = [
     "MAX_CANDIDATES",
     "MAX_MENTIONS",
     "NIL",
+    "REGISTRY_ID",
     "Candidates",
     "Chain",
     "Check",

@@ -9,6 +9,8 @@ from typelink.records.candidates import MAX_CANDIDATES, Candidates, Score
 MAX_MENTIONS = 1_000_000
 LOCAL_ID = "local:"
 """Begins an `entity_id` that holds within one document."""
+REGISTRY_ID = "new:"
+"""Begins an `entity_id` that holds across documents."""
 
 Record = dict[str, Any]
 Index = Annotated[int, Meta(ge=0, le=2**53)]

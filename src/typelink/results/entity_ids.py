@@ -2,7 +2,7 @@
 
 import xxhash
 
-from typelink.records import LOCAL_ID, Entry, Record, own_nil_id
+from typelink.records import LOCAL_ID, NIL, REGISTRY_ID, Entry, Record, own_nil_id
 
 
 def entity_ids(entry: Entry, mentions: list[Record], entity: list[int], overwrite: bool) -> None:
@@ -33,7 +33,10 @@ def entity_ids(entry: Entry, mentions: list[Record], entity: list[int], overwrit
 def _was_added(source: Record, mention: Record) -> bool:
     """Whether an earlier run's id no longer holds. A registry's does, until there is a link."""
     given = source["entity_id"]
-    return given == source.get("link") or str(given).startswith(LOCAL_ID) or bool(mention["link"])
+    was_link = given == source.get("link") or (
+        source.get("link_status") == "linked" and not str(given).startswith((REGISTRY_ID, NIL))
+    )  # the user may have unlinked it since
+    return was_link or str(given).startswith(LOCAL_ID) or bool(mention["link"])
 
 
 def _digest(entry: Entry) -> str:

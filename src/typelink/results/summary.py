@@ -37,6 +37,7 @@ class Summary(Struct):
     links_changed: int = 0
     passed_through: int = 0
     flagged: int = 0
+    corrected: int = 0
     candidates: int = 0
     without_candidates: int = 0
     """Mentions to which the linker gave nothing, not even NIL."""
@@ -84,6 +85,8 @@ class Summary(Struct):
             )
         if self.passed_through:
             lines.append(f"{_many(self.passed_through, 'mention')} passed through untouched.")
+        if self.corrected:
+            lines.append(f"{_many(self.corrected, 'mention')} set by your corrections.")
         if self.flagged:
             lines.append(f"{_many(self.flagged, 'mention')} flagged.")
         if self.unknown_labels:
