@@ -1,6 +1,7 @@
 """The official scorer as an oracle."""
 
 import random
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -75,6 +76,44 @@ corpora = st.fixed_dictionaries(
 @given(corpora, corpora)
 def test_counts_and_averages_are_nelevals(tmp_path_factory, gold, predicted):
     assert_same(tmp_path_factory.getbasetemp(), gold, predicted[::-1])
+
+
+groupings = st.dictionaries(
+    st.tuples(st.sampled_from("ab"), st.integers(0, 7)),
+    st.sampled_from(["Aa", "Bb", "NIL1", "NIL2", "NIL3", "NIL4"]),
+).map(lambda found: {("a", 0): "NIL1", ("b", 0): "Aa"} | found)
+
+
+@given(groupings, groupings)
+def test_identity_is_nelevals(tmp_path_factory, gold, predicted):
+    files, records = [], []
+    for name, entities in {"predicted": predicted, "gold": gold}.items():
+        files.append(path := tmp_path_factory.getbasetemp() / f"{name}.tsv")
+        rows, documents = [], {"a": [], "b": []}
+        for (key, at), entity in sorted(entities.items()):
+            rows.append(f"{key}\t{5 * at}\t{5 * at + 1}\t{entity}\t1\tPER\n")
+            link = None if entity.startswith("NIL") else entity
+            span = {"start": 5 * at, "end": 5 * at + 2}
+            documents[key].append(span | {"link": link, "entity_id": entity})
+        path.write_text("".join(rows))
+        records.append([{"id": key, "mentions": each} for key, each in documents.items()])
+    ours = evaluate(*records[::-1]).identity
+    with patch("numpy.int", int, create=True):  # which neleval's matching still uses
+        theirs = Evaluate(*map(str, files), ["b_cubed", "mention_ceaf", "entity_ceaf"])()
+    assert ours.keys() == theirs.keys()
+    for name, figures in theirs.items():
+        assert [figures[key] for key in ("precision", "recall", "fscore")] == rates(ours[name])
+
+
+def test_identity_falls_back_on_links_and_skips_what_the_gold_leaves_open():
+    gold = document("d", ("PER", "Bo_Reed"), ("PER", "Bo_Reed"), *[("PER", None)] * 3)
+    assert evaluate([gold], [gold]).identity == {}
+    predicted = document("d", ("PER", "Bo Reed"), ("PER", "dbr:Bo_Reed"), *[("PER", None)] * 3)
+    predicted["mentions"][1]["entity_id"] = "dbr:Bo_Reed"
+    for mention in gold["mentions"][2:4]:
+        mention["entity_id"] = 7
+    scores = evaluate([gold], [predicted]).to_dict()["b_cubed"]
+    assert (scores["precision"], scores["recall"]) == (1, 0.75)
 
 
 @pytest.mark.parametrize(

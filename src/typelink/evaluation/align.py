@@ -37,6 +37,8 @@ class AlignedRows:
     span: Ints
     type: CodeColumn
     link: CodeColumn
+    entity: Ints
+    """The code of the mention's id, among those of the links."""
     confidence: Floats
     counted: Flags
     """Whether the row is within the scope."""
@@ -95,6 +97,9 @@ class Aligner:
                 span,
                 _recoded(each.type, labels.coarse, self.types),
                 _recoded(each.link, links, self._links),
+                self._links.translate(links.get(n, n) for n in each.entity.names)[
+                    each.entity.chosen
+                ],
                 each.confidence,
                 in_gold[span] | (whole[own] & ~_ignored(each.type, labels)),
             )

@@ -24,7 +24,7 @@ from typelink.evaluation.choices import (
     records_name,
 )
 from typelink.io.offsets import CODE_POINTS
-from typelink.records import Candidates, Entry, is_nil, scored
+from typelink.records import Candidates, Entry, Record, is_nil, own_nil_id, scored
 
 View = Literal["gold", "final", "tools"]
 """What to take from a mention: its annotation, its choice, or the tools' best."""
@@ -95,6 +95,8 @@ class Annotations:
     end: Ints
     type: CodeColumn
     link: CodeColumn
+    entity: CodeColumn
+    """The `entity_id`, or an id such as NIL0007."""
     confidence: Floats
     """Only for final choices; NaN where a mention has none."""
 
@@ -126,7 +128,7 @@ class AnnotationsBuilder:
         self._partial: list[bool] = []
         self._lengths, self._sizes = array("q"), array("q")
         self._start, self._end, self._confidence = array("q"), array("q"), array("d")
-        self._types, self._links = _ColumnBuilder(), _ColumnBuilder()
+        self._types, self._links, self._entities = (_ColumnBuilder() for _ in range(3))
 
     def add(self, entry: Entry, number: int, choices: Choices) -> None:
         """Add the document that is `number`th in its file."""
@@ -144,6 +146,7 @@ class AnnotationsBuilder:
             self._end.fromlist([int(each["end"]) for each in fields])
         self._types.choose(choices.types)
         self._links.choose(choices.links)
+        self._entities.choose(list(map(_entity_id, fields)))
         if self._candidates:
             self._types.offer([each.types for each in mentions])
             self._links.offer([each.links for each in mentions])
@@ -165,6 +168,7 @@ class AnnotationsBuilder:
         self._confidence.frombytes(more.confidence.tobytes())
         self._types.extend(more.type)
         self._links.extend(more.link)
+        self._entities.extend(more.entity)
 
     def finish(self) -> Annotations:
         """The annotations, with every way of writing "no entity" as NIL."""
@@ -184,8 +188,15 @@ class AnnotationsBuilder:
             np.asarray(self._end),
             types,
             links,
+            self._entities.finish(self._view),
             np.asarray(self._confidence),
         )
+
+
+def _entity_id(mention: Record) -> str | None:
+    if (given := mention.get("entity_id")) is not None:
+        return str(given)
+    return own_nil_id(mention) if is_nil(mention.get("link")) else None
 
 
 class _ColumnBuilder:

@@ -20,6 +20,7 @@ def evaluation_table(evaluation: Evaluation, *, markdown: bool, by_type: bool) -
         ]
         for name, result in evaluation.items()
     ]
+    rows += [[name, *_rates(score), *[""] * 5] for name, score in evaluation.identity.items()]
     parts = [_table(header, rows, 1, markdown)]
     if by_type:
         rows = [

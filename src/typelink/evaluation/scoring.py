@@ -11,6 +11,7 @@ from typelink.evaluation.align import AlignedCorpus, Aligner, Scope
 from typelink.evaluation.calibration import Calibration, calibration
 from typelink.evaluation.choices import Records
 from typelink.evaluation.columns import FIRST_NAME, read_annotations
+from typelink.evaluation.identity import identity
 from typelink.evaluation.measures import (
     MEASURES,
     Average,
@@ -49,9 +50,15 @@ class Evaluation(Mapping[str, MeasureResult]):
     """The result of each measure that the gold data allows: `evaluation["type+link"].f1`."""
 
     def __init__(
-        self, results: dict[str, MeasureResult], calibration: Calibration | None, signature: str
+        self,
+        results: dict[str, MeasureResult],
+        identity: dict[str, Rates],
+        calibration: Calibration | None,
+        signature: str,
     ) -> None:
         self._results = results
+        self.identity = identity
+        """`b_cubed`, `mention_ceaf` and `entity_ceaf`; empty unless the gold has `entity_id`."""
         self.calibration = calibration
         self.signature = signature
 
@@ -71,7 +78,9 @@ class Evaluation(Mapping[str, MeasureResult]):
     def to_dict(self) -> dict[str, Any]:
         """What `typelink evaluate --json` prints."""
         extras = {"calibration": self.calibration} if self.calibration else {}
-        return dict(msgspec.to_builtins({**self, **extras, "signature": self.signature}))
+        return dict(
+            msgspec.to_builtins({**self, **self.identity, **extras, "signature": self.signature})
+        )
 
 
 def evaluate(
@@ -98,6 +107,10 @@ def evaluate(
     )
     return Evaluation(
         _results(corpus, aligner.types.names()),
+        {
+            name: Rates(precision, recall, 2 * precision * recall / (precision + recall or 1))
+            for name, (precision, recall) in identity(corpus, corpus.systems[0]).items()
+        },
         calibration(corpus, corpus.systems[0]),
         aligner.signature(corpus.labels),
     )
