@@ -7,6 +7,8 @@ from hypothesis import settings
 
 from typelink.cli import main
 
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # before anything imports ONNX Runtime
+
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
 

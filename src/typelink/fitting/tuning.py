@@ -17,7 +17,7 @@ from typelink.kb.base import KnowledgeBase
 from typelink.labels import Labels
 from typelink.model.file import Model
 from typelink.records import Record, check
-from typelink.reviser import Reviser
+from typelink.reviser import RecordReviser
 
 T = TypeVar("T")
 
@@ -85,7 +85,7 @@ class Trial:
         self.baseline = self.gain(model, "tools")
 
     def gain(self, model: Model, method: str, **settings: Any) -> float:
-        reviser = Reviser(self._kb, model, method, overwrite=True, **settings)
+        reviser = RecordReviser(self._kb, model, method, overwrite=True, **settings)
         revised = list(reviser.stream(self._records if method == "contextual" else self._plain))
         for record in revised:
             record["mentions"] = [self._coarse(mention) for mention in record["mentions"]]

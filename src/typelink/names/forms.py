@@ -97,7 +97,9 @@ def same_stem(first: str, second: str) -> bool:
     endings = first[shared:] + second[shared:]
     if _IDEOGRAPH(endings) or not (endings or "a").isalpha():
         return False
-    least, most = (2, 1) if _SYLLABLE(first) else (4, 2)
+    least, most = 4, 2
+    if _SYLLABLE(first):  # Korean names have three syllables, and relatives share two
+        least, most = 1 + len(endings), 1
     return not endings or (shared >= least and max(len(first), len(second)) - shared <= most)
 
 
