@@ -134,7 +134,7 @@ def test_a_yago_article_by_its_url(build):
     [
         ("labels", "C04\tNeoplasms\tTumours\nC05\tBones\n"),
         ("labels", "code,synonyms,label\nC04,Tumours,Neoplasms\n"),
-        ("names", "C04\tNeoplasms\tTumours\nC05\tBones\n"),
+        ("names", "id\tlabel\taltLabel\nC04\tNeoplasms\tTumours\nC05\tBones\n"),
         ("names", "Neoplasms\tC04\nTumours\tC04\n"),
     ],
 )

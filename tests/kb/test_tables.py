@@ -110,11 +110,15 @@ def test_a_cell_of_several_lines_can_lie_across_two_chunks(build):
         ('"Heroes\tAlbum\nOslo\tCity\n12"\tSingle\n', '"Heroes Oslo 12"'),
         ('"entity"\t"class"\n"1"\t"A"\t"City"\n"2"\t"B"\t"City"\n', "A B"),
         ("Unnamed: 0,name,type\n0,A,City\n1,B,City\n", "A B"),
-        ("Nr;Firma;Klasse\n1;A;City\n2;B;City\n", "A B"),
+        ("Nr;Firma;Type\n1;A;City\n2;B;City\n", "A B"),
+        ("id,name,type\n1,A,City\n2,B,City\n", "1 2"),
+        ("A,City,Port\nB,City\n", "A B"),
+        ("A\tCity\tPort\nB\tCity\tCapital city\n", "A B"),
+        ("A\tCategory105838765\tClass107974025\n", "A"),
         ("entity,class\nNA,City\nB,NA\nC,nan\n", "NA"),
         ("id,entity,type\n1,A,City\n2,B,City\n", "A B"),
         ("id,name,type\n17,A,City\n4,B,City\n", "17 4"),
-        ("Company,Country,Type\nA,Norway,Bank\nB,Peru,Bank\n", "A B"),
+        ("Company,Type,Description\nA,Bank,x\nB,Bank,y\n", "A B"),
         ("Export, March\n\nentity,class\nA,City\n", "A"),
         (f"stadt\tart\n{WD}Q1\t{WD}Q5\n{WD}Q2\t{WD}Q5\n", "Q1 Q2"),
     ],
@@ -144,8 +148,8 @@ def test_grouped_classes(build, text, expected):
     "text",
     [
         "mention\tentity\tcounts\nL\tA\t1000\nL\tB\t9000\n",
-        "mention\tentity\tlinks seen\tpage id\nL\tA\t1\t77\nL\tB\t9\t5\n",
-        "Wort;Ziel;Anzahl\nL;A;1\nL;B;9\n",
+        "mention\tentity\tcount\trank\nL\tA\t1\t2\nL\tB\t9\t1\n",
+        "Wort;Ziel;Count\nL;A;1\nL;B;9\n",
         "name;entity;count\nL;A;500\nL;B;4.500\n",
         'name,entity,frequency\nL,A,500\nL,B,"4,500"\n',
         "L;A;1.000.000\nL;B;9.000.000\n",
@@ -164,10 +168,9 @@ def test_weights(build, text):
     [
         f"item,itemLabel\n{WD}Q42,Dana Arden\n{WD}Q64,Berlin\n",
         f'?id\t?alias\n<{WD}Q42>\t"Dana Arden"@en\n<{WD}Q64>\t"Berlin"@en\n<{WD}Q5>\t\n',
-        f'<{WD}Q42>\t"Dana\\u0020Arden"@en-GB\n<{WD}Q64>\t"Berlin"@en\n',
+        f'?name\t?s\n"Dana\\u0020Arden"@en-GB\t<{WD}Q42>\n"Berlin"@en\t<{WD}Q64>\n',
         'city,cityLabel,cityAltLabel\nQ42,Dana Arden,\nQ64,Berlin,"Spree-Athen, DE-BE"\n',
-        "Q42\tDana Arden\nQ64\tBerlin\n",
-        "Dana Arden\tQ42\nBerlin\tQ64\n",
+        "id,name,type,founded\nQ42,Dana Arden,person,1952\nQ64,Berlin,city,1237\n",
     ],
 )
 @pytest.mark.parametrize("role", ["names", "labels"])
@@ -193,15 +196,25 @@ UPSIDE_DOWN = "Agent\tPerson\nPerson\tPolitician\nPolitician\tPresident\nAgent\t
 @pytest.mark.parametrize(
     ("role", "text", "message"),
     [
-        ("types", "id,name,type\n1,Netflix,Company\n2,Abe,President\n", "'id' counts up"),
-        ("types", "1,Netflix,Company\n2,Abe,President\n", "could hold row numbers"),
+        ("types", "1\tNetflix\tCompany\n2\tAbe\tPresident\n", "no heading that is known"),
+        ("types", "Netflix,Company,US\nNokia,Company,Finland\n", "no heading that is known"),
+        ("types", "Nr;Firma;Klasse\n1;A;City\n2;B;City\n", "no heading that is known"),
+        ("types", "Country,Company,Type\nNorway,A,Bank\n", "unclear what the columns"),
+        ("types", "Netflix\tCompany\t1997\nNokia\tCompany\t1865\n", "'1997' seems to hold no"),
+        ("types", "C1\tBoeing\tCompany\tUS aircraft maker\n", "'US aircraft maker' seems"),
+        ("names", "name,entity,rank\nL,A,1\nL,B,2\n", "numbers under 'rank'.*--columns"),
+        ("names", "name,entity,year\nL,A,1809\nL,B,1917\n", "numbers under 'year'"),
+        ("names", "Wort;Ziel;Anzahl\nL;A;1\n", "'Anzahl' is neither a weight"),
+        ("names", "C04\tNeoplasms\nC05\tBones\n", "'C04' is an identifier"),
+        ("labels", "Dana Arden\tQ42\nBerlin\tQ64\n", "'Q42' is an identifier"),
+        ("descriptions", "A,a city, in Peru\n", "no heading that is known"),
         ("types", "Netflix,Company\nLincoln, England,City\n", "line 2: a comma splits"),
         ("types", "entity,class\nA,B\nWashington,D.C.,City\n", "line 3: .*one too many"),
         ("types", "entity\tclass\tnote\nA\tB\tx\ty\n", "line 2: .*one too many"),
         ("types", "?a\t?b\t?c\nQ1\tQ2\tQ3\n", "unclear what the columns"),
-        ("types", "Q42\tDana Arden\tQ5\n", "seems to hold names"),
+        ("types", "Q42\tDana Arden\tQ5\n", "'Dana Arden' seems to hold no classes"),
         ("names", "L;A;12.500\nL;B;300\n", "line 1: '12.500' could have decimals or thousands"),
-        ("names", "name,entity,a,b\nL,A,1,2\n", "any of 'a', 'b' could be the weight"),
+        ("names", "name,entity,a,b\nL,A,1,2\n", "numbers under 'a', 'b'"),
         ("taxonomy", UPSIDE_DOWN, "parents seem to come first"),
         (
             "taxonomy",
@@ -235,6 +248,49 @@ def test_users_can_name_the_columns(build, cli, tmp_path):
     for columns, message in [({"types": ["a", "b"]}, "no header has"), ({"typs": [1, 2]}, "roles")]:
         with pytest.raises(InputError, match=message):
             build(types=TYPES, columns=columns)
+
+
+CATALOGUE = (
+    "id,name,type,aliases,founded,description\n"
+    'C2,Mercury,Company,Mercury Bank,2017,"a bank, for startups"\n'
+    "C3,Mercury,Company,,1939,maker of boat engines\n"
+    "C4,Venus,Company,,1999,NA\n"
+)
+
+
+@pytest.mark.parametrize("role", ["types", "names", "labels", "descriptions"])
+def test_a_catalogue_gives_its_descriptions_under_any_option(build, role):
+    kb = build(**{"types": "C2\tCompany\nC3\tCompany\nC4\tCompany\n", role: CATALOGUE})
+    expected = ["a bank, for startups", "maker of boat engines", None]
+    assert kb.descriptions(["C2", "C3", "C4"]) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Netflix\t"Flix" streams, and rents; films\n',
+        'Entity;Definition\nNetflix;"""Flix"" streams, and rents; films"\n',
+        '?x\t?xDescription\nNetflix\t"Filme"@de\n'
+        'Netflix\t"\\"Flix\\" streams, and rents; films"@en\n',
+    ],
+)
+def test_a_table_of_descriptions(build, text):
+    kb = build(types=TYPES, descriptions=text)
+    assert kb.descriptions(["Netflix"]) == ['"Flix" streams, and rents; films']
+
+
+def test_a_build_says_what_each_column_was_taken_for(build, caplog):
+    caplog.set_level("INFO", "typelink")
+    kb = build(types=CATALOGUE, names=CATALOGUE)
+    assert kb.candidates("Mercury") == {"C2": 0.5, "C3": 0.5}
+    said = "reading id as entity, name as name, aliases as name, description as description"
+    assert f"{said}, and ignoring type, founded." in caplog.text
+
+
+def test_a_catalogue_without_ids_has_its_names_as_entities(build):
+    text = "Name,Type,Aliases\nAcme Tools,Company,Acme|ATC\n"
+    kb = build(types=text, names=text)
+    assert kb.classes_of(list(kb.candidates("ATC"))) == [{"Company"}]
 
 
 def test_a_header_says_which_way_a_taxonomy_runs(build):

@@ -14,14 +14,15 @@ from typelink.kb.readers import delimited, obo, rdf, wikidata, yago3
 from typelink.kb.readers.streams import Stream, streams
 
 _TAKEN_FROM_DUMPS = {
-    "types": {"types", "taxonomy", "redirects", "same_as", "labels"},
+    "types": {"types", "taxonomy", "redirects", "same_as", "labels", "descriptions"},
     "taxonomy": {"taxonomy", "labels"},
     "redirects": {"redirects", "same_as"},
     "same_as": {"same_as"},
-    "names": {"names", "redirects", "labels"},
+    "names": {"names", "redirects", "labels", "descriptions"},
     "labels": {"labels"},
+    "descriptions": {"descriptions"},
 }
-_NAMING = ("names", "labels")
+_NAMING = ("names", "labels", "descriptions")
 _JSON = re.compile(rb'\s*(\[\s*$|\[?\s*\{\s*")').match
 _FOREIGN = re.compile(rb"\s*<(!doctype html|html)|version https://git-lfs", re.IGNORECASE).match
 

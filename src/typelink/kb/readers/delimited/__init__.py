@@ -4,8 +4,8 @@ import logging
 from itertools import chain
 
 from typelink.kb.facts import Facts
-from typelink.kb.readers.delimited.direction import check_direction
-from typelink.kb.readers.delimited.layout import Columns, UnclearTable, find_columns
+from typelink.kb.readers.delimited.layout import Columns, find_columns
+from typelink.kb.readers.delimited.order import UnclearTable, check_direction
 from typelink.kb.readers.delimited.row_facts import LAYOUTS, Reader
 from typelink.kb.readers.delimited.rows import HEAD_LINES, NumberedRows, Table
 from typelink.kb.readers.skipping import Skipped
@@ -24,7 +24,7 @@ def read(stream: Stream, role: str, chosen: list[str], facts: Facts) -> None:
     edges = len(facts.classes().edges)
     line = next((n for n, row in zip(first.lines, head, strict=False) if len(row) > 1), 1)
     try:
-        columns = find_columns(head, role, chosen, facts.is_class)
+        columns = find_columns(head, role, chosen, tabs=table.separator == "\t")
         _explain(stream, columns, role)
         reader = Reader(stream, role, columns, table.separator == ",", skipped, facts)
         rest = NumberedRows(first.lines[columns.start :], first.cells[columns.start :])
@@ -50,18 +50,18 @@ def _without_comments(rows: NumberedRows, role: str) -> NumberedRows:
 
 
 def _explain(stream: Stream, columns: Columns, role: str) -> None:
-    """Say how a header was understood, if there was more than one way."""
-    header, used = columns.header, [columns.subject, *columns.values]
-    if role == "names":
-        used = [*columns.values, columns.subject]
-    if columns.weight is not None:
-        used.append(columns.weight)
-    ignored = [c for p, c in enumerate(header) if c and p not in used and p not in columns.labels]
-    if header and max(used) < len(header) and (ignored or used != list(range(len(header)))):
+    """Say how a header was understood, unless it has just the documented columns in order."""
+    subject, value = LAYOUTS[role][1::-1] if role == "names" else LAYOUTS[role][:2]
+    uses: dict[int | None, str] = dict.fromkeys(columns.labels, "label")
+    uses |= dict.fromkeys(columns.values, value.rstrip("."))
+    uses |= {columns.weight: "weight", columns.description: "description"}
+    uses[columns.subject] = subject
+    headed = {place: heading for place, heading in enumerate(columns.header) if heading}
+    if [uses.get(p) for p in headed] != [n.rstrip(".") for n in LAYOUTS[role][: len(headed)]]:
+        ignored = ", ".join(heading for place, heading in headed.items() if place not in uses)
         _log.info(
-            "%s: reading the columns %s as %s%s.",
+            "%s: reading %s%s.",
             stream.name,
-            ", ".join(header[place] for place in used),
-            ", ".join(LAYOUTS[role][: len(used)]).rstrip("."),
-            f", and ignoring {', '.join(ignored)}" if ignored else "",
+            ", ".join(f"{heading} as {uses[p]}" for p, heading in headed.items() if p in uses),
+            ignored and f", and ignoring {ignored}",
         )

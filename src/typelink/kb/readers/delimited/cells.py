@@ -38,6 +38,17 @@ class Tagged(str):
     language: str
 
 
+def column(rows: list[list[str]], place: int) -> list[str]:
+    """A column's cells, but for the empty ones."""
+    return [row[place] for row in rows if place < len(row) and row[place]]
+
+
+def counts_up(cells: list[str]) -> bool:
+    """Whether cells could be row numbers."""
+    runs = (list(map(str, range(start, start + len(cells)))) for start in (0, 1))
+    return len(cells) > 1 and cells in runs
+
+
 def literal(cell: str, untagged: bool = False) -> str | None:
     """The text of a cell such as `"Berlin"@en`, as SPARQL's results write it."""
     if not (match := _LITERAL(cell.strip())) or not (untagged or match[2] or match[3]):
@@ -66,9 +77,9 @@ def split_identifiers(cell: str, plural: bool) -> list[str]:
     if "|" in cell or (";" in cell and "_" not in cell):
         return _parts(cell, "|" if "|" in cell else ";")
     parts = _parts(cell, ",")
-    if len(parts) > 1 and "_" not in cell and (plural or _landmarks(parts) > 0):
+    if len(parts) > 1 and "_" not in cell and (plural or landmarks(parts) > 0):
         return parts
-    return cell.split() if _landmarks(cell.split()) > 1 else [cell]
+    return cell.split() if landmarks(cell.split()) > 1 else [cell]
 
 
 def split_names(cell: str, marks: str) -> list[str]:
@@ -82,7 +93,8 @@ def _parts(cell: str, mark: str) -> list[str]:
     return list(filter(None, map(str.strip, cell.split(mark))))
 
 
-def _landmarks(names: Iterable[str]) -> int:
+def landmarks(names: Iterable[str]) -> int:
+    """How many of the names are well-known classes."""
     return sum(class_key(name) in DBPEDIA_LANDMARKS for name in names)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain, compress, repeat
 
-from typelink.kb.facts import Facts, Rank
+from typelink.kb.facts import ALIAS_WEIGHT, Facts, Rank
 from typelink.kb.identifiers import entity_key, entity_keys
 from typelink.kb.readers.delimited import headings
 from typelink.kb.readers.delimited.cells import (
@@ -21,7 +21,6 @@ from typelink.kb.readers.delimited.layout import NAMING, Columns
 from typelink.kb.readers.delimited.rows import NumberedRows
 from typelink.kb.readers.skipping import Skipped
 from typelink.kb.readers.streams import Stream
-from typelink.kb.readers.triples import ALIAS_WEIGHT
 
 LAYOUTS = {
     "types": ("entity", "class..."),
@@ -30,6 +29,7 @@ LAYOUTS = {
     "same_as": ("name", "other name"),
     "names": ("name", "entity", "weight"),
     "labels": ("identifier", "name..."),
+    "descriptions": ("entity", "description"),
 }
 
 Column = Sequence[str]
@@ -97,6 +97,11 @@ class Reader:
             places = [*places, *range(max(columns.subject, *places) + 1, width)]
         subjects = list(map(str.strip, column(columns.subject)))
         weights = None if columns.weight is None else list(map(str.strip, column(columns.weight)))
+        if columns.description is not None:
+            self._take_descriptions(subjects, column(columns.description))
+        if self._role == "descriptions":
+            self._take_descriptions(subjects, column(places[0]))
+            return
         if self._role in NAMING:
             self._take_names(rows.lines, subjects, {p: column(p) for p in places}, weights)
             return
@@ -176,10 +181,8 @@ class Reader:
             self._weights.study(weights[:1])
         for place, column in names.items():
             heading = self._columns.heading(place)
-            reversed_plain = not self._columns.header and place > self._columns.subject
-            if self._role == "labels" or (
-                weights is None and (reversed_plain or "label" in heading)
-            ):
+            labelling = place in self._columns.labels or (weights is None and "label" in heading)
+            if self._role == "labels" or labelling:
                 self._take_labels(keys, column, place)
             if self._role == "labels":
                 continue
@@ -197,9 +200,7 @@ class Reader:
 
     def _take_labels(self, keys: Column, column: Column, place: int) -> None:
         heading = self._columns.heading(place)
-        alias = headings.is_alias(heading) or (
-            not heading and (self._role == "names" or place > self._columns.values[0])
-        )
+        alias = headings.is_alias(heading) or (not heading and place > self._columns.values[0])
         marks = self._list_marks(heading)
         for key, cell in zip(keys, column, strict=True):
             rank = Rank.ALIAS if alias else Rank.PREFERRED
@@ -208,6 +209,12 @@ class Reader:
             if marks or not may_be_list(key):  # several classes in a cell have no one name
                 for label in split_names(cell, marks) if marks else [cell]:
                     self._facts.add_label(key, label, rank)
+
+    def _take_descriptions(self, subjects: Column, column: Column) -> None:
+        for key, cell in zip(entity_keys(subjects), column, strict=True):
+            if cell.strip() not in MISSING:
+                language = cell.language if isinstance(cell, Tagged) else "en"
+                self._facts.add_description(key, cell, self._facts.language_rank(language))
 
     def _list_marks(self, heading: str) -> str:
         """What can divide the names in one cell. Wikidata's label service joins them by commas."""
