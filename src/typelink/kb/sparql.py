@@ -129,9 +129,8 @@ class SparqlKB:
         return [min(texts[key], key=len, default=None) for key in keys]
 
     def named(self, names: Sequence[str]) -> list[dict[str, float]]:
-        """Only by title and redirect: a public endpoint cannot search its labels quickly."""
-        keys, sets, _ = self._look_up(names)
-        return [{key: 1.0} if classes else {} for key, classes in zip(keys, sets, strict=True)]
+        """Nothing, since an endpoint is sent no text."""
+        return [{} for _ in names]
 
     def close(self, classes: Iterable[str]) -> frozenset[str]:
         keys = {key for key in map(class_key, classes) if not is_trivial(key)}
