@@ -10,7 +10,7 @@ from pathlib import Path
 from typelink.errors import InputError
 from typelink.io.files import StrPath, display_name, open_bytes, plain_name
 from typelink.kb.facts import Facts
-from typelink.kb.readers import delimited, obo, rdf, wikidata, yago3
+from typelink.kb.readers import delimited, obo, obographs, rdf, wikidata, yago3
 from typelink.kb.readers.streams import Stream, streams
 
 _TAKEN_FROM_DUMPS = {
@@ -84,6 +84,8 @@ def _read(stream: Stream, roles: list[str], columns: list[str], facts: Facts) ->
         rdf.read(stream, syntax, wanted, facts)
     elif suffix == ".obo" or obo.is_obo(head):
         obo.read(stream, wanted, facts)
+    elif obographs.is_obographs(head):
+        obographs.read(stream, wanted, facts)
     elif _JSON(head):
         wikidata.read(stream, wanted, facts)
     else:

@@ -26,6 +26,7 @@ _SUFFIXES = {
 }
 COMMENTS = rb"(?:\s|#[^\n]*\n)*+"
 _XML = re.compile(rb"\s*<(\?xml|!DOCTYPE|!--|rdf:RDF)").match
+_JSON_LD = re.compile(rb'(?s)\s*\[?\s*\{.*?"@(context|graph|id)"\s*:').match
 _DIRECTIVE = re.compile(COMMENTS + rb"(@prefix|@base|(?i:prefix) +\S*: *<|(?i:base) +<)").match
 _TRIPLE = re.compile(COMMENTS + rb"(<[^>\s]+>|_:\S+)\s+(<[^>\s]+>|a)\s.*[.;,][ \t\r]*(\n|$)").match
 _YAGO3_SIGNS = re.compile(rb"@base <" + YAGO.encode() + rb">|[</](wordnet|wikicat)_").search
@@ -43,6 +44,8 @@ def syntax_of(head: bytes, suffix: str) -> RdfFormat | None:
     """The RDF syntax of a file that begins so, if it has one."""
     if _XML(head):
         return RdfFormat.RDF_XML
+    if _JSON_LD(head):
+        return RdfFormat.JSON_LD
     if _DIRECTIVE(head) and suffix not in (".n3", ".trig"):
         return RdfFormat.TURTLE
     return _SUFFIXES.get(suffix) or (RdfFormat.TURTLE if _TRIPLE(head) else None)

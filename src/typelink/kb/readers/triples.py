@@ -1,16 +1,17 @@
 """What the triples of a dump or an ontology say about entities and classes."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import compress, count, pairwise
 from operator import ne
 from typing import Any, NamedTuple
 
-from pyoxigraph import Literal, NamedNode
+from pyoxigraph import BlankNode, Literal, NamedNode
 
 from typelink.kb import terms
-from typelink.kb.facts import Facts, Rank
+from typelink.kb.facts import ALIAS_WEIGHT, LOOSE_WEIGHT, Facts, Rank
 from typelink.kb.identifiers import (
     DBPEDIA,
     WIKIDATA,
@@ -27,19 +28,26 @@ _WIKIMEDIA = re.compile(r"https://[^/]*\.(wik[a-z]+|mediawiki)\.org/|http://wiki
 _QUALIFIED = re.compile(r"(.+?)(?: \([^()]*\)|, .+)").fullmatch
 
 _BATCH = 4096
-ALIAS_WEIGHT = 0.5
+_ABSTRACT_LENGTH = 200
+"""DBpedia has millions of abstracts, and their first words say what a thing is."""
 _SHORT_FORM_WEIGHT = 0.25
 
 
 class Term(NamedTuple):
-    """A term of YAGO 3's tables, whose names are not always valid IRIs."""
+    """A term from a format that is not RDF, whose names are not always valid IRIs."""
 
     value: str
     language: str | None = None
 
 
 class Text(Term):
-    """A literal of those tables."""
+    """A literal from such a format."""
+
+
+class Triple(NamedTuple):
+    subject: Term
+    predicate: Term
+    object: Term
 
 
 class Collector:
@@ -49,6 +57,8 @@ class Collector:
         self._facts, self._typing, self._naming = facts, "types" in wanted, "names" in wanted
         self._subjects: list[str] = []
         self._classes: list[str] = []
+        self._node_texts: dict[str, list[Any]] = defaultdict(list)
+        self._awaiting_text: list[tuple[Callable[[str, Any], None], str, str]] = []
         handlers: dict[str, dict[str, Callable[[str, Any], None]]] = {
             "types": {terms.INSTANCE_OF: self._instance, terms.DEPRECATED: self._deprecated},
             "taxonomy": {
@@ -57,7 +67,7 @@ class Collector:
                 **dict.fromkeys(terms.NARROWER, partial(self._broader, inverse=True)),
             },
             "redirects": {
-                **dict.fromkeys((terms.REDIRECT, terms.REPLACED_BY), self._redirect),
+                **dict.fromkeys((terms.REDIRECT, *terms.REPLACED_BY), self._redirect),
                 terms.FORMER_ID: self._former_id,
             },
             "same_as": {
@@ -74,6 +84,10 @@ class Collector:
                 terms.REDIRECT: self._named_redirect,
                 terms.DISAMBIGUATES: self._disambiguation,
             },
+            "descriptions": {
+                **dict.fromkeys(terms.DEFINITION, self._description),
+                **dict.fromkeys(terms.COMMENT, partial(self._description, best=Rank.UNTAGGED)),
+            },
         }
         self._handlers = {
             spelling: handler
@@ -82,6 +96,9 @@ class Collector:
             for predicate, handler in table.items()
             for spelling in (predicate, predicate.replace("#", ""))  # as in YAGO 4.5's schema
         }
+        for predicate, plain in terms.XL_LABELS.items():
+            if plain in self._handlers:
+                self._handlers[predicate] = partial(self._await_text, self._handlers[plain])
 
     def take(self, triples: Iterable[Any]) -> None:
         handlers, typing = self._handlers, terms.TYPE if self._typing else None
@@ -97,8 +114,12 @@ class Collector:
                         self._flush()
             elif predicate in handlers:
                 subject, value = triple.subject, triple.object
-                if type(subject) in _NAMED and (type(value) in _NAMED or type(value) in _LITERAL):
+                if type(subject) in _NAMED and (
+                    type(value) in _TERMS or (type(value) is BlankNode and predicate in _TO_NODES)
+                ):
                     handlers[predicate](subject.value, value)
+            elif predicate in terms.NODE_TEXT and type(triple.object) in _LITERAL:
+                self._node_texts[str(triple.subject)].append(triple.object)
 
     def take_types(self, subjects: list[str], classes: list[str]) -> None:
         """Take `rdf:type` triples, as their subjects' and objects' IRIs."""
@@ -110,6 +131,9 @@ class Collector:
     def finish(self) -> None:
         self._subjects.append("")
         self._flush()
+        for handler, subject, node in self._awaiting_text:
+            for text in self._node_texts.get(node, ()):
+                handler(subject, text)
 
     def _flush(self) -> None:
         """Take each subject's run of types, but for the last, which may go on."""
@@ -204,7 +228,24 @@ class Collector:
 
     def _loose_alias(self, subject: str, name: Any) -> None:
         if type(name) in _LITERAL:
-            self._facts.add_name(name.value, self._key(subject), ALIAS_WEIGHT)
+            self._facts.add_name(name.value, self._key(subject), LOOSE_WEIGHT)
+
+    def _await_text(self, handler: Callable[[str, Any], None], subject: str, node: Any) -> None:
+        """Put off a label or a definition whose text is on a node, anywhere in the file."""
+        self._awaiting_text.append((handler, subject, str(node)))
+
+    def _description(self, subject: str, text: Any, best: Rank = Rank.PREFERRED) -> None:
+        if type(text) not in _LITERAL:
+            self._await_text(partial(self._description, best=best), subject, text)
+            return
+        rank = self._facts.language_rank((text.language or "en").partition("-")[0])
+        if rank == Rank.ANY_LANGUAGE and subject.startswith((DBPEDIA, WIKIDATA, YAGO)):
+            return
+        key, rank = self._key(subject), max(best, rank)
+        if "dbpedia.org/resource/" in subject:
+            self._facts.add_description(key, text.value, rank, _ABSTRACT_LENGTH)
+        else:
+            self._facts.add_description(key, text.value, rank)
 
     def _named_redirect(self, subject: str, target: Any) -> None:
         self._redirect(subject, target)
@@ -223,3 +264,5 @@ def _page_title(iri: str) -> str:
 
 _NAMED = frozenset({NamedNode, Term})
 _LITERAL = frozenset({Literal, Text})
+_TERMS = _NAMED | _LITERAL
+_TO_NODES = frozenset({*terms.XL_LABELS, *terms.DEFINITION})

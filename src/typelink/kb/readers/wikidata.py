@@ -10,6 +10,7 @@ from typelink.kb.identifiers import is_qid, title_key
 from typelink.kb.readers.skipping import Skipped
 from typelink.kb.readers.streams import Stream
 
+_NOT_AN_ENTITY = "not a whole Wikidata entity on one line, nor JSON-LD or OBO Graphs"
 _Empty = tuple[()]  # how old dumps write an empty map
 
 
@@ -51,16 +52,17 @@ class _Entity(msgspec.Struct):
 
 
 def _named_entity(languages: list[str]) -> type[_Entity]:
-    """An entity with labels and aliases in these languages. Hundreds of others go unparsed."""
+    """An entity with its texts in these languages. Hundreds of others go unparsed."""
     names = {f"language{place}": language for place, language in enumerate(languages)}
     labels: Any = msgspec.defstruct("Labels", [(n, _Text, None) for n in names], rename=names)
     aliases: Any = msgspec.defstruct("Aliases", [(n, list[_Text], ()) for n in names], rename=names)
-    fields = [("labels", labels | _Empty, ()), ("aliases", aliases | _Empty, ())]
+    shapes = {"labels": labels, "descriptions": labels, "aliases": aliases}
+    fields = [(name, shape | _Empty, ()) for name, shape in shapes.items()]
     return msgspec.defstruct("NamedEntity", fields, bases=(_Entity,))  # type: ignore[return-value]
 
 
 def read(stream: Stream, wanted: set[str], facts: Facts) -> None:
-    """Take the truthy P31 and P279 statements, the sitelinks and the names."""
+    """Take the truthy P31 and P279 statements, the sitelinks, names and descriptions."""
     languages = ["en", "mul", *sorted(facts.languages - {"en", "mul"})]
     decode = msgspec.json.Decoder(_named_entity(languages)).decode
     sites = {_site(language): language for language in sorted(facts.languages)}
@@ -74,12 +76,14 @@ def read(stream: Stream, wanted: set[str], facts: Facts) -> None:
                 try:
                     entity = decode(line)
                 except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-                    skipped.add(number, f"not a whole Wikidata entity on one line ({error})")
+                    skipped.add(number, f"{_NOT_AN_ENTITY} ({error})")
                     continue
                 if is_qid(entity.id):
                     _take(entity, sites, wanted, facts)
                     if "labels" in wanted:
                         _take_names(entity, languages, wanted, facts)
+                    if "descriptions" in wanted:
+                        _take_description(entity, facts)
     skipped.finish()
     if open_array:
         raise stream.error(None, "the dump is cut short (no closing ]); fetch it again")
@@ -111,6 +115,12 @@ def _take_names(entity: Any, languages: list[str], wanted: set[str], facts: Fact
                 facts.add_name(label.value, entity.id, fame)
             for alias in aliases.get(language, ()):
                 facts.add_name(alias.value, entity.id, fame / 2)
+
+
+def _take_description(entity: Any, facts: Facts) -> None:
+    texts = astuple(entity.descriptions) if entity.descriptions else ()
+    if description := next(filter(None, texts), None):
+        facts.add_description(entity.id, description.value)
 
 
 def _site(language: str) -> str:

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from typelink.kb.facts import Facts
 from typelink.kb.identifiers import NAMESPACES, YAGO
 from typelink.kb.readers.rdf import COMMENTS
 from typelink.kb.readers.skipping import Skipped
 from typelink.kb.readers.streams import NOT_UTF8, Stream, not_text
-from typelink.kb.readers.triples import Collector, Term, Text
+from typelink.kb.readers.triples import Collector, Term, Text, Triple
 
 _ROW = re.compile(
     COMMENTS + rb"(<id_[^\t]*>\t)?<[^\t]+>\t(<\w+>|rdfs?:\w+|owl:\w+|skos:\w+)\t[^\t\n]*[^\s.;,]"
@@ -32,12 +31,6 @@ def read(stream: Stream, wanted: set[str], facts: Facts) -> None:
     collector.finish()
 
 
-class _Triple(NamedTuple):
-    subject: Term
-    predicate: Term
-    object: Term
-
-
 @lru_cache(1 << 16)
 def _term(cell: str) -> Term:
     if cell.startswith('"'):
@@ -54,7 +47,7 @@ def _term(cell: str) -> Term:
     raise ValueError(f"{cell[:80]!r} is not a whole term")
 
 
-def _triples(stream: Stream) -> Iterator[_Triple]:
+def _triples(stream: Stream) -> Iterator[Triple]:
     skipped = Skipped(stream)
     for first, chunk in stream.text_chunks():
         damaged = not_text(chunk)
@@ -68,7 +61,7 @@ def _triples(stream: Stream) -> Iterator[_Triple]:
             start = not cells[0] or cells[0].startswith("<id_")
             try:
                 subject, predicate, value = cells[start : start + 3]
-                yield _Triple(_term(subject), _term(predicate), _term(value))
+                yield Triple(_term(subject), _term(predicate), _term(value))
             except ValueError as error:
                 skipped.add(number, f"cut short, or not a YAGO fact ({error})")
     skipped.finish()
