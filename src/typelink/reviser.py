@@ -1,8 +1,9 @@
 """The one object that revises documents."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from typelink.arrays import NONE, cache_folder, stop_interpreting, workload
 from typelink.batch.arrange import Batch, arrange
 from typelink.batch.candidates import ABSENT
 from typelink.batch.entities import Entities
+from typelink.batch.score_order import ScoreOrder
 from typelink.batch.scores import ScoreReader
 from typelink.corrections import Corrections, open_corrections
 from typelink.corrections.applying import correct, mark
@@ -40,6 +42,9 @@ from typelink.results.label_matches import label_matches
 from typelink.results.spelling import Speller
 from typelink.results.summary import Summary
 
+if TYPE_CHECKING:
+    from typelink.ask import Asker, Judge
+
 
 class RecordReviser:
     """Chooses a coherent type and link for each mention. Build it once, and reuse it.
@@ -50,6 +55,11 @@ class RecordReviser:
         model: a model or its file; by default the packaged one for the knowledge base.
         method: `contextual`, `jpark`, `psl4ea`, or `tools` for each tool's own best.
         corrections: a CSV file of names, with the links and types that they must have.
+        ask: a judge for the doubtful entities: the address of a language model's OpenAI-style API,
+            an object with `answer(questions)`, or `python:MODULE:NAME`.
+        ask_share: the most questions, as a share of the mentions; by default 0.2.
+        ask_model: the name under which the server knows the language model.
+        ask_cache: the file that keeps the answers; by default one in typelink's data folder.
         explain: add `pairs` and `explanation` to each mention.
         min_pair_score: leave out of `pairs` those that score less, except the chosen one.
         overwrite: replace the results of an earlier run rather than refuse them.
@@ -73,6 +83,10 @@ class RecordReviser:
         method: str = DEFAULT_METHOD,
         *,
         corrections: Corrections | StrPath | None = None,
+        ask: "Judge | str | None" = None,
+        ask_share: float | None = None,
+        ask_model: str | None = None,
+        ask_cache: StrPath | None = None,
         explain: bool = False,
         min_pair_score: float = 0.0,
         overwrite: bool = False,
@@ -88,10 +102,13 @@ class RecordReviser:
         self.method, self._info = method, method_info(method)
         settings = check_settings(method, settings)
         flag_below = 0.5 if flag_only and flag_below is None else flag_below
-        _check_shares(flag_below=flag_below, min_pair_score=min_pair_score)
+        _check_shares(flag_below=flag_below, min_pair_score=min_pair_score, ask_share=ask_share)
         self.check = checker(offsets)
         self.kb = None if kb is None else open_kb(kb)
         self.corrections = None if corrections is None else open_corrections(corrections)
+        self.asker = _asker(method, ask, ask_share, ask_model, ask_cache)
+        self.batch_size = 500 if self.asker is None else 10_000
+        """Mentions that are best revised together. They compete for a judge's budget."""
         self.summary = Summary()
         self._explain, self._overwrite, self._flag_only = explain, overwrite, flag_only
         self._lock = Lock()
@@ -105,9 +122,11 @@ class RecordReviser:
             exact=not self._info.reads_built_in_labels,
         )  # fmt: skip
         self._entities = Entities(self.kb, tables)
+        link_scale = scale_for(link_scores, self.model.link_scale, "link_scores")
+        self._scores_declared = bool(link_scale and link_scale.kind)
         self._readers = (
             ScoreReader("type", scale_for(type_scores, self.model.type_scale, "type_scores")),
-            ScoreReader("link", scale_for(link_scores, self.model.link_scale, "link_scores")),
+            ScoreReader("link", link_scale, check_order=False),
         )
         with workload(lambda: 0):
             self.decider = self._info.load(Setup(self.model, tables, self.kb, settings))
@@ -122,14 +141,13 @@ class RecordReviser:
 
     def revise(self, record: Record) -> Record:
         """A revised copy of one document."""
-        self.restart()
         return self.revise_entries([self.check(record, "the document")])[0]
 
     def stream(self, records: Iterable[Record]) -> Iterator[Record]:
         """Revised copies of many documents, in order, a batch at a time."""
-        self.restart()
-        for entries in batches(check_all(records, self.check)):
-            yield from self.revise_entries(entries)
+        order = ScoreOrder()
+        for entries in batches(check_all(records, self.check), self.batch_size):
+            yield from self.revise_entries(entries, order)
 
     def compile(self) -> None:
         """Compile now, or load compiled code, so that no later document waits for it."""
@@ -137,28 +155,50 @@ class RecordReviser:
         samples = [check(each, "a sample") for each in _samples(self._entities.tables)]
         with self._lock:
             for entry in samples:
-                self._revise([entry])
+                self._revise([entry], asker=None)
 
     def arrange(self, entries: Sequence[Entry]) -> Batch:
         """Checked records as the arrays that the method reads."""
         return arrange(entries, self._labels, self._entities, self._readers)
 
-    def revise_entries(self, entries: Sequence[Entry]) -> list[Record]:
-        """Revise checked records as one batch. After an error, the summary is as it was."""
+    def revise_entries(
+        self, entries: Sequence[Entry], order: ScoreOrder | None = None
+    ) -> list[Record]:
+        """Revise checked records as one batch. After an error, the summary is as it was.
+
+        The batches of one input share an `order`.
+        """
+        self.check_order(entries, order or ScoreOrder())
+        revise = partial(self._revise, asker=self.asker)
         with self._lock, workload(lambda: _size(entries)):
-            records, summary = sections.revise_all(entries, self._revise, self._explain)
+            records, summary = sections.revise_all(entries, revise, self._explain)
             self.summary += summary
             return records
 
-    def restart(self) -> None:
-        """Take what comes next as another input, when scores are checked for being distances."""
-        with self._lock:
-            for reader in self._readers:
-                reader.restart()
+    def check_order(self, entries: Sequence[Entry], order: ScoreOrder) -> None:
+        """Refuse link scores that look like distances, unless their kind is known."""
+        if not self._scores_declared:
+            order.check(entries)
 
-    def _revise(self, entries: Sequence[Entry]) -> tuple[list[Record], Summary]:
+    def restart(self) -> None:
+        """Nothing is remembered between calls."""
+
+    def _decide(self, batch: Batch, asker: "Asker | None") -> tuple[Batch, Decision, Summary]:
+        """The batch with any borrowed links, the decision, and what asking has cost."""
+        decision, cost = self.decider.decide(batch), Summary()
+        if asker:
+            decided = getattr(decision, "batch", None) or batch
+            batch.opinions, cost = asker.opinions(decided, decision, self.kb)
+            if batch.opinions:
+                decision = self.decider.decide(batch)
+        return getattr(decision, "batch", None) or batch, decision, cost
+
+    def _revise(
+        self, entries: Sequence[Entry], asker: "Asker | None"
+    ) -> tuple[list[Record], Summary]:
         batch, applied = correct(self.arrange(entries), self.corrections, self.arrange)
-        decision, withheld = across_types(batch, self.decider.decide(batch)), None
+        batch, decision, cost = self._decide(batch, asker)
+        decision, withheld = across_types(batch, decision), None
         if self._flag_only:
             decision, withheld = choose(batch, decision.scores, threshold=np.inf), decision
         spell = Speller(batch, self._labels)
@@ -167,6 +207,7 @@ class RecordReviser:
         fields = self._explainer.fields(Outcome(batch, decision, spell, new_labels), withheld)
         _add_fields(batch, mentions, fields)
         summary = _summarise(batch, decision, len(new_labels), fields.get("flags", []))
+        summary += cost
         if applied:
             mark(mentions, applied)
             summary.types_changed = sum("type" in each["changed"] for each in mentions)
@@ -191,10 +232,24 @@ def compile_methods() -> Path:
     return folder
 
 
+def _asker(method: str, judge: "Judge | str | None", *settings: Any) -> "Asker | None":
+    if judge is None:
+        if any(each is not None for each in settings):
+            raise InputError("--ask-share, --ask-model and --ask-cache need a judge; add --ask")
+        return None
+    if method != DEFAULT_METHOD:
+        raise InputError(
+            f"{method} cannot weigh a judge's answers; use --ask with {DEFAULT_METHOD}"
+        )
+    from typelink.ask import Asker
+
+    return Asker(judge, *settings)
+
+
 def _check_shares(**options: float | None) -> None:
     for name, value in options.items():
         if value is not None and not 0 <= value <= 1:
-            raise InputError(f"{name} is {value}; give a confidence from 0 to 1")
+            raise InputError(f"{name} is {value}; give a number from 0 to 1")
 
 
 def _load_model(
@@ -246,7 +301,8 @@ def _add_fields(batch: Batch, mentions: list[Record], fields: dict[str, list[Any
 
 
 def _size(entries: Sequence[Entry]) -> int:
-    return sum(1 + len(scored(m.links)) for entry in entries for m in entry.mentions)
+    text = sum(len(entry.document.text or "") for entry in entries)
+    return text // 50 + sum(1 + len(scored(m.links)) for entry in entries for m in entry.mentions)
 
 
 def _summarise(

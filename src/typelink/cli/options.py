@@ -98,6 +98,25 @@ def add_reviser_flags(parser: argparse.ArgumentParser) -> None:
             help="flag mentions under this confidence, and those whose classes clash",
         ),
         add("--flag-only", action="store_true", help="flag mentions, but change none"),
+        add(
+            "--ask",
+            type=str,
+            metavar="URL",
+            help="put doubtful entities, with their context, to a language model at this "
+            "OpenAI-style API (key: $TYPELINK_ASK_KEY), or to python:MODULE:NAME",
+        ),
+        add("--ask-model", type=str, metavar="NAME", help="the language model's name"),
+        add(
+            "--ask-share",
+            type=float,
+            metavar="SHARE",
+            help="the most questions, as a share of the mentions (default: 0.2)",
+        ),
+        add(
+            "--ask-cache",
+            metavar="FILE",
+            help="where answers are kept (default: answers.sqlite in typelink's data folder)",
+        ),
         *add_setting_flags(parser),
     ]
     parser.set_defaults(reviser_flags=[action.dest for action in actions])

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from typelink.errors import InputError
-from typelink.evaluation.choices import Choices, Chosen, document_id, surface
+from typelink.evaluation.choices import Choices, Chosen, document_id
 from typelink.evaluation.names import DisplayNames
 from typelink.io.spreadsheet import encode_rows
 from typelink.io.terminal import printable
 from typelink.records import NIL, Entry, is_nil
+from typelink.records.context import in_context, surface
 
 ORIGIN = "sampled from"
 
@@ -37,7 +38,10 @@ def find_changes(
     for index, (a, b, c, d) in enumerate(zip(*before, *after, strict=True)):
         if (a != c or b != d) and (old := _pair(a, b)) != (new := _pair(c, d)):
             mention = entry.mentions[index]
-            words, context = _in_context(entry, index)
+            words, context = (
+                surface(mention, entry.document.text),
+                in_context(entry, index, _CONTEXT),
+            )
             given = mention.link_names or {}
             names = {link: name for link in (old[1], new[1]) if (name := given.get(link))}
             place = document_id(entry, number), mention.start, mention.end
@@ -77,7 +81,7 @@ class Sample:
             for kind, link in (old, new):
                 name = given.get(link) or known.get(link)
                 cells += [kind, f"{name} ({link})" if name else link]
-            cells += [" ".join(context.split()), document]
+            cells += [context, document]
             lines.append(encode_rows([[*map(printable, cells), start, end, origin]]))
         return lines
 
@@ -85,15 +89,3 @@ class Sample:
 def _pair(kind: Chosen, link: Chosen) -> tuple[str, str]:
     linked = isinstance(link, str) and not is_nil(link)
     return kind if isinstance(kind, str) else "", str(link) if linked else NIL
-
-
-def _in_context(entry: Entry, index: int) -> tuple[str, str]:
-    """A mention's words, and the text around them, or else the mentions around them."""
-    mention, text = entry.mentions[index], entry.document.text
-    words = surface(mention, text)
-    if text is None:
-        near = [surface(each, None) for each in entry.mentions[max(0, index - 5) : index + 6]]
-        near[min(index, 5)] = f"[[{words}]]"
-        return words, " … ".join(near)
-    lead = text[max(0, mention.start - _CONTEXT) : mention.start]
-    return words, f"{lead}[[{words}]]{text[mention.end : mention.end + _CONTEXT]}"

@@ -18,7 +18,7 @@ from typelink.jobs.reporting import (
     revise_all,
 )
 from typelink.kb import open_kb
-from typelink.methods.registry import METHODS, method_info, setting_names
+from typelink.methods.registry import DEFAULT_METHOD, METHODS, method_info, setting_names
 
 CORPUS_FILES = "GOLD BASELINE [REVISED ...]"
 
@@ -65,6 +65,7 @@ def _corpus(
     settings = {setting for method in methods for setting in setting_names(method)}
     for method in methods:
         others = settings.difference(setting_names(method))
+        others |= {name for name in options if name.startswith("ask") and method != DEFAULT_METHOD}
         own = {option: value for option, value in options.items() if option not in others}
         systems[method] = revise_all(entries(given, path, offsets), own | {"method": method})
     baseline = given

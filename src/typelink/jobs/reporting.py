@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from typelink.batch.score_order import ScoreOrder
 from typelink.errors import InputError
 from typelink.evaluation.align import Aligner, Scope
 from typelink.evaluation.causes import check_corpus
@@ -66,6 +67,7 @@ def report_file(
     if truth and revising and Path(path).is_file():  # refuse the wrong gold before a long run
         check_corpus(truth, [read_annotations(path, "final", name, offsets)])
     pack = _Packer(options, revising, truth is not None)
+    workers = workers or (1 if "ask" in options else None)
 
     def parts(results: Iterable[tuple[PagePart, Summary]]) -> Iterator[PagePart]:
         total = Summary()
@@ -118,10 +120,10 @@ def is_revised(documents: Iterable[Entry]) -> bool:
 
 def revise_all(documents: Iterable[Entry], options: Options) -> Iterator[Entry]:
     """Revise documents as they are asked for, showing progress, and then log a summary."""
-    reviser = _reviser(options)
+    reviser, order = _reviser(options), ScoreOrder()
     with _progress(reviser.method) as bar:
-        for batch in batches(documents):
-            yield from _revised(reviser, batch)
+        for batch in batches(documents, reviser.batch_size):
+            yield from _revised(reviser, batch, order)
             bar.update(sum(len(entry.mentions) for entry in batch))
     log.info("%s: %s", reviser.method, reviser.summary)
 
@@ -142,6 +144,7 @@ class _Packer:
         self.names = DisplayNames(self.kb)
         explaining = {"kb": self.kb, "explain": True, "min_pair_score": MIN_PAIR_SCORE}
         self.reviser = _reviser(options | explaining) if revising else None
+        self._order = ScoreOrder()
 
     def __reduce__(self) -> tuple[Any, ...]:  # a spawned worker opens its own files
         return _Packer, (self._options, self.reviser is not None, self._has_gold)
@@ -150,7 +153,8 @@ class _Packer:
         documents, summary = _parsed(run, self._options), Summary()
         if self.reviser and documents:
             self.reviser.summary = summary
-            documents, summary = _revised(self.reviser, documents), self.reviser.summary
+            documents = _revised(self.reviser, documents, self._order)
+            summary = self.reviser.summary
         offsets = offsets_of(self._options)
         return page_part(documents, run.first, self.names, offsets, self._has_gold), summary
 
@@ -195,10 +199,10 @@ def _reviser(options: Options) -> "RecordReviser":
     )
 
 
-def _revised(reviser: "RecordReviser", batch: list[Entry]) -> list[Entry]:
+def _revised(reviser: "RecordReviser", batch: list[Entry], order: ScoreOrder) -> list[Entry]:
     """The revised documents, which need no second check."""
     results = []
-    for entry, record in zip(batch, reviser.revise_entries(batch), strict=True):
+    for entry, record in zip(batch, reviser.revise_entries(batch, order), strict=True):
         mentions = [
             replace(mention, type=fields["type"], link=fields["link"])
             for mention, fields in zip(entry.mentions, record["mentions"], strict=True)

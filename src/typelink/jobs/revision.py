@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
+from typelink.batch.score_order import ScoreOrder
 from typelink.errors import InputError, TypelinkError
 from typelink.io import jsonl
 from typelink.io.files import is_parquet
@@ -24,6 +25,9 @@ log = logging.getLogger(__name__)
 
 SUFFIXES = (".jsonl", ".json", ".ndjson")
 """The files that a folder of records is searched for."""
+
+ASKING_BATCH_BYTES = 4 << 20
+"""In a large batch, the judge's budget goes where it gains the most."""
 
 Outcome = Record | Reject
 
@@ -46,15 +50,18 @@ class Revision(Task["jsonl.Chunk | Rows"]):
         self.settings, self._encode, self._columns = arguments, encode, columns
         self.needs = files_of(arguments)
         self._reviser = RecordReviser(**arguments)
+        self._order = ScoreOrder()
         self.unread = Unread()
+        if self._reviser.asker:
+            self.batch_bytes = ASKING_BATCH_BYTES
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Revision, (self.settings, self._encode, self._columns)  # a worker opens its own
 
     def workers(self, wanted: int | None) -> int | None:
-        """How many workers suit the knowledge base."""
+        """How many workers suit the knowledge base and the judge."""
         if not any(map(is_url, each_kb(self.settings.get("kb")))):
-            return wanted
+            return wanted or (1 if self._reviser.asker else None)
         if (wanted or 1) > 1:
             log.info("Using one worker, so that the endpoint is asked about each entity once.")
         return 1
@@ -73,7 +80,7 @@ class Revision(Task["jsonl.Chunk | Rows"]):
         chunks = [part if isinstance(part, jsonl.Chunk) else jsonl.of_rows(part) for part in parts]
         runs = [list(chunk.placed()) for chunk in chunks]
         self._reviser.summary = Summary()
-        outcomes = revise_lines(self._reviser, list(chain.from_iterable(runs)))
+        outcomes = revise_lines(self._reviser, list(chain.from_iterable(runs)), self._order)
         try:
             groups = [list(islice(outcomes, len(run))) for run in runs]
             outcomes.close()  # frees the parsed records before their copies are encoded
@@ -114,20 +121,23 @@ def files_of(arguments: dict[str, Any]) -> list[Any]:
 
 
 def revise_lines(
-    reviser: RecordReviser, lines: Sequence[tuple[bytes, str]]
+    reviser: RecordReviser, lines: Sequence[tuple[bytes, str]], order: ScoreOrder | None = None
 ) -> Generator[Outcome, None, None]:
     """Parse and revise a batch of lines, each with its place."""
     parsed = [_parse(reviser, line, place) for line, place in lines]
-    revised = revise_each(reviser, [each for each in parsed if isinstance(each, Entry)])
+    revised = revise_each(reviser, [each for each in parsed if isinstance(each, Entry)], order)
     for (line, _), each in zip(lines, parsed, strict=True):
         outcome = next(revised) if isinstance(each, Entry) else each
         yield Reject(str(outcome), line) if isinstance(outcome, InputError) else outcome
 
 
-def revise_each(reviser: RecordReviser, entries: Sequence[Entry]) -> Iterator[Record | InputError]:
+def revise_each(
+    reviser: RecordReviser, entries: Sequence[Entry], order: ScoreOrder | None = None
+) -> Iterator[Record | InputError]:
     """Revise a batch, with an error in the place of each record that is at fault."""
+    order = order or ScoreOrder()
     try:
-        records = reviser.revise_entries(entries) if entries else []
+        records = reviser.revise_entries(entries, order) if entries else []
     except InputError as error:
         if not any(entry.place == error.place for entry in entries):
             raise  # the fault is in the set-up, and every record would meet it
@@ -135,8 +145,8 @@ def revise_each(reviser: RecordReviser, entries: Sequence[Entry]) -> Iterator[Re
             yield error
         else:
             half = len(entries) // 2
-            yield from revise_each(reviser, entries[:half])
-            yield from revise_each(reviser, entries[half:])
+            yield from revise_each(reviser, entries[:half], order)
+            yield from revise_each(reviser, entries[half:], order)
     else:
         yield from records
 

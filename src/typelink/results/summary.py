@@ -46,6 +46,11 @@ class Summary(Struct):
     """Known candidates with a class that the model has learned."""
     unknown_labels: int = 0
     """Roles, frames and relations with no label that the model has learned."""
+    questions: int = 0
+    questions_sent: int = 0
+    """The others had been answered before."""
+    unanswered: int = 0
+    tokens: int = 0
     labels: dict[str, LabelMatch] = {}
     """The labels that are neither the model's nor built in."""
 
@@ -87,6 +92,14 @@ class Summary(Struct):
             lines.append(f"{_many(self.passed_through, 'mention')} passed through untouched.")
         if self.corrected:
             lines.append(f"{_many(self.corrected, 'mention')} set by your corrections.")
+        if self.questions:
+            lines.append(
+                f"{_many(self.questions_sent, 'question')} asked, using "
+                f"{_many(self.tokens, 'token')}; {self.questions - self.questions_sent:,} answered "
+                "from earlier answers."
+                + f" No opinion on {self.unanswered:,}."
+                * (self.unanswered > 0)
+            )
         if self.flagged:
             lines.append(f"{_many(self.flagged, 'mention')} flagged.")
         if self.unknown_labels:
