@@ -54,6 +54,11 @@ def add_tool_flags(parser: argparse.ArgumentParser) -> None:
         ),
         add("--linker", default="names", help=f"{LINKERS} (default: names)"),
         add("--device", default="cpu", help="where an hf or gliner model runs (default: cpu)"),
+        add(
+            "--exact-tagger",
+            action="store_true",
+            help="run an hf model itself on a CPU, not its faster 8-bit copy",
+        ),
     ]
     add = parser.add_argument_group("servers", argument_default=argparse.SUPPRESS).add_argument
     actions += [

@@ -2,7 +2,6 @@
 
 import gc
 import multiprocessing
-import os
 import signal
 import sys
 import time
@@ -15,6 +14,7 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from typelink.errors import TypelinkError
+from typelink.io.machine import cores
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -22,13 +22,6 @@ B = TypeVar("B")
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 _WORTH_STARTING = {"fork": 0.05, "spawn": 1.5}
 """The seconds of work that are done alone, since starting workers costs about as much."""
-
-
-def cores() -> int:
-    """How many cores this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def ordered_map(

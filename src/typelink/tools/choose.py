@@ -29,23 +29,30 @@ def make_tools(
     linker: str = "names",
     device: str = "cpu",
     tagger_labels: Sequence[str] | None = None,
+    exact_tagger: bool = False,
     **server: Any,
 ) -> tuple[Tagger | None, Linker | None]:
     """The tagger and the linker that two names stand for. `server` holds a `Server`'s settings."""
     if tagger_labels is not None and not (tagger or "").lower().startswith("gliner:"):
         raise InputError("only GLiNER takes --tagger-labels; pass --tagger gliner:MODEL too")
     linking = make_linker(linker, kb, **server)  # first, as a tagger takes seconds to load
-    return None if tagger is None else make_tagger(tagger, device, tagger_labels, **server), linking
+    if tagger is None:
+        return None, linking
+    return make_tagger(tagger, device, tagger_labels, exact_tagger, **server), linking
 
 
 def make_tagger(
-    name: str, device: str = "cpu", labels: Sequence[str] | None = None, **server: Any
+    name: str,
+    device: str = "cpu",
+    labels: Sequence[str] | None = None,
+    exact: bool = False,
+    **server: Any,
 ) -> Tagger:
     """The tagger that a name stands for."""
     kind, _, which = name.partition(":")
     match which and kind.lower():
         case "hf":
-            return HuggingFaceTagger(which, device=device)
+            return HuggingFaceTagger(which, device=device, exact=exact)
         case "spacy":
             return SpacyTagger(which)
         case "gliner":

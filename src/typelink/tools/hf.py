@@ -1,14 +1,18 @@
 """Hugging Face token classification, read from the logits so that no alternative is lost."""
 
+import math
 import unicodedata
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from typelink.errors import InputError, import_extra
+from typelink.errors import InputError
 from typelink.records import Record
+from typelink.tools.hf_onnx import fastest_network
+from typelink.tools.hf_torch import TorchNetwork
 from typelink.tools.pieces import windows
 from typelink.tools.pooling import Scheme
 
@@ -22,9 +26,15 @@ class Window(NamedTuple):
     first: int
     last: int
 
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
 
 class HuggingFaceTagger:
     """A token classification model, by its name on the hub or its folder.
+
+    On a CPU it runs as an 8-bit copy, unless `exact` is set or no faithful copy can be made.
 
     A long text is read in overlapping windows of up to `window` tokens. Most taggers were
     trained on sentences, and do worse at the far end of a full-size window. Windows of like
@@ -32,89 +42,66 @@ class HuggingFaceTagger:
     """
 
     def __init__(
-        self, model: str, *, device: str = "cpu", window: int = 256, batch_tokens: int | None = None
+        self,
+        model: str,
+        *,
+        device: str = "cpu",
+        exact: bool = False,
+        window: int = 256,
+        batch_tokens: int | None = None,
     ) -> None:
         if window < 16:
             raise InputError(f"window is {window}; give 16 tokens or more")
-        self._torch = import_extra("torch", "hf")
-        transformers = import_extra("transformers", "hf")
-        verbosity = transformers.logging.get_verbosity()
-        transformers.logging.set_verbosity_error()  # its notes on weights are checked below
-        try:
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(
-                model, trust_remote_code=False
-            )
-            loaded, report = transformers.AutoModelForTokenClassification.from_pretrained(
-                model, trust_remote_code=False, output_loading_info=True
-            )
-            self._model = loaded.to(device).eval()
-        except (OSError, ValueError, RuntimeError, AssertionError) as error:
-            raise InputError(f"cannot load the model {model!r} on {device}: {error}") from error
-        finally:
-            transformers.logging.set_verbosity(verbosity)
-        if report["missing_keys"]:  # transformers has filled them with random numbers
-            raise InputError(
-                f"{model!r} is not trained for token classification; "
-                "name a model that is, such as dslim/bert-base-NER"
-            )
-        if not self._tokenizer.is_fast:
-            raise InputError(f"{model!r} has no fast tokenizer, so it gives no character offsets")
-        config = self._model.config
-        self._scheme = Scheme([config.id2label[index] for index in range(config.num_labels)])
+        fast = device == "cpu" and not exact
+        self._network = fastest_network(model) if fast else TorchNetwork(model, device)
+        self.exact = isinstance(self._network, TorchNetwork)
+        """Whether the model itself runs, and not its 8-bit copy."""
+        tags, self._opening, self._closing, positions = self._network.layout
+        self._scheme, self._tags = Scheme(tags), len(tags)
         self._batch_tokens = batch_tokens or (512 if device == "cpu" else 16384)
-        if device == "cpu":
-            _prefer_onednn(self._torch, self._model)
-
-        probe = self._tokenizer("a", return_special_tokens_mask=True)
-        plain = np.flatnonzero(np.logical_not(probe["special_tokens_mask"]))
-        self._opening = probe["input_ids"][: plain[0]]
-        self._closing = probe["input_ids"][plain[-1] + 1 :]
-        positions = getattr(config, "max_position_embeddings", window)
-        limit = min(self._tokenizer.model_max_length, positions, window)
-        self._width = limit - len(self._opening) - len(self._closing)
+        self._width = min(positions, window) - len(self._opening) - len(self._closing)
 
     def tag(self, texts: Sequence[str]) -> list[list[Record]]:
         """For each text, its mentions with a score for every type."""
-        if not texts:
-            return []
         whole = [text.encode(errors="replace").decode() for text in texts]  # half an emoji is "?"
-        encodings = self._tokenizer(
-            whole, add_special_tokens=False, truncation=False, verbose=False
-        ).encodings
+        encodings = self._network.tokenizer.encode_batch(whole, add_special_tokens=False)
         scores = self._score([encoding.ids for encoding in encodings])
         return [list(self._mentions(*each)) for each in zip(texts, encodings, scores, strict=True)]
 
     def _score(self, tokens: list[list[int]]) -> list[NDArray[np.float32]]:
         """For each text, tokens by tags."""
-        scores = [np.empty((len(ids), self._model.config.num_labels), np.float32) for ids in tokens]
+        scores = [np.empty((len(ids), self._tags), np.float32) for ids in tokens]
+
+        def run(batch: list[Window]) -> None:
+            rows = [self._opening + tokens[w.text][w.start : w.end] + self._closing for w in batch]
+            logits = self._network.logits(rows)[:, len(self._opening) :]
+            odds = np.exp(logits - logits.max(axis=2, keepdims=True))
+            shares = odds / odds.sum(axis=2, keepdims=True)
+            for (text, start, _, first, last), row in zip(batch, shares, strict=True):
+                scores[text][first:last] = row[first - start : last - start]
+
+        threads = self._network.threads
+        with ThreadPoolExecutor(threads) as pool:
+            list((pool.map if threads > 1 else map)(run, self._batches(tokens)))
+        return scores
+
+    def _batches(self, tokens: list[list[int]]) -> Iterator[list[Window]]:
+        """The longest windows first, so that the threads finish together."""
         waiting = [
             Window(index, *bounds)
             for index, ids in enumerate(tokens)
             for bounds in windows(len(ids), self._width)
         ]
-        waiting.sort(key=lambda window: window.end - window.start)
+        waiting.sort(key=lambda window: window.size)
+        count = math.ceil(len(waiting) / self._network.threads)
         while waiting:
-            longest = waiting[-1].end - waiting[-1].start
-            count = min(len(waiting), max(1, self._batch_tokens // (longest + 2)))
-            batch = [waiting.pop() for _ in range(count)]
-            rows = self._run([tokens[window.text][window.start : window.end] for window in batch])
-            for (text, start, _, first, last), row in zip(batch, rows, strict=True):
-                scores[text][first:last] = row[first - start : last - start]
-        return scores
-
-    def _run(self, rows: list[list[int]]) -> Any:
-        rows = [self._opening + row + self._closing for row in rows]
-        ids = np.full((len(rows), len(rows[0])), self._tokenizer.pad_token_id or 0, np.int64)
-        mask = np.zeros_like(ids)
-        for index, row in enumerate(rows):
-            ids[index, : len(row)], mask[index, : len(row)] = row, 1
-        torch, device = self._torch, self._model.device
-        with torch.inference_mode():
-            logits = self._model(
-                input_ids=torch.as_tensor(ids, device=device),
-                attention_mask=torch.as_tensor(mask, device=device),
-            ).logits
-            return logits[:, len(self._opening) :].float().softmax(-1).cpu().numpy()
+            batch = [longest := waiting.pop()]
+            room = min(count, self._batch_tokens // (longest.size + 2))
+            while (
+                waiting and len(batch) < room and (self.exact or waiting[-1].size == longest.size)
+            ):
+                batch.append(waiting.pop())
+            yield batch
 
     def _mentions(self, text: str, encoding: Any, scores: NDArray[np.float32]) -> Iterator[Record]:
         words = split_words(text, encoding.offsets, encoding.word_ids)
@@ -122,19 +109,6 @@ class HuggingFaceTagger:
         for first, last, label in self._scheme.spans(scores.argmax(axis=1).tolist()):
             types = self._scheme.pool(scores[first:last], label)
             yield {"start": words[first][1], "end": words[last - 1][2], "types": types}
-
-
-def _prefer_onednn(torch: Any, model: Any) -> None:
-    """oneDNN uses AVX-512 wherever it is there, which torch's default, MKL, does not.
-
-    The hooks are on this model alone, so torch's settings stay as the user has them.
-    """
-    wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
-    if wide and torch.backends.mkldnn.is_available():
-        for layer in model.modules():
-            if type(layer) is torch.nn.Linear and layer.weight.dtype == torch.float32:
-                layer.register_forward_pre_hook(lambda _, inputs: inputs[0].to_mkldnn())
-                layer.register_forward_hook(lambda _, inputs, output: output.to_dense())
 
 
 def split_words(

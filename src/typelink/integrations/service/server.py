@@ -24,7 +24,8 @@ from typelink.integrations.service.app import make_app
 from typelink.integrations.service.pipeline import Pipeline
 from typelink.integrations.service.protocol import Connection
 from typelink.integrations.service.settings import Settings
-from typelink.jobs.workers import START_METHOD, cores
+from typelink.io.machine import cores
+from typelink.jobs.workers import START_METHOD
 
 log = logging.getLogger(__name__)
 
