@@ -1,6 +1,7 @@
 """Hugging Face token classification, read from the logits so that no alternative is lost."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +16,8 @@ from typelink.tools.hf_onnx import fastest_network
 from typelink.tools.hf_torch import TorchNetwork
 from typelink.tools.pieces import windows
 from typelink.tools.pooling import Scheme
+
+_INNER_HYPHEN = re.compile(r"(?<=\w)[-‐‑](?=\w)")
 
 
 class Window(NamedTuple):
@@ -104,7 +107,12 @@ class HuggingFaceTagger:
             yield batch
 
     def _mentions(self, text: str, encoding: Any, scores: NDArray[np.float32]) -> Iterator[Record]:
-        words = split_words(text, encoding.offsets, encoding.word_ids)
+        # In training, "Jong-un" is one word, so its hyphen's tag means nothing.
+        words = [
+            (token, start, end)
+            for token, start, end in split_words(text, encoding.offsets, encoding.word_ids)
+            if end - start > 1 or not _INNER_HYPHEN.match(text, start)
+        ]
         scores = scores[[token for token, _, _ in words]]
         for first, last, label in self._scheme.spans(scores.argmax(axis=1).tolist()):
             types = self._scheme.pool(scores[first:last], label)

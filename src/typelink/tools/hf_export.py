@@ -1,12 +1,13 @@
 """A torch model as an ONNX graph whose linear layers multiply 8-bit integers."""
 
-import io
 import warnings
+from pathlib import Path
 from typing import Any
 
 from typelink.errors import import_extra
 
 torch = import_extra("torch", "hf")
+import_extra("onnx", "hf")  # which torch's exporter needs
 
 _LARGEST_INPUT = 127
 _LARGEST_WEIGHT = 63  # processors without VNNI add pairs of products in 16 bits, which saturate
@@ -52,9 +53,9 @@ class _Logits(torch.nn.Module):  # type: ignore[name-defined,misc]
         return self.model(input_ids=ids).logits
 
 
-def export(model: Any, row: list[int]) -> bytes:
-    """The graph from `ids` to logits, traced on one input. This changes the model."""
-    with torch.no_grad(), warnings.catch_warnings(action="ignore"):
+def export(model: Any, row: list[int], path: Path) -> None:
+    """Write the graph from `ids` to logits, traced on one input. This changes the model."""
+    with torch.no_grad(), warnings.catch_warnings(action="ignore"), path.open("wb") as file:
         for parent in list(model.float().modules()):
             for name, layer in parent.named_children():
                 if type(layer) is torch.nn.Linear:
@@ -62,13 +63,12 @@ def export(model: Any, row: list[int]) -> bytes:
         torch.onnx.export(
             _Logits(model).eval(),
             (torch.tensor([row]),),
-            graph := io.BytesIO(),
+            file,
             input_names=["ids"],
             dynamic_axes={"ids": {0: "rows", 1: "tokens"}},
             opset_version=17,
             dynamo=False,
         )
-    return graph.getvalue()
 
 
 def _scales(values: Any, largest: int) -> Any:

@@ -14,7 +14,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from typelink.errors import import_extra
+from typelink.errors import TypelinkError, import_extra
 from typelink.io.files import replacing
 from typelink.io.machine import cache_path, cores
 from typelink.tools.hf_torch import Layout, TorchNetwork
@@ -22,8 +22,8 @@ from typelink.tools.hf_torch import Layout, TorchNetwork
 log = logging.getLogger(__name__)
 
 _FORMAT = 1
-_MAX_ERROR = 0.1
-"""The most by which a copy's logits may be off, as a share of their spread."""
+_MAX_ERROR = 0.05
+"""The most by which a copy's logits may be off, as a share of their spread. BERT's is .01."""
 _SAMPLE = (
     "Angela Merkel met the directors of Siemens and the World Bank in Paris on 3 May 2021. She "
     "said that German exports to Japan had risen by 4%. Dr Chen, who was born near Lake Victoria, "
@@ -39,7 +39,7 @@ class _Notes(msgspec.Struct):
 class OnnxNetwork:
     """Each batch runs on one core, with rows of one length, so no text affects another."""
 
-    def __init__(self, graph: bytes, notes: _Notes) -> None:
+    def __init__(self, graph: Path, notes: _Notes) -> None:
         runtime = import_extra("onnxruntime", "hf")
         runtime.disable_telemetry_events()  # in case the program imported it first
         options = runtime.SessionOptions()
@@ -56,34 +56,36 @@ class OnnxNetwork:
 
 
 def fastest_network(name: str) -> OnnxNetwork | TorchNetwork:
-    """The model's 8-bit copy, or the model itself where no faithful copy can be made."""
+    """The model's 8-bit copy, or the model itself where no faithful copy can be made.
+
+    The errors of ONNX Runtime, and of tracing a model's own code, have no common base.
+    """
     try:
         import_extra("onnxruntime", "hf")
-        stem = _cached(name)
-        stem.parent.mkdir(parents=True, exist_ok=True)
+        path = _cached(name)
         libraries = [version(each) for each in ("torch", "transformers", "onnxruntime")]
     except Exception as error:
         return _exact(name, error)
-    if (failure := stem.with_suffix(f".{_digest(libraries)}.failed")).exists():
+    if (failure := path.with_suffix(f".{_digest(libraries)}.failed")).exists():
         return _exact(name, f"see {failure}")
+    with suppress(Exception):  # not made yet, or damaged
+        notes = msgspec.json.decode(path.with_suffix(".json").read_bytes(), type=_Notes)
+        return OnnxNetwork(path, notes)
+    exact = TorchNetwork(name, "cpu")
     try:
-        notes = msgspec.json.decode(stem.with_suffix(".json").read_bytes(), type=_Notes)
-        return OnnxNetwork(stem.with_suffix(".onnx").read_bytes(), notes)
-    except Exception:  # not made yet, or damaged; ONNX Runtime's errors have no common base
-        exact = TorchNetwork(name, "cpu")
-    log.info("Making an 8-bit copy of %s, once, in %s…", name, stem.parent)
-    for older in set(stem.parent.iterdir()) - set(stem.parent.glob(f"*{stem.name}*")):
-        older.unlink(missing_ok=True)
-    try:
-        with (
-            replacing(stem.with_suffix(".onnx")) as graph,
-            replacing(stem.with_suffix(".json")) as n,
-        ):
-            return _convert(exact, graph, n)
-    except Exception as error:  # any model's own code may resist tracing
-        with suppress(OSError):
-            failure.write_text(f"{error!r}\nDelete this file to try again.\n", "utf-8")
+        with replacing(path) as partial:
+            log.info("Making an 8-bit copy of %s, once, in %s…", name, path.parent)
+            network, notes = _convert(exact, partial)
+        with replacing(path.with_suffix(".json")) as partial:
+            partial.write_bytes(msgspec.json.encode(notes))
+        for older in set(path.parent.iterdir()) - set(path.parent.glob(f"*{path.stem}*")):
+            older.unlink(missing_ok=True)
+    except (OSError, MemoryError, TypelinkError) as error:  # no fault of the model's
         return _exact(name, error)
+    except Exception as error:
+        failure.write_text(f"{error!r}\nDelete this file to try again.\n", "utf-8")
+        return _exact(name, error)
+    return network
 
 
 def _exact(name: str, reason: object) -> TorchNetwork:
@@ -93,7 +95,7 @@ def _exact(name: str, reason: object) -> TorchNetwork:
 
 
 def _cached(name: str) -> Path:
-    """Where the copy of the model's present version belongs, without an extension."""
+    """Where the copy of the model's present version belongs."""
     state: object
     if (folder := Path(name)).is_dir():
         name, files = str(folder.resolve()), sorted(folder.iterdir())
@@ -101,11 +103,13 @@ def _cached(name: str) -> Path:
     else:  # the hub's cache names each folder after its commit
         config = import_extra("huggingface_hub", "hf").hf_hub_download(name, "config.json")
         state = Path(config).parent.name
-    return cache_path() / "taggers" / _digest(name) / _digest((_FORMAT, state))
+    folder = cache_path() / "taggers" / _digest(name)
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / f"{_digest((_FORMAT, state))}.onnx"
 
 
-def _convert(exact: TorchNetwork, graph_path: Path, notes_path: Path) -> OnnxNetwork:
-    """Write the copy, once it has matched the model on other shapes than it was traced with."""
+def _convert(exact: TorchNetwork, path: Path) -> tuple[OnnxNetwork, _Notes]:
+    """Write the copy, and check it against the model on other shapes than it was traced with."""
     from typelink.tools.hf_export import export
 
     _, opening, closing, positions = exact.layout
@@ -115,15 +119,12 @@ def _convert(exact: TorchNetwork, graph_path: Path, notes_path: Path) -> OnnxNet
     batches = [[opening + row + closing for row in rows] for rows in parts]
     expected = _centred(exact, batches)
     notes = _Notes(exact.layout, exact.tokenizer.to_str())
-    graph = export(exact.model, opening + ids[:9] + closing)
-    network = OnnxNetwork(graph, notes)
+    export(exact.model, opening + ids[:9] + closing, path)
+    network = OnnxNetwork(path, notes)
     error = (_centred(network, batches) - expected).std() / expected.std()
-    log.debug("error %s", error)
     if not error <= _MAX_ERROR:
         raise ValueError(f"the copy's scores were off by {error:.0%}")
-    graph_path.write_bytes(graph)
-    notes_path.write_bytes(msgspec.json.encode(notes))
-    return network
+    return network, notes
 
 
 def _centred(
