@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, overload
@@ -14,15 +14,15 @@ from typelink.integrations.notebook import Revised, RevisedList
 from typelink.io import dataframes
 from typelink.io.locks import Lock
 from typelink.io.offsets import CODE_POINTS
-from typelink.kb.download.catalogue import locate_kb
+from typelink.kb import kb_files
 from typelink.records import Record, Unread
 
-_SIGNATURE = inspect.signature(reviser.Reviser)
+_SIGNATURE = inspect.signature(reviser.RecordReviser)
 
 
-class Reviser(reviser.Reviser):
+class Reviser(reviser.RecordReviser):
     # What users get: the reviser, with what needs the layers above it, such as tables and HTML.
-    __doc__ = reviser.Reviser.__doc__
+    __doc__ = reviser.RecordReviser.__doc__
     __signature__ = _SIGNATURE
 
     _arguments: dict[str, Any]
@@ -37,15 +37,23 @@ class Reviser(reviser.Reviser):
         return _rebuilt, (self._arguments, _versions(self._arguments))
 
     def revise(self, record: Any) -> Any:
-        """A revised copy of one document, or of a table with a document in each row."""
+        """A revised copy of a document, a list for several, or a table of the same kind."""
+        self.restart()
         if (table := TableRevision(self, self._arguments).revise(record)) is not None:
             return table
+        if isinstance(record, Iterable | os.PathLike) and not hasattr(record, "keys"):
+            return RevisedList(self.stream(record))
         revised = super().revise(record)
         Unread().see([revised]).warn()
         return Revised.of(revised, self._arguments.get("offsets", CODE_POINTS))
 
     def stream(self, records: Any) -> Iterator[Record]:
         """Revised copies of many documents or a table's rows, in order, a batch at a time."""
+        if isinstance(records, str | bytes | os.PathLike):
+            raise InputError(
+                f"expected documents, not {records!r:.80}; read a file with "
+                "typelink.formats.read, or annotate text with typelink.Annotator"
+            )
         offsets = self._arguments.get("offsets", CODE_POINTS)
         unread = Unread()
         for record in super().stream(dataframes.documents(records)):
@@ -68,17 +76,7 @@ def revise(documents: Any, **options: Any) -> Any:
 
     The options are `Reviser`'s.
     """
-    if isinstance(documents, str | bytes | os.PathLike):
-        raise InputError(
-            f"expected documents, not {documents!r:.80}; read a file with typelink.formats.read, "
-            "or annotate text with typelink.Annotator"
-        )
-    shared = _reviser(options)
-    shared.restart()
-    if isinstance(documents, Mapping):
-        return shared.revise(documents)
-    table = TableRevision(shared, options).revise(documents)
-    return RevisedList(shared.stream(documents)) if table is None else table
+    return _reviser(options).revise(documents)
 
 
 def _reviser(options: dict[str, Any]) -> Reviser:
@@ -96,10 +94,8 @@ def _rebuilt(arguments: dict[str, Any], versions: object) -> Reviser:
 
 
 def _versions(options: dict[str, Any]) -> dict[str, object]:
-    return {
-        name: _version(locate_kb(value) if name == "kb" else value)
-        for name, value in options.items()
-    }
+    versions = {name: _version(value) for name, value in options.items()}
+    return versions | {"kb files": list(map(_version, kb_files(options.get("kb"))))}
 
 
 def _version(value: object) -> object:

@@ -9,7 +9,7 @@ from typelink.errors import import_extra
 from typelink.io import dataframes
 from typelink.io.dataframes import FIELDS, ROWS, is_a
 from typelink.records import Record, Unread, batches
-from typelink.reviser import Reviser
+from typelink.reviser import RecordReviser
 
 _REVISED = ("mentions", "relations", "frames")
 _CHOICES = ("type", "link", "link_status", "confidence", "changed")
@@ -22,7 +22,7 @@ class TableRevision:
         arguments: Those that the reviser was built with, which decide the results' schema.
     """
 
-    def __init__(self, reviser: Reviser, arguments: dict[str, Any]) -> None:
+    def __init__(self, reviser: RecordReviser, arguments: dict[str, Any]) -> None:
         self._reviser, self._arguments = reviser, arguments
         self._rows = count()
         self._unread = Unread()
@@ -184,6 +184,7 @@ def _is_batch(value: object) -> bool:
         return False
     return (
         len(column) > 0
+        and (any(map(_is_list, column)) or any(n in value for n in FIELDS if n != "mentions"))
         and all(each is None or _is_list(each) for each in column)
         and all(_is_list(value[n]) and len(value[n]) == len(column) for n in FIELDS if n in value)
     )

@@ -20,7 +20,7 @@ from typelink.io import arrow, jsonl
 from typelink.io.files import StrPath
 from typelink.jobs import Reject
 from typelink.jobs.revision import SUFFIXES, revise_lines
-from typelink.reviser import Reviser
+from typelink.reviser import RecordReviser
 
 data = import_extra("ray.data", "ray")
 pa = import_extra("pyarrow", "ray")
@@ -96,8 +96,8 @@ class _Worker:
         gc.set_threshold(200_000)  # the process is ours, and records hold no cycles
 
     @cached_property
-    def _reviser(self) -> Reviser:  # built in a task, whose errors Ray passes on as they are
-        return Reviser(**self._options)
+    def _reviser(self) -> RecordReviser:  # built in a task, whose errors Ray passes on as they are
+        return RecordReviser(**self._options)
 
     def __call__(self, block: Any) -> Any:
         records: list[bytes] = []

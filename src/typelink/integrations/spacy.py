@@ -23,10 +23,10 @@ from typelink.methods.registry import DEFAULT_METHOD
 from typelink.records import NIL, Candidates, Record, check
 
 if TYPE_CHECKING:
-    from typelink.reviser import Reviser
+    from typelink.reviser import RecordReviser
     from typelink.tools import Annotator, Linker
 
-_FILES = ("kb", "model", "labels", "rules")
+_FILES = ("kb", "model", "labels", "rules", "corrections")
 """The reviser's arguments that can name a file, which a saved pipeline carries with it."""
 _OPENED = ("reviser", "_annotator")
 
@@ -38,6 +38,7 @@ _OPENED = ("reviser", "_annotator")
         "model": None,
         "method": DEFAULT_METHOD,
         "labels": None,
+        "corrections": None,
         "linker": None,
         "link_extension": None,
         "alternatives": True,
@@ -50,10 +51,11 @@ _OPENED = ("reviser", "_annotator")
 def make_component(
     nlp: Language,
     name: str,
-    kb: str | None,
+    kb: str | list[str] | None,
     model: str | None,
     method: str,
     labels: str | None,
+    corrections: str | None,
     linker: Any,
     link_extension: str | None,
     alternatives: bool,
@@ -62,6 +64,9 @@ def make_component(
 ) -> "Component":
     """Build the component from its config, which docs/spacy.md describes."""
     arguments = {**options, "kb": kb, "model": model, "method": method, "labels": labels}
+    arguments["corrections"] = corrections or options.get("corrections")
+    if str(options.get("ask")).lower().startswith("python:"):  # loading must not import code
+        raise InputError("register your judge with spaCy, and name it as {'@misc': NAME}")
     return Component(nlp, name, arguments, linker, link_extension, alternatives, lock_rules)
 
 
@@ -92,10 +97,10 @@ class Component:
         _declare_extensions()
 
     @cached_property
-    def reviser(self) -> "Reviser":
+    def reviser(self) -> "RecordReviser":
         """Opened on first use, since loading a saved pipeline changes where its files are."""
         from typelink.labels import LABEL_MAPS
-        from typelink.reviser import Reviser
+        from typelink.reviser import RecordReviser
         from typelink.tools.spacy import recognisers
 
         arguments = dict(self._arguments)
@@ -105,7 +110,7 @@ class Component:
             own -= ruled.difference(*(each.labels() for each in LABEL_MAPS.values()))
             fitting = (name for name, each in LABEL_MAPS.items() if own and own <= each.labels())
             arguments["labels"] = next(fitting, None)
-        return Reviser(**arguments)
+        return RecordReviser(**arguments)
 
     @cached_property
     def _annotator(self) -> "Annotator":
@@ -137,15 +142,14 @@ class Component:
 
     def to_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> None:
         """Copy the files that the config names, so that the folder works anywhere."""
-        from typelink.kb.download.catalogue import locate_kb
+        from typelink.kb import kb_files
 
         _ = self.reviser  # a config that cannot be opened is not worth saving
         Path(path).mkdir(parents=True, exist_ok=True)
-        for role in _FILES:
-            source, earlier = self._arguments.get(role), _saved(path, role)
-            if role == "kb" and source is not None:
-                source = locate_kb(source)
-            target = None
+        sources: dict[str, Any] = {role: self._arguments.get(role) for role in _FILES}
+        sources |= {_kb_role(n): kb for n, kb in enumerate(kb_files(self._arguments["kb"]))}
+        for role, source in sources.items():
+            earlier, target = _saved(path, role), None
             if source is not None and Path(source).is_file():
                 packed = plain_name(source).name != Path(source).name
                 target = Path(path, role + (Path(source).suffix if packed else ""))
@@ -156,9 +160,15 @@ class Component:
 
     def from_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> "Component":
         """Use the saved copies in place of the files that the config names."""
+
+        def copy(role: str, named: Any) -> Any:
+            return str(saved.resolve()) if (saved := _saved(path, role)) else named
+
         for role in _FILES:
-            if saved := _saved(path, role):
-                self._arguments[role] = str(saved.resolve())
+            if role == "kb" and isinstance(kbs := self._arguments[role], list):
+                self._arguments[role] = [copy(_kb_role(n), kb) for n, kb in enumerate(kbs)]
+            elif found := copy(role, None):
+                self._arguments[role] = found
         for name in _OPENED:
             vars(self).pop(name, None)
         return self
@@ -261,6 +271,10 @@ def _declare_extensions() -> None:
     for name in ("typelink", "typelink_locked"):
         if not Span.has_extension(name):
             Span.set_extension(name, default=None)
+
+
+def _kb_role(number: int) -> str:
+    return f"kb{number + 1}" if number else "kb"
 
 
 def _saved(folder: StrPath, role: str) -> Path | None:

@@ -16,7 +16,7 @@ from typelink.jobs.sources import Source
 from typelink.jobs.task import Reject, Result, Task
 from typelink.records import Record
 from typelink.results.summary import Summary
-from typelink.reviser import Reviser
+from typelink.reviser import RecordReviser
 from typelink.tools import Annotator
 from typelink.tools.annotator import BATCH_CHARACTERS, MAX_CHARACTERS, Placed
 from typelink.tools.choose import make_tools, survives_fork
@@ -76,16 +76,18 @@ class Annotation(Task[Part]):
         lasting = {name: value for name, value in setup.tools.items() if name not in _INCIDENTAL}
         self.settings = setup._replace(tools=lasting)
         self.needs = revision.files_of(setup.reviser)
-        reviser = Reviser(**setup.reviser)
+        reviser = RecordReviser(**setup.reviser)
         tagger, linker = make_tools(reviser.kb, **setup.tools)
         self._annotator = Annotator(tagger, linker, reviser)
         self._revising = Lock()
 
         tools: list[object] = [tagger, linker]
         servers = [tool for tool in tools if isinstance(tool, Server)]
-        self.threads = not survives_fork(tagger, linker, reviser.kb)
+        self.threads = bool(setup.reviser.get("ask")) or not survives_fork(
+            tagger, linker, reviser.kb
+        )
         self.workers = (2 if servers else 1) if self.threads else None
-        """A fitting default: torch uses every core by itself, and a server's waits overlap."""
+        """By default: a neural tagger uses every core itself, and a server's waits overlap."""
         self.batch_bytes = max(
             [BATCH_CHARACTERS, *(s.requests * _BYTES_PER_REQUEST for s in servers)]
         )

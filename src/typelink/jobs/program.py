@@ -11,14 +11,14 @@ from typelink.io.offsets import checker
 from typelink.methods.psl4ea import Psl4ea
 from typelink.psl import java_config
 from typelink.records import Entry
-from typelink.reviser import Reviser
+from typelink.reviser import RecordReviser
 
 
 def write_program(
     path: str, output: str | None, document: str | None, offsets: str, options: dict[str, Any]
 ) -> None:
     """Write the program that `Reviser(method="psl4ea", **options)` solves for one document."""
-    reviser = Reviser(method="psl4ea", **options)
+    reviser = RecordReviser(method="psl4ea", **options)
     entry = _only_document(path, document, offsets)
     method = reviser.decider
     assert isinstance(method, Psl4ea)

@@ -74,7 +74,8 @@ def run(
             report.resumed = len(sources) - len(todo)
             for source in todo:
                 with sink.source(source):
-                    for result, size in iter(results.__next__, None):
+                    for processed, size in iter(results.__next__, None):
+                        result = task.complete(processed)
                         sink.write(result)
                         task.collect(result.collected)
                         _count(report, result)

@@ -96,6 +96,10 @@ class Task(ABC, Generic[Part]):
     def prepare(self) -> None:
         """Load, just before workers start, what each would otherwise load for itself."""
 
+    def complete(self, result: Result) -> Result:
+        """Finish a result in the main process, in order, before it is written."""
+        return result
+
     def collect(self, collected: Any) -> None:
         """Take a result's `collected`, in the main process and in order."""
 

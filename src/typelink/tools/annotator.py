@@ -15,7 +15,7 @@ from typelink.tools.base import Linker, Tagger
 from typelink.tools.server import Server
 
 if TYPE_CHECKING:
-    from typelink.reviser import Reviser
+    from typelink.reviser import RecordReviser
 
 MAX_CHARACTERS = 20_000_000
 BATCH_CHARACTERS = 1 << 17
@@ -35,7 +35,9 @@ class Annotator:
         linker: Is given the mentions that have no `links` yet, but for dates and numbers.
     """
 
-    def __init__(self, tagger: Tagger | None, linker: Linker | None, reviser: "Reviser") -> None:
+    def __init__(
+        self, tagger: Tagger | None, linker: Linker | None, reviser: "RecordReviser"
+    ) -> None:
         self.tagger, self.linker, self.reviser = tagger, linker, reviser
         self._tagging, self._linking = _turn(tagger), _turn(linker)
         self._built_in = Labels(reviser.types)

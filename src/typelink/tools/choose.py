@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from typelink.errors import InputError
+from typelink.kb import members, open_kb
 from typelink.kb.base import KnowledgeBase
 from typelink.kb.sparql import SparqlKB
 from typelink.kb.store import StoredKB
@@ -77,15 +78,15 @@ def make_linker(name: str, kb: KnowledgeBase | None, **server: Any) -> Linker | 
                     "the names linker needs a knowledge base; run `typelink kb get dbpedia` once "
                     "and pass --kb dbpedia, or use another linker, such as spotlight:URL"
                 )
-            if isinstance(kb, SparqlKB):
+            if not (stored := [each for each in members(kb) if not isinstance(each, SparqlKB)]):
                 logging.getLogger(__name__).warning(
                     "No names will be linked, since an endpoint has no name table. Choose a "
                     "linker: `endpoint` sends it each name, to be tried as a title."
                 )
                 return None
-            return NameLinker(kb)
+            return NameLinker(kb if len(stored) == len(members(kb)) else open_kb(stored))
         case "endpoint", False:
-            if not isinstance(kb, SparqlKB):
+            if kb is None or not any(isinstance(each, SparqlKB) for each in members(kb)):
                 raise InputError("the endpoint linker needs a SPARQL endpoint; pass --kb URL")
             return NameLinker(kb)
         case "spotlight", True:
@@ -105,7 +106,8 @@ def survives_fork(tagger: Tagger | None, linker: Linker | None, kb: KnowledgeBas
         isinstance(tagger, SpacyTagger)
         and not any("transformer" in name for name in tagger.nlp.pipe_factories.values())
     )
-    return light and isinstance(linker, NameLinker) and isinstance(kb, StoredKB)
+    stored = kb is not None and all(isinstance(each, StoredKB) for each in members(kb))
+    return light and isinstance(linker, NameLinker) and stored
 
 
 def _import(name: str, method: str) -> Any:

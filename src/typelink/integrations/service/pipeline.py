@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from typelink.io.offsets import CODE_POINTS, UTF_16, checker, to_code_points, to_utf16
+from typelink.kb import members
 from typelink.kb.store import StoredKB
 from typelink.records import Record, check
-from typelink.reviser import Reviser
+from typelink.reviser import RecordReviser
 from typelink.tools.annotator import Annotator, Placed
 from typelink.tools.choose import make_tools, survives_fork
 
@@ -21,37 +22,41 @@ class Pipeline:
 
     def __init__(self, revision: dict[str, Any], tools: dict[str, Any]) -> None:
         self._arguments = revision, tools
-        first = Reviser(**revision)
+        first = RecordReviser(**revision)
         self.kb = first.kb
         self.explains = bool(revision.get("explain"))
         """Whether a request that does not say gets explanations."""
-        self.is_quick = first.method != "psl4ea" and isinstance(self.kb, StoredKB | None)
+        stored = [isinstance(each, StoredKB) for each in (members(self.kb) if self.kb else ())]
+        self.is_quick = first.method != "psl4ea" and all(stored) and not revision.get("ask")
         """Whether revising a small document is sure to be brief: no solver, and no server."""
 
         # A reviser works on one batch at a time, so large requests have revisers of their own.
-        shared: dict[str, Any] = revision | {"kb": first.kb, "model": first.model}
+        shared: dict[str, Any] = revision | {
+            n: getattr(first, n) for n in ("kb", "model", "corrections")
+        }
         shared.pop("explain", None)
         self._revisers = {
-            (explain, large): Reviser(**shared, explain=explain)
+            (explain, large): RecordReviser(**shared, explain=explain)
             for explain in (False, True)
             for large in (False, True)
         }
-        named = tools["tagger"] or tools["linker"] != "names" or isinstance(self.kb, StoredKB)
+        named = tools["tagger"] or tools["linker"] != "names" or any(stored)
         tagger, linker = make_tools(self.kb, **tools) if named else (None, None)
         self._annotator = Annotator(tagger, linker, first)
         self.survives_fork = survives_fork(tagger, linker, self.kb) if named else self.kb is None
+        self.survives_fork &= not revision.get("ask")
         for reviser in self._revisers.values():
             reviser.compile()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Pipeline, self._arguments
 
-    def reviser(self, explain: bool, large: bool = False) -> Reviser:
+    def reviser(self, explain: bool, large: bool = False) -> RecordReviser:
         """The reviser for a kind of request."""
         return self._revisers[explain, large]
 
     def annotate(
-        self, documents: Sequence[Placed], reviser: Reviser, offsets: str = CODE_POINTS
+        self, documents: Sequence[Placed], reviser: RecordReviser, offsets: str = CODE_POINTS
     ) -> list[Record]:
         """Tag, link and revise some documents."""
         annotator = self._annotator

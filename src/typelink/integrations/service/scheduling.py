@@ -11,7 +11,7 @@ from starlette.responses import Response
 
 from typelink.integrations.service.guards import busy, failure
 from typelink.records import Entry, Record
-from typelink.reviser import Reviser
+from typelink.reviser import RecordReviser
 
 _BATCH_MENTIONS = 1000
 
@@ -25,7 +25,7 @@ class Batcher:
     While it runs, the worker reads nothing, so later requests wait in their sockets.
     """
 
-    def __init__(self, reviser: Reviser) -> None:
+    def __init__(self, reviser: RecordReviser) -> None:
         self._reviser = reviser
         self._waiting: list[_Waiting] = []
         self._mentions = 0

@@ -56,7 +56,7 @@ class RevisedMention(Mention, kw_only=True):
     confidence: Annotated[float, Meta(ge=0, le=1)]
     changed: list[Literal["type", "link"]]
     entity_id: str | int
-    link_source: Literal["document", "coreference", "names"] | UnsetType = UNSET
+    link_source: Literal["document", "coreference", "names", "correction"] | UnsetType = UNSET
     flags: list[Literal["doubtful", "incoherent"]] | UnsetType = UNSET
     explanation: Explanation | UnsetType = UNSET
     pairs: list[Pair] | UnsetType = UNSET
