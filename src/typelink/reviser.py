@@ -13,7 +13,7 @@ from typelink.batch.candidates import ABSENT
 from typelink.batch.entities import Entities
 from typelink.batch.score_order import ScoreOrder
 from typelink.batch.scores import ScoreReader
-from typelink.corrections import Corrections, open_corrections
+from typelink.corrections import CorrectionFiles, open_corrections
 from typelink.corrections.applying import correct, mark
 from typelink.errors import InputError
 from typelink.io.files import StrPath
@@ -82,7 +82,7 @@ class RecordReviser:
         model: Model | StrPath | None = None,
         method: str = DEFAULT_METHOD,
         *,
-        corrections: Corrections | StrPath | None = None,
+        corrections: CorrectionFiles | None = None,
         ask: "Judge | str | None" = None,
         ask_share: float | None = None,
         ask_model: str | None = None,

@@ -120,6 +120,7 @@ def test_a_locked_answer_survives_overwrite(method, link):
         "\ufeffName;Link;Note\r\nMagna;'+44_(band);seen twice\r\n;;\r\n",
         "Our fixes\n\nnote\tLINK \tname\n\t+44_(band)\t Magna\rOpel",
         'sep=,\n"name", "link (or NIL)",\nOpel,\nMagna,+44_(band),,\nMagna,+44_(band)',
+        "name,link\nOpel,A\n\ufeffname,link\nMagna,+44_(band)\nname,B",
     ],
 )
 def test_tables_as_spreadsheets_save_them(table, text):
@@ -157,3 +158,12 @@ def test_the_command_and_resuming_after_a_new_row(cli, table, tmp_path):
         assert "1 mention set by your corrections" in run.err
         assert json.loads((tmp_path / "out/in.jsonl").read_text())["mentions"][0]["link"] == link
     cli("revise", source, "--corrections", path, "-o", path, status=1)
+
+
+def test_several_tables(cli, table, tmp_path):
+    record = {"mentions": [mention("Magna"), mention("Opel", start=9)]}
+    (source := tmp_path / "in.jsonl").write_text(json.dumps(record))
+    (other := tmp_path / "more.csv").write_text("name,link\nOpel,B\n")
+    flags = ["--corrections", table("name,link\nMagna,A\n"), "--corrections", other]
+    revised = json.loads(cli("revise", source, *flags).out)
+    assert [each["link"] for each in revised["mentions"]] == ["A", "B"]

@@ -111,7 +111,7 @@ def test_a_failure_leaves_the_old_page(tmp_path):
 
 @pytest.mark.parametrize("command", ["report", "compare"])
 def test_the_wrong_gold_is_refused_before_revising(command, cli, examples, monkeypatch):
-    monkeypatch.delattr("typelink.reviser.Reviser.revise_entries")
+    monkeypatch.delattr("typelink.reviser.RecordReviser.revise_entries")
     gold, candidates = examples / "papers.gold.jsonl", examples / "news.jsonl"
     files = [candidates, "--gold", gold] if command == "report" else [gold, candidates]
     assert "share no documents" in cli(command, *files, status=1).err

@@ -88,7 +88,7 @@ def _rivals(batch: Batch, decision: Decision) -> Floats:
     """For each mention, the probability of the likeliest answer that was not chosen."""
     linked, chosen = _summed(decision.scores.linked), decision.link != NONE
     linked[decision.link[chosen]] = 0
-    rival = _summed(decision.scores.unlinked) * chosen
+    rival: Floats = _summed(decision.scores.unlinked) * chosen
     owner = np.arange(len(rival)).repeat(np.diff(batch.candidates.link_start))
     np.maximum.at(rival, owner, linked)
     return rival

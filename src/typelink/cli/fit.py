@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from typelink.cli.contact import add_contact_flag
+from typelink.cli.help import rare
 from typelink.cli.options import add_kb_flag
 from typelink.model.settings import SCALES
 
@@ -32,6 +33,7 @@ def configure(parser: ArgumentParser) -> None:
             "else taken as they are)",
         )
     parser.add_argument("-o", "--output", metavar="MODEL", help="default: standard output")
+    rare(parser, "--contact", "--min-class-count", "--type-scores")
 
 
 def run(options: Namespace) -> None:

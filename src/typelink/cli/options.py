@@ -12,9 +12,9 @@ import msgspec.inspect
 
 from typelink import jobs
 from typelink.cli.contact import add_contact_flag
+from typelink.cli.help import rare
 from typelink.io import jsonl
 from typelink.io.offsets import CODE_POINTS, OFFSETS
-from typelink.kb.setting import each_kb
 from typelink.methods.registry import DEFAULT_METHOD, METHODS
 from typelink.model.settings import SCALES
 from typelink.records import Record
@@ -31,8 +31,9 @@ def positive(text: str) -> int:
 
 class _OneOrSeveral(argparse.Action):
     def __call__(self, parser: Any, options: Any, value: Any, flag: str | None = None) -> None:
-        earlier = each_kb(getattr(options, self.dest))
-        setattr(options, self.dest, [*earlier, value] if earlier else value)
+        if (earlier := getattr(options, self.dest, None)) is not None:
+            value = [*earlier, value] if isinstance(earlier, list) else [earlier, value]
+        setattr(options, self.dest, value)
 
 
 def add_kb_flag(parser: argparse._ActionsContainer, purpose: str = "") -> argparse.Action:
@@ -49,7 +50,10 @@ def add_kb_flag(parser: argparse._ActionsContainer, purpose: str = "") -> argpar
 def add_corrections_flag(parser: argparse._ActionsContainer) -> argparse.Action:
     """Add `--corrections`."""
     return parser.add_argument(
-        "--corrections", metavar="CSV", help="a table of names, with their right links and types"
+        "--corrections",
+        action=_OneOrSeveral,
+        metavar="CSV",
+        help="a table of names, with their right links and types",
     )
 
 
@@ -117,10 +121,15 @@ def add_reviser_flags(parser: argparse.ArgumentParser) -> None:
             metavar="FILE",
             help="where answers are kept (default: answers.sqlite in typelink's data folder)",
         ),
-        *add_setting_flags(parser),
+        *add_setting_flags(parser, DEFAULT_METHOD),
     ]
+    papers = add_setting_flags(parser, *(name for name in METHODS if name != DEFAULT_METHOD))
+    actions += papers
+    rare(parser, *(action.option_strings[0] for action in papers))
+    rare(parser, "--type-scores", "--pass-through", "--flag-below", "--flag-only", "--ask-cache")
     parser.set_defaults(reviser_flags=[action.dest for action in actions])
     add_contact_flag(parser)
+    rare(parser, "--contact")
 
 
 def add_offsets_flag(parser: argparse.ArgumentParser) -> None:
@@ -133,12 +142,13 @@ def add_offsets_flag(parser: argparse.ArgumentParser) -> None:
         help="what `start` and `end` count, in and out; Java and JavaScript count utf-16 "
         "(default: %(default)s)",
     )
+    rare(parser, "--offsets")
 
 
 def add_setting_flags(parser: argparse.ArgumentParser, *methods: str) -> list[argparse.Action]:
-    """Add a flag for each hyperparameter of some methods, or all. Flags not given stay unset."""
+    """Add a flag for each hyperparameter of some methods. Flags not given stay unset."""
     actions = []
-    for method in methods or METHODS:
+    for method in methods:
         group = parser.add_argument_group(
             f"{method} settings (default: the model's)", argument_default=argparse.SUPPRESS
         )
@@ -228,6 +238,7 @@ def add_job_flags(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="write bad records here with their reasons, and go on (default: stop at the first)",
     )
+    rare(parser, "--batch-size")
 
 
 def run_job(

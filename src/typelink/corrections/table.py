@@ -1,7 +1,8 @@
 """The table of corrections, and which of its rows holds for a mention."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,12 +34,15 @@ class Correction(NamedTuple):
 
 
 class Corrections:
-    """A CSV file with the columns `name` and `link`, and perhaps `type`, `document` and `start`."""
+    """CSV files with the columns `name` and `link`, and perhaps `type`, `document` and `start`."""
 
-    def __init__(self, path: StrPath) -> None:
+    def __init__(self, *paths: StrPath) -> None:
         self._rows: dict[str, dict[_Scope, dict[str, Correction]]] = {}
         """By a name's key, the scope, and the name as it is spelled."""
-        file = display_name(path)
+        for path in paths:
+            self._load(path, display_name(path))
+
+    def _load(self, path: StrPath, file: str) -> None:
         for number, row in _read(path, file):
             try:  # a reason may be sent on, so its place names no folder
                 self._add(row, f"{Path(file).name}, row {number}")
@@ -79,9 +83,22 @@ class Corrections:
         spellings[name] = _joined(spellings[name], new, name) if name in spellings else new
 
 
-def open_corrections(source: Corrections | StrPath) -> Corrections:
-    """Read a table of corrections. One that has been read comes back as it is."""
-    return source if isinstance(source, Corrections) else Corrections(source)
+CorrectionFiles = Corrections | StrPath | Sequence[StrPath]
+
+
+def open_corrections(source: CorrectionFiles) -> Corrections:
+    """Read one table of corrections, or several. What has been read comes back as it is."""
+    return source if isinstance(source, Corrections) else Corrections(*table_files(source))
+
+
+def table_files(source: CorrectionFiles | None) -> list[StrPath]:
+    """The files that `open_corrections` would read."""
+    if source is None or isinstance(source, Corrections):
+        return []
+    files = [source] if isinstance(source, str | os.PathLike) else list(source)
+    if not all(isinstance(each, str | os.PathLike) for each in files):
+        raise InputError(f"corrections is {source!r:.80}; name a CSV file, or a list of them")
+    return files
 
 
 def _read(path: StrPath, file: str) -> Iterator[tuple[int, dict[str, str]]]:

@@ -19,9 +19,8 @@ from typelink.io.files import StrPath, display_name, open_output
 from typelink.io.guard import protect_inputs
 from typelink.io.offsets import CODE_POINTS
 from typelink.io.sheets import MAX_SHEET_BYTES, find_sheet, sheet_bytes
-from typelink.kb import open_kb
+from typelink.kb import kb_files, open_kb
 from typelink.kb.base import KnowledgeBase
-from typelink.kb.setting import each_kb
 
 _VERDICTS = {
     **dict.fromkeys(["better", "b", "right", "fixed"], "better"),
@@ -79,7 +78,7 @@ def write_sample(
     to identifiers such as QIDs.
     """
     sample, tools_choices = Sample(size, seed), ToolsChoices()
-    protect_inputs([revised, *each_kb(kb)], [output])
+    protect_inputs([revised, *kb_files(kb)], [output])
     if output is not None and _has_verdicts(output):
         raise InputError(
             f"{output} holds verdicts, which a new sample would erase; name another file"

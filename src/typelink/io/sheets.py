@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 
 from typelink.errors import InputError
@@ -37,11 +38,21 @@ def find_sheet(text: str, name: str, is_header: Callable[[list[str]], bool]) -> 
         try:
             for _, row in rows:
                 if is_header(headings := list(map(_heading, row))):
-                    width = len(headings)
-                    return Sheet(headings, ((n, r + [""] * (width - len(r))) for n, r in rows))
+                    return Sheet(headings, _below(headings, rows))
         except InputError:
             continue
     return None
+
+
+def _below(
+    headings: list[str], rows: Iterator[tuple[int, list[str]]]
+) -> Iterator[tuple[int, list[str]]]:
+    """The rows, without the header where it comes again because two files were joined."""
+    for number, row in rows:
+        if not all(
+            _heading(cell) == each for cell, each in zip_longest(row, headings, fillvalue="")
+        ):
+            yield number, row + [""] * (len(headings) - len(row))
 
 
 def _rows(text: str, name: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:

@@ -25,11 +25,10 @@ from typelink.evaluation.report.page import write_page
 from typelink.evaluation.report.parts import PagePart, page_part
 from typelink.evaluation.review import write_sample
 from typelink.io import jsonl
-from typelink.io.files import display_name, plain_name
+from typelink.io.files import StrPath, display_name, plain_name
 from typelink.io.offsets import CODE_POINTS, checker
 from typelink.jobs.workers import ordered_map
-from typelink.kb import open_kb
-from typelink.kb.setting import each_kb
+from typelink.kb import kb_files, open_kb
 from typelink.methods.registry import DEFAULT_METHOD
 from typelink.records import Entry, batches
 from typelink.results.summary import Summary
@@ -219,7 +218,7 @@ def _progress(name: str) -> Any:
 
 def _setup(options: Options, reviser: "RecordReviser | None") -> dict[str, str]:
     """What made the choices, for the page's heading."""
-    kb, model = ", ".join(map(_short_name, each_kb(options.get("kb")))), options.get("model")
+    kb, model = ", ".join(map(_short_name, kb_files(options.get("kb")))), options.get("model")
     if reviser is None:
         unknown = {"Method, model and knowledge base": "not recorded in the revised file"}
         return unknown | ({"Names and redirects": kb} if kb else {})
@@ -230,6 +229,6 @@ def _setup(options: Options, reviser: "RecordReviser | None") -> dict[str, str]:
     }
 
 
-def _short_name(source: str) -> str:
+def _short_name(source: StrPath) -> str:
     """A report gets sent on, so it names no folder, and no password or key in an address."""
-    return urlsplit(source).hostname or Path(source).name
+    return urlsplit(str(source)).hostname or Path(source).name

@@ -6,14 +6,14 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from typelink.batch.score_order import ScoreOrder
+from typelink.corrections import table_files
 from typelink.errors import InputError, TypelinkError
 from typelink.io import jsonl
 from typelink.io.files import is_parquet
 from typelink.io.web import is_url
 from typelink.jobs.sources import Source
 from typelink.jobs.task import Reject, Result, Task
-from typelink.kb.download.catalogue import locate_kb
-from typelink.kb.setting import each_kb
+from typelink.kb import kb_files
 from typelink.records import Entry, Record, Unread
 from typelink.results.summary import Summary
 from typelink.reviser import RecordReviser
@@ -60,7 +60,7 @@ class Revision(Task["jsonl.Chunk | Rows"]):
 
     def workers(self, wanted: int | None) -> int | None:
         """How many workers suit the knowledge base and the judge."""
-        if not any(map(is_url, each_kb(self.settings.get("kb")))):
+        if not any(map(is_url, kb_files(self.settings.get("kb")))):
             return wanted or (1 if self._reviser.asker else None)
         if (wanted or 1) > 1:
             log.info("Using one worker, so that the endpoint is asked about each entity once.")
@@ -116,8 +116,9 @@ class Revision(Task["jsonl.Chunk | Rows"]):
 
 def files_of(arguments: dict[str, Any]) -> list[Any]:
     """The files that a reviser with these arguments reads: a task's `needs`."""
-    files = [arguments.get(name) for name in ("model", "labels", "rules", "corrections")]
-    return [file for file in (*map(locate_kb, each_kb(arguments.get("kb"))), *files) if file]
+    files = [arguments.get(name) for name in ("model", "labels", "rules")]
+    files += [*kb_files(arguments.get("kb")), *table_files(arguments.get("corrections"))]
+    return list(filter(None, files))
 
 
 def revise_lines(

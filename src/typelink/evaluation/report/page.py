@@ -19,7 +19,7 @@ from typelink.io.files import StrPath, open_output
 from typelink.io.guard import protect_inputs
 from typelink.io.offsets import CODE_POINTS
 from typelink.io.terminal import printable
-from typelink.kb import open_kb
+from typelink.kb import kb_files, open_kb
 from typelink.kb.base import KnowledgeBase
 from typelink.records import batches
 
@@ -46,7 +46,7 @@ def write_report(
     then as for `evaluate`. `kb` also gives names to identifiers such as QIDs. `setup` says
     under the title how the records were made, such as `{"Method": "jpark"}`.
     """
-    protect_inputs([revised, gold, kb, labels], [output])
+    protect_inputs([revised, gold, *kb_files(kb), labels], [output])
     name = records_name(revised, "the revised records")
     kb = None if kb is None else open_kb(kb)
     names, aligner = DisplayNames(kb), Aligner(kb, scope, labels)
