@@ -1,6 +1,7 @@
 """A language model's JSON, in the layouts that models write."""
 
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -57,6 +58,14 @@ REPLIES = [
     },
     {"type": "message", "content": [{"type": "text", "text": FENCED}]},
     {"content": [{"type": "text", "text": "Ok."}, {"type": "tool_use", "input": {"items": PLAIN}}]},
+    {"choices": [{"message": {"role": "assistant", "content": JSON, "annotations": []}}]},
+    {"result": {"type": "succeeded", "message": {"role": "assistant", "content": JSON}}},
+    {"output": {"message": {"role": "assistant", "content": [{"text": JSON}]}}},
+    [{"type": "thinking", "thinking": "[]"}, {"type": "text", "text": JSON}],
+    [{"Ada Lovelace": "person"}, {"Oslo": "city"}],
+    {"person": [{"name": "Ada Lovelace"}], "items": [{"name": "Oslo", "type": "city"}]},
+    {"extractions": [{"person": "Ada Lovelace", "person_attributes": {}}, {"city": "Oslo"}]},
+    [{"title": "ADA LOVELACE", "type": "person"}, {"title": "OSLO", "type": "city", "id": "a-1"}],
     {"candidates": [{"content": {"parts": [{"text": FENCED}]}}]},
 ]
 
@@ -138,7 +147,7 @@ def test_links_confidences_and_further_mentions(read):
     assert record["mentions"][1]["link_names"] == {"Q585": "Oslo, Norway"}
 
 
-@pytest.mark.parametrize("reply", [[], {}, "```json\n[]\n```", {"person": []}])
+@pytest.mark.parametrize("reply", [[], {}, "```json\n[]\n```", {"person": []}, "<|COMPLETE|>"])
 def test_no_entities(read, reply):
     assert read(TEXT, reply)["mentions"] == []
 
@@ -152,6 +161,15 @@ def test_no_entities(read, reply):
         ({"status": "busy"}, "no entities can be read"),
         ({"text": TEXT}, "no reply"),
         ({"choices": [{"message": {"content": None}}]}, "no entities can be read"),
+        ({"choices": [{"message": {"content": "[]"}, "finish_reason": "length"}]}, "cut short"),
+        ({"role": "assistant", "content": None, "refusal": "No."}, "is an error: 'No.'"),
+        ({"type": "message", "content": [{"type": "text", "text": "None."}]}, "holds no JSON"),
+        ([{"nombre": "Oslo", "tipo": "city"}], "no entities can be read"),
+        ({"nombre": "Oslo", "tipo": "city"}, "no entities can be read"),
+        ([["Ada Lovelace", "left", "Oslo"]], "no entities can be read"),
+        ([[18, 22, "city"]], "no entities can be read"),
+        ('("entity"<|>OSLO<|>CITY<|>A city th', "cut short"),
+        ("entity<|#|>Oslo<|#|>ci", "cut short"),
         pytest.param("x " + "[" * 5000 + "]" * 5000, "nested too deeply", id="deep"),
     ],
 )
@@ -159,6 +177,96 @@ def test_a_failed_reply_is_never_a_document_without_entities(save, refusal, repl
     message = refusal(save("a.json", reply), "llm", "--text", save("a.txt", TEXT))
     assert "a.json: " in message
     assert cause in message
+
+
+SAVED = json.loads(Path(__file__).with_name("llm_libraries.json").read_text())
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_what_the_libraries_themselves_saved(save, convert, name):
+    (record,) = convert(save("a.json", SAVED[name]), "llm", "--text", save("a.txt", TEXT))
+    assert found(record) == [(0, "Ada Lovelace", "person"), (18, "Oslo", "city")]
+    assert record["id"] == ("d1" if "document" in name.lower() else "a")
+    assert record["mentions"][1]["description"] == "A port"
+    if "langextract" not in name:
+        assert record["relations"] == [{"subject": 0, "object": 1, "labels": "left"}]
+
+
+@pytest.mark.parametrize(
+    ("reply", "labels"),
+    [
+        (
+            '("entity"<|>ADA LOVELACE<|>person<|>A writer (b. 1815) of\nnotes)\n##\n'
+            '("entity"<|>OSLO<|>city<|>A port)##("relationship"<|>ADA LOVELACE<|>OSLO<|>Why<|>8)'
+            "<|COMPLETE|>",
+            "related_to",
+        ),
+        (
+            "entity<|#|>Ada Lovelace<|#|>person<|#|>A writer\r\nentity<|#|>Oslo<|#|>city<|#|>A port"
+            "\r\nrelation<|#|>Ada Lovelace<|#|>Oslo<|#|>travel, exile<|#|>Why\r\n<|COMPLETE|>",
+            ["travel", "exile"],
+        ),
+    ],
+    ids=["GraphRAG", "LightRAG"],
+)
+def test_delimited_rows(save, convert, read, reply, labels):
+    (record,) = convert(save("r.txt", reply), "llm", "--text", save("a.txt", TEXT))
+    assert found(record) == [(0, "Ada Lovelace", "person"), (18, "Oslo", "city")]
+    assert record["mentions"][1]["description"] == "A port"
+    assert record["relations"] == [
+        {"subject": 0, "object": 1, "labels": labels, "description": "Why"}
+    ]
+    assert read(TEXT, reply)["mentions"] == record["mentions"]
+
+
+def test_triples_alone_give_mentions_and_join_the_nearest(read):
+    triple = {"head": "Ada", "head_type": "person", "relation": "left", "tail": "Oslo"}
+    record = read("Ada slept. Then Ada left Oslo.", [triple | {"confidence": 0.7}])
+    assert found(record) == [(0, "Ada", "person"), (16, "Ada", "person"), (25, "Oslo", None)]
+    assert record["relations"] == [{"subject": 1, "object": 2, "labels": {"left": 0.7}}]
+
+
+def test_a_document_keeps_its_source_and_what_is_left_out_is_reported(save, cli):
+    source = {"date": "2026-12-01", "title": "News", "url": "https://example.org/1"}
+    reply = {
+        "entities": [PLAIN[0] | {"age": 36}, PLAIN[1]],
+        "relations": [["Ada Lovelace", "left", "Oslo"], ["Oslo", "near", "Bergen"]],
+    }
+    done = cli(
+        "convert", save("a.json", {"text": TEXT, "mood": "sad"} | source | reply), "--from=llm"
+    )
+    record = json.loads(done.out)
+    assert source.items() <= record.items()
+    assert record["relations"] == [{"subject": 0, "object": 1, "labels": "left"}]
+    assert "not two mentions, left out: 1" in done.err
+    assert "Fields that were not read (2): 'age', 'mood'" in done.err
+
+
+def test_langextract_s_offsets_are_kept_and_checked(save, read, refusal):
+    item = {"extraction_class": "city", "extraction_text": "Oslo"}
+    item["char_interval"] = {"start_pos": 5, "end_pos": 9}
+    assert found(read("Oslo Oslo", [item])) == [(5, "Oslo", "city")]
+    other = save("b.json", {"text": TEXT, "extractions": [item]})
+    assert "the very text that was annotated" in refusal(other, "llm")
+
+
+@pytest.mark.parametrize(
+    ("names", "text", "expected"),
+    [
+        (["US"], "They told us so. Us!", []),
+        (["Us"], "The US told us so.", ["US"]),
+        (["WHO", "Bo"], "Who is Bo, who?", ["Bo"]),
+        (["NATO"], "It joined Nato.", ["Nato"]),
+        (["Insulin"], "They took insulin.", ["insulin"]),
+        (
+            ["ADA", "APPLE", "GOLD", "US"],
+            "Ada gave us Apple gold, no apple.",
+            ["Ada", "Apple", "gold"],
+        ),
+    ],
+)
+def test_an_acronym_is_never_a_common_word(read, names, text, expected):
+    assert [each["text"] for each in read(text, names)["mentions"]] == expected
 
 
 def test_the_text_is_needed_and_may_come_from_the_linker(save, convert, refusal):

@@ -16,7 +16,7 @@ from typelink.records import NIL, Candidates, Record, is_nil
 T = TypeVar("T")
 Span = tuple[int, int]
 
-PLAIN_PUNCTUATION = str.maketrans("‘’ʼ`´“”„‐‑–—", "'''''" + '"""' + "----")
+_PLAIN_PUNCTUATION = str.maketrans("‘’ʼ`´“”„‐‑–—", "'''''" + '"""' + "----")
 """Tools and language models respell curly quotes and dashes."""
 
 
@@ -76,7 +76,7 @@ def same_name(one: str, other: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    return "".join(text.split()).translate(PLAIN_PUNCTUATION)
+    return "".join(text.split()).translate(_PLAIN_PUNCTUATION)
 
 
 class Draft:
@@ -88,6 +88,7 @@ class Draft:
         self._names: list[Span] | None = None
         self._chains: list[list[Span]] = []
         self._frames: list[tuple[list[Span], list[Record]]] = []
+        self._relations: list[tuple[Span, Span, Record]] = []
 
     def add(self, start: int, end: int, name: str | None = None, **fields: Any) -> Record:
         """The mention at a span, checked against the tool's `name` for it.
@@ -140,6 +141,10 @@ class Draft:
         """Add rival ways to label the arguments of one predicate."""
         self._frames.append((arguments, labelings))
 
+    def relation(self, subject: Span, target: Span, **fields: Any) -> None:
+        """Relate two mentions. Empty fields are left out."""
+        self._relations.append((subject, target, {k: each for k, each in fields.items() if each}))
+
     def record(self, **more: Any) -> Record:
         """The finished record, with its mentions in text order."""
         spans = sorted(self._mentions)
@@ -149,12 +154,17 @@ class Draft:
             {"arguments": [index[span] for span in arguments], "labelings": labelings}
             for arguments, labelings in self._frames
         ]
+        relations = [
+            {"subject": index[subject], "object": index[target], **fields}
+            for subject, target, fields in self._relations
+        ]
         fields = {
             "id": self._identifier,
             "text": self.text,
             **more,
             "mentions": [self._mentions[span] for span in spans],
             "coreference": chains or None,
+            "relations": relations or None,
             "frames": frames or None,
         }
         return {name: value for name, value in fields.items() if value is not None}

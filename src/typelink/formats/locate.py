@@ -1,31 +1,23 @@
 """Finding names in a text, for output that has no character offsets."""
 
 import re
-import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 
 from typelink.errors import InputError
-from typelink.formats.draft import PLAIN_PUNCTUATION, Span
+from typelink.formats.draft import Span
+from typelink.names import UNSPACED, fold
 
-# Scripts that put no space between words, or between a name and its particle.
-_UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7ff\U00020000-\U0003ffff"
 _MARKS = r"\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_LETTER = rf"[^\W_{_UNSPACED}]"
+_LETTER = rf"[^\W_{UNSPACED}]"
 WORD = re.compile(rf"{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*|[^\s_]")
 """A word, a mark of punctuation, or a character of a script without spaces."""
 
 _SPACY_TOKEN = re.compile(r"\w+|[^\w\s]|\s{2,}|\n")  # close to spaCy, where extra space is a token
-_ACCENTS = dict.fromkeys(range(0x300, 0x370))
-
-
-@lru_cache(1 << 16)
-def folded(word: str) -> str:
-    """A word without its letter case, its accents or the curl of its quotes."""
-    plain = unicodedata.normalize("NFKD", word.translate(PLAIN_PUNCTUATION))
-    return plain.translate(_ACCENTS).casefold()
+_SENTENCE_ENDS = {*".!?:\"'(-"}
+folded = lru_cache(1 << 16)(fold)
 
 
 def is_inside_word(text: str, offset: int) -> bool:
@@ -44,14 +36,30 @@ class WordIndex:
         for number, word in enumerate(self._words):
             self._places[word].append(number)
 
-    def find(self, name: str) -> list[Span]:
+    def find(self, name: str, cased: bool = True) -> list[Span]:
         """Where a name stands as whole words, with or without accents.
 
-        Its letter case must agree too, if it does anywhere in the text: US is not us.
+        Its letter case must agree too, if it does anywhere in the text, and capitals are preferred
+        after that. An acronym is never a common word: US is not us, nor the Us that opens a
+        sentence. Where names are not `cased`, but all in capitals, only short ones are acronyms.
         """
         found = self._search([folded(word) for word in WORD.findall(name)])
         wanted = _capitals(name)
-        return [each for each in found if _capitals(self._text[slice(*each)]) == wanted] or found
+        size, short = len(wanted), 4 if cased else 2
+        acronym = size <= short + 1 and any(wanted) and (all(wanted) or size == 2)
+        same = [each for each in found if _capitals(self._text[slice(*each)]) == wanted]
+        if same and (cased or acronym):
+            return same
+        capitalised = [each for each in found if any(_capitals(self._text[slice(*each)]))]
+        if not acronym:
+            return capitalised or found
+        return capitalised if size > short or any(map(self._is_no_opening, capitalised)) else []
+
+    def _is_no_opening(self, span: Span) -> bool:
+        """Whether a span's capitals are its own, and not those of a sentence's first word."""
+        before = bisect_left(self._spans, (span[0], 0)) - 1
+        inside = before >= 0 and self._words[before] not in _SENTENCE_ENDS
+        return inside or self._text[slice(*span)].isupper()
 
     def _search(self, words: list[str]) -> list[Span]:
         if not words:

@@ -90,6 +90,7 @@ class _Named(msgspec.Struct):
     custom_id: Identifier | None = None  # a batch of requests to a language model
     model: msgspec.Raw = msgspec.Raw()
     usage: msgspec.Raw = msgspec.Raw()
+    response_metadata: msgspec.Raw = msgspec.Raw()
 
 
 def json_id(data: bytes) -> Identifier | None:
@@ -98,7 +99,8 @@ def json_id(data: bytes) -> Identifier | None:
         named = msgspec.json.decode(data, type=_Named)
     except (ValueError, RecursionError):  # the parser will say why
         return None
-    own = None if named.model and named.usage else named.id  # a chat API's is the request's
+    is_response = (named.model and named.usage) or named.response_metadata
+    own = None if is_response else named.id  # a chat API's id is the request's
     ids = named.custom_id, own, named.corenlp_id, named.doc_id
     return next((each for each in ids if each is not None), None)
 

@@ -9,13 +9,14 @@ from statistics import fmean
 from msgspec import Struct
 
 from typelink.formats.draft import Draft, Span, as_struct, candidates, checked_name
-from typelink.formats.locate import folded, is_inside_word, locate
+from typelink.formats.locate import is_inside_word, locate
 from typelink.formats.options import FormatOptions
 from typelink.formats.places import MissingTextError
 from typelink.formats.splitting import RawDocument
 from typelink.formats.tools.entity_lists import split_lists, text_and_entities
 from typelink.formats.tools.tags import split_tag
 from typelink.io.files import StrPath
+from typelink.names import fold
 from typelink.records import Record
 
 SUFFIXES = (".json", ".jsonl")
@@ -139,4 +140,4 @@ def _checked(text: str, start: int, end: int, name: str) -> Span:
 
 def _letters(name: str) -> str:
     """What is left of a name after any tokenizer, which may drop its case and its accents."""
-    return "".join(filter(str.isalnum, folded(name)))
+    return "".join(filter(str.isalnum, fold(name)))

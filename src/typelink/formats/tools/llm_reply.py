@@ -1,246 +1,194 @@
-"""The entities in a language model's reply, under the many names and layouts that models use."""
+"""The entities and relations in a language model's reply. A layout that is unknown is refused."""
 
-import re
-from collections.abc import Callable, Iterator
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from typelink.errors import InputError
-from typelink.formats.draft import probability
+from typelink.formats.tools import llm_items as items
+from typelink.formats.tools.llm_delimited import rows_in
+from typelink.formats.tools.llm_envelopes import contents
+from typelink.formats.tools.llm_items import InText, ListedEntity, ListedRelation, fields_of
 from typelink.formats.tools.loose_json import values_in
 from typelink.kb.identifiers import is_qid
-from typelink.records import NIL, Record, is_nil
+from typelink.records import NIL, Record
 
-# Field names in lower case without separators. Within a group, the first one present counts.
+# Field names in lower case without separators.
 # fmt: off
-_NAME = ("mention", "mentiontext", "surface", "surfaceform", "entitytext", "extractiontext", "span",
-         "text", "word", "phrase", "name", "entityname", "entity", "namedentity", "entityvalue",
-         "value", "term", "token")
-_OTHER_NAMES = ("mentions", "aliases")
-_TYPE = ("type", "entitytype", "types", "label", "entitylabel", "labels", "category", "class",
-         "entityclass", "extractionclass", "entitygroup", "nertype", "tag", "kind")
-_LINK = ("links", "candidates", "link", "wikipedia", "wikipediatitle", "wikipediaurl",
-         "wikipediapage", "wikititle", "dbpedia", "dbpediauri", "uri", "url", "iri", "wikidata",
-         "wikidataid", "wikidataqid", "qid", "kbid", "linkedentity")
-_LISTS = ("entities", "namedentities", "extractedentities", "extractions", "annotations", "spans",
-          "ner", "nodes", "items")
+_ENTITIES = ("entities", "namedentities", "extractedentities", "extractions", "nodes", "ner")
+_RELATIONS = ("relations", "relationships", "edges", "triples", "triplets")
 _REPLIES = ("response", "output", "llmoutput", "modeloutput", "completion", "generatedtext",
             "reply", "answer", "result", "results", "predictions", "body", "data", "message",
             "content")
 # fmt: on
-_NOT_ENTITIES = ("relations", "relationships", "triples", "metadata", "notes", "reasoning")
-_NO_VALUE = {"", "none", "null", "n/a", "na", "unknown", "not found"}
-
-InText = Callable[[str], bool]
-
-
-class ListedEntity(NamedTuple):
-    """One item of a reply."""
-
-    name: str
-    types: Any = None
-    links: Any = None
-    score: float | None = None
-    start: Any = None
-    """The model's own offset, which is often wrong."""
-    link_name: str | None = None
+_LISTS = ("annotations", "spans", "items", "mentions")
+"""These hold the entities where they stand alone. Beside other lists, `items` is a type."""
+_REMARKS = ("metadata", "notes", "reasoning", "summary", "explanation")
+_HOLDERS = frozenset((*_ENTITIES, *_RELATIONS, *_REPLIES, *_LISTS[:-1], "choices", "messages"))
 
 
-def listed_entities(reply: Any, in_text: InText) -> list[ListedEntity]:
-    """The entities in a reply, which may be text, decoded JSON, or an API's whole response."""
-    try:
-        return [each for each in _in_reply(reply, in_text) if each.name.strip()]
-    except RecursionError:
-        raise InputError("the reply is nested too deeply; ask for a flat list") from None
-
-
-def is_entity(value: Any) -> bool:
-    """Whether a value describes one entity, as against a document or a list of entities."""
-    fields = _by_plain_name(value) if isinstance(value, dict) else {}
-    typed = any(isinstance(fields.get(key), str) for key in _TYPE + _LINK)
-    return typed and bool(_names(fields)) and fields.keys().isdisjoint(_LISTS + _REPLIES)
+def is_item(value: Any) -> bool:
+    """Whether a value is one entity or relation, as against a document or a list of them."""
+    fields = fields_of(value) if isinstance(value, dict) else {}
+    entity = items.is_typed(fields) and items.names_of(fields)
+    return _HOLDERS.isdisjoint(fields) and bool(entity or items.relation_in(fields))
 
 
 def is_document(value: Any) -> bool:
     """Whether a value holds a reply of its own, as against being a group within one."""
-    fields = _by_plain_name(value) if isinstance(value, dict) else {}
-    grouping = "text" not in fields and not fields.keys().isdisjoint(("type", "category"))
-    return not grouping and not fields.keys().isdisjoint(
-        (*_LISTS, *_REPLIES, "choices", "messages")
-    )
+    fields = fields_of(value) if isinstance(value, dict) else {}
+    if _HOLDERS.isdisjoint(fields):
+        return False
+    own = "text" in fields or "source" in fields or contents(value) is not None
+    return own or fields.keys().isdisjoint(("type", "category"))
 
 
-def _in_reply(reply: Any, in_text: InText) -> Iterator[ListedEntity]:
-    parts = values_in(reply) if isinstance(reply, str) else _message_parts(reply)
-    if parts is None:
-        yield from _in_value(reply, None, in_text)
-    for part in parts or ():
-        yield from _in_reply(part, in_text)
+class Listing:
+    """What a reply lists. The reply is text, decoded JSON, or an API's whole response."""
 
+    def __init__(self, reply: Any, in_text: InText) -> None:
+        self.entities: list[ListedEntity] = []
+        self.relations: list[ListedRelation] = []
+        self.unread: set[str] = set()
+        """The fields that had a value of no use here."""
+        self._in_text = in_text
+        try:
+            self._reply(reply)
+        except RecursionError:
+            raise InputError("the reply is nested too deeply; ask for a flat list") from None
+        # In a list of triples, the ends are the entities.
+        listed = {name for each in self.entities for name in (each.name, *each.keys)}
+        ends = {end.name: end for each in self.relations for end in (each.subject, each.object)}
+        self.entities += [
+            e for e in ends.values() if not listed or (e.types and e.name not in listed)
+        ]
+        self.entities = [each for each in self.entities if each.name.strip()]
 
-def _message_parts(value: Any) -> list[Any] | None:
-    """What a chat API's envelope holds: OpenAI's, Anthropic's, Gemini's or Ollama's."""
-    match value:
-        case {"error": dict() | str() as error} if error:
-            raise InputError(f"the reply is an error: {error!r:.100}; ask the model again")
-        case {"choices": [{"text": inner}, *_]} | {"choices": [inner, *_]}:
-            return [inner]
-        case {"candidates": [{"content": {"parts": [*parts]}}, *_]}:
-            return [part["text"] for part in parts if isinstance(part, dict) and "text" in part]
-        case {"messages": [*_, {"role": "assistant"} as inner]}:
-            return [inner]
-        case {"tool_calls": [_, *_] as calls}:
-            return list(calls)
-        case {"function": {"arguments": inner}} | {"type": "function_call", "arguments": inner}:
-            return [inner]
-        case [*blocks] if inner := [each for each in map(_block, blocks) if each is not None]:
-            return inner
-    return None
+    def _reply(self, reply: Any) -> None:
+        if isinstance(reply, str):
+            parts: list[Any] | None = [rows] if (rows := rows_in(reply)) else values_in(reply)
+        elif (parts := contents(reply)) is None:
+            self._value(reply, None)
+        for part in parts or ():
+            self._reply(part)
 
-
-def _block(block: Any) -> Any:
-    match block:
-        case {"type": "tool_use", "input": inner} | {"type": "message", "content": inner}:
-            return inner
-        case {"type": "text" | "output_text", "text": str(inner)} if "[" in inner or "{" in inner:
-            return inner
-    return None
-
-
-def _in_value(value: Any, label: str | None, in_text: InText) -> Iterator[ListedEntity]:
-    """`label` is the key or the group that the value stands under."""
-    match value:
-        case str():
-            yield ListedEntity(value, label)
-        case int() | float() if label and not isinstance(value, bool):
-            yield ListedEntity(str(value), label)
-        case list():
+    def _value(self, value: Any, label: str | None) -> None:
+        """`label` is the type that the value stands under."""
+        if isinstance(value, list):
             for item in value:
-                yield from _in_item(item, label, in_text)
-        case dict():
-            yield from _in_object(value, label, in_text)
-        case _ if value is not None or label is None:
-            raise _not_entities(value)
+                self._item(item, label)
+        elif isinstance(value, dict):
+            self._object(value, label)
+        elif isinstance(value, str) or (label and type(value) in (int, float)):
+            self.entities.append(ListedEntity(str(value), label))
+        elif value is not None or label is None:
+            raise _unknown(value)
 
-
-def _in_item(item: Any, label: str | None, in_text: InText) -> Iterator[ListedEntity]:
-    cells = [cell for cell in item if isinstance(cell, str)] if isinstance(item, list) else []
-    if label is None and len(cells) in (2, 3):  # a name, its type and perhaps its link
-        name, kind = cells[:2] if in_text(cells[0]) or not in_text(cells[1]) else cells[1::-1]
-        yield ListedEntity(name, kind, _link(cells[2]) if cells[2:] else None)
-    else:
-        yield from _in_value(item, label, in_text)
-
-
-def _in_object(value: Record, label: str | None, in_text: InText) -> Iterator[ListedEntity]:
-    fields = _by_plain_name(value)
-    names = _names(fields)
-    if _is_grouped_by_type(fields):
-        yield from _by_key(value, label, in_text)
-    elif key := _first_key(fields, _LISTS if names else (*_LISTS, "mentions")):
-        group = fields.get("type") or fields.get("category")
-        group = group if isinstance(group, str) and not names else label
-        if isinstance(inner := fields[key], str):
-            yield from _in_reply(inner, in_text)
+    def _item(self, item: Any, label: str | None) -> None:
+        if isinstance(item, dict):
+            self._object(item, label, listed=True)
+        elif label is None and isinstance(item, list) and any(type(each) is str for each in item):
+            self._row(item)
         else:
-            yield from _in_value(inner or [], group, in_text)
-    elif names and (_first_key(fields, _TYPE + _LINK) or not _first_key(fields, _REPLIES)):
-        yield from _described(fields, names, label, in_text)
-    elif key := _first_key(fields, _REPLIES):
-        yield from _in_reply(fields[key], in_text)
-    elif any(isinstance(each, list | dict) for each in value.values()):
-        yield from _by_key(value, label, in_text)
-    else:  # names to types, or types to names
-        pairs = [(key, each) for key, each in value.items() if isinstance(each, str)]
-        keys, values = (sum(in_text(pair[side]) for pair in pairs) for side in (0, 1))
-        if value and not keys + values:
-            raise _not_entities(value)
-        for key, each in pairs:
-            yield ListedEntity(key, each) if keys >= values else ListedEntity(each, key)
+            self._value(item, label)
+
+    def _row(self, row: list[Any]) -> None:
+        """A name and its type, perhaps with offsets or a link."""
+        cells = [cell for cell in row if isinstance(cell, str)]
+        link = items.link(cells[2]) if cells[2:] else None
+        linked = link in (None, NIL, cells[0]) or is_qid(link) or "_" in link or "://" in link
+        if len(cells) not in (2, 3) or not linked:
+            raise _unknown(row)
+        name, kind = cells[:2] if self._names_come_first([cells[:2]]) else cells[1::-1]
+        self.entities.append(ListedEntity(name, kind, link))
+
+    def _object(self, value: Record, label: str | None, listed: bool = False) -> None:
+        fields = fields_of(value)
+        names = items.names_of(fields)
+        if relation := _HOLDERS.isdisjoint(fields) and items.relation_in(fields):
+            self.relations.append(relation)
+        elif names and (
+            _HOLDERS.isdisjoint(fields)
+            or (listed and items.is_typed(fields) and fields.keys().isdisjoint(_ENTITIES))
+        ):
+            self.entities += items.entities_in(fields, names, label, self._in_text)
+            self.unread.update(key for key in fields.keys() - items.ENTITY_FIELDS if fields[key])
+        elif listed and "label" in fields and "properties" in value:
+            self.unread.add("nodes with no name")  # such as neo4j-graphrag's chunks
+        elif not self._held(fields, label):
+            self._mapping(value, label, listed)
+
+    def _held(self, fields: Record, label: str | None) -> bool:
+        """Read the field that holds the entities or the reply, if there is one."""
+        lists = {key for key, each in fields.items() if each and isinstance(each, list)}
+        others = lists.difference(_RELATIONS, _REMARKS)
+        keys = [key for key in _ENTITIES if key in fields]
+        keys += [key for key in (*_REPLIES, *_LISTS) if key in fields and others <= {key}]
+        key = next((key for key in keys if fields[key]), keys[0] if keys else None)
+        if key is None:
+            return False
+        inner, group = fields[key], fields.get("type") or fields.get("category")
+        if key in _REPLIES or isinstance(inner, str):
+            self._reply(inner)
+        else:
+            grouped = isinstance(group, str) and "text" not in fields
+            self._value(inner or [], group if grouped else label)
+        self._relations(fields)
+        read = (key, *_RELATIONS, "type", "category")
+        self.unread.update(name for name, each in fields.items() if each and name not in read)
+        return True
+
+    def _relations(self, fields: Record) -> None:
+        for key in filter(fields.get, _RELATIONS):
+            for item in fields[key] if isinstance(fields[key], list) else [fields[key]]:
+                match item:
+                    case [str(subject), str(label), str(target)]:
+                        item = {"subject": subject, "label": label, "object": target}
+                if relation := isinstance(item, dict) and items.relation_in(fields_of(item)):
+                    self.relations.append(relation)
+                else:
+                    self.unread.add(key)
+
+    def _mapping(self, value: Record, label: str | None, listed: bool) -> None:
+        """An object whose keys are types or names. In a list, it has just one."""
+        self._relations(fields_of(value))
+        self.unread.update(key for key in value if items.plain_name(key) in _REMARKS)
+        pairs = {
+            key: each
+            for key, each in value.items()
+            if items.plain_name(key) not in _RELATIONS + _REMARKS
+            and not key.endswith(("_attributes", "_index"))  # as LangExtract asks for them
+        }
+        texts = [[key, each] for key, each in pairs.items() if isinstance(each, str)]
+        if listed and (label or len(pairs) > 1) and texts:
+            raise _unknown(value)
+        if any(isinstance(each, list | dict) for each in pairs.values()):
+            for key, inner in pairs.items():
+                self._keyed(key, inner, label)
+        elif pairs:
+            first = self._names_come_first(texts)
+            found = [ListedEntity(*(pair if first else pair[::-1])) for pair in texts]
+            if not listed and 2 * sum(self._in_text(each.name) for each in found) <= len(pairs):
+                raise _unknown(value)
+            self.entities += found
+
+    def _keyed(self, key: str, inner: Any, label: str | None) -> None:
+        fields = fields_of(inner) if isinstance(inner, dict) else {}
+        if items.is_typed(fields) and not items.names_of(fields):
+            self.entities += items.entities_in(fields, [key], label, self._in_text)
+        elif isinstance(inner, list | dict) or (isinstance(inner, str) and self._in_text(inner)):
+            self._value(inner, key)
+        elif inner:
+            self.unread.add(key)
+
+    def _names_come_first(self, pairs: list[list[str]]) -> bool:
+        """The names are the side that is in the text, or else the side that is capitalised."""
+        first, second = (
+            (sum(self._in_text(p[side]) for p in pairs), sum(p[side].istitle() for p in pairs))
+            for side in (0, 1)
+        )
+        return first >= second or not second[0]
 
 
-def _is_grouped_by_type(fields: Record) -> bool:
-    """Whether an object is just lists of names, so that "items" is one more type of entity."""
-    lists = [each for each in fields.values() if isinstance(each, list)]
-    names = all(isinstance(name, str) for each in lists for name in each)
-    return names and len(lists) == len(fields) > 1 and "entities" not in fields
-
-
-def _by_key(value: Record, label: str | None, in_text: InText) -> Iterator[ListedEntity]:
-    for key, inner in value.items():
-        if _plain_name(key) in _NOT_ENTITIES:
-            continue
-        if isinstance(inner, dict) and _is_description(inner):
-            yield from _described(_by_plain_name(inner), [key], label, in_text)
-        elif isinstance(inner, list | dict) or (isinstance(inner, str) and in_text(inner)):
-            yield from _in_value(inner, key, in_text)
-
-
-def _is_description(value: Record) -> bool:
-    """Whether an object tells of an entity that is named by its key."""
-    fields = _by_plain_name(value)
-    return not _names(fields) and any(isinstance(fields.get(key), str) for key in _TYPE + _LINK)
-
-
-def _described(
-    fields: Record, names: list[str], label: str | None, in_text: InText
-) -> Iterator[ListedEntity]:
-    name = next(filter(in_text, names), names[0])
-    types = next((fields[key] for key in _TYPE if fields.get(key) not in (None, name)), label)
-    links = None
-    if given := [_link(fields[key]) for key in _LINK if key in fields]:
-        links = next((each for each in given if each != NIL), NIL)
-    elif isinstance(own := fields.get("id"), str) and (is_qid(own) or "://" in own):
-        links = own
-    if isinstance(entity := fields.get("entity"), str) and entity != name:
-        if types is None and "mention" not in fields:
-            types = entity
-        elif links is None and not in_text(entity):
-            links = _link(entity)
-    score = fields.get("confidence", fields.get("score"))
-    listed = ListedEntity(
-        name,
-        types,
-        links,
-        probability(score) if type(score) in (int, float) else None,
-        fields.get("start"),
-        fields.get("name") if fields.get("name") != name else None,
-    )
-    yield listed
-    for key in _OTHER_NAMES:
-        if isinstance(fields.get(key), list):
-            for other in _in_value(fields[key], None, in_text):
-                if other.name != name and (key == "mentions" or in_text(other.name)):
-                    yield listed._replace(name=other.name, start=other.start)
-
-
-def _names(fields: Record) -> list[str]:
-    names = [str(fields[key]) for key in _NAME if type(fields.get(key)) in (str, int)]
-    if not names and isinstance(fields.get("label"), str) and "type" in fields:
-        return [fields["label"]]
-    return names
-
-
-def _link(value: Any) -> Any:
-    if isinstance(value, str) and (is_nil(value) or value.strip().lower() in _NO_VALUE):
-        return NIL
-    return str(value) if type(value) is int else value or NIL
-
-
-def _first_key(fields: Record, keys: tuple[str, ...]) -> str | None:
-    return next((key for key in keys if key in fields), None)
-
-
-def _by_plain_name(value: Record) -> Record:
-    return {_plain_name(key): each for key, each in value.items()}
-
-
-@lru_cache(1 << 10)
-def _plain_name(key: str) -> str:
-    return re.sub(r"[\W_]", "", key.lower())
-
-
-def _not_entities(value: Any) -> InputError:
+def _unknown(value: Any) -> InputError:
     return InputError(
         f"no entities can be read from {value!r:.80}; "
         'ask for a list such as [{"name": "Oslo", "type": "city"}]'
