@@ -373,3 +373,110 @@ def test_the_pages_figures_are_those_of_compare(show, examples):
         round(each.systems["new"].gain.f1, 3) for each in found.measures.values()
     ]
     assert f"{found.calibration['new'].error:.3f}" in texts(page, ".calibration h2")[0]
+
+
+def changes(count):
+    return [document("d", *(revision(f"name {n}", AA, BB) for n in range(count)))]
+
+
+def press(page, keys):
+    for key in keys:
+        page.wait_for_selector("body[aria-busy=false]")
+        page.keyboard.press(key)
+
+
+def exported(page, button):
+    with page.expect_download() as download:
+        page.click(button)
+    return download.value.path()
+
+
+def test_an_older_tab_exports_the_verdicts_of_a_newer_one(browser, tmp_path):
+    write_report(changes(120), path := tmp_path / "report.html")
+    with browser.new_context(offline=True) as context:
+        old, new = context.new_page(), context.new_page()
+        for page in old, new:
+            page.goto(f"{path.as_uri()}#filter=review")
+            page.wait_for_selector("[data-verdict]")
+        press(new, "r" * 100)
+        new.click(".enlarge")
+        press(new, "w")
+        old.wait_for_selector("text=101 of 120 judged")
+        press(old, "n")
+        found = estimate_gain(exported(old, ".export"))
+    assert (found.better, found.worse, found.same) == (100, 1, 1)
+
+
+def test_no_verdict_is_given_unseen_or_overwritten(show):
+    page = show(changes(3))
+    page.click("[data-filter=review]")
+    page.dblclick("[data-verdict=right]", delay=30)
+    assert texts(page, "#list .badge") == ["right"]
+    press(page, "rrw")
+    page.reload()
+    press(page, "w")
+    assert texts(page, "#list .badge") == ["right"] * 3
+    assert texts(page, ".done")
+    page.click("#list li >> nth=0")
+    press(page, "nw")
+    assert texts(page, "#list .badge") == ["neither", "right", "right"]
+
+
+def test_the_page_says_why_its_counts_and_its_evidence_seem_to_disagree(show):
+    dropped = revision("half", AA, ("ORG", None))
+    dropped["explanation"] = {"factors": [{"source": "linker", "effect": -0.4}]}
+    page = show([document("d", dropped)], gold=[document("d", BB)])
+    assert "list 0 fixed and 1 broken" in texts(page, ".headline .note")[0]
+    assert "a wrong link costs more" in texts(page, ".balance")[0]
+
+
+def test_least_confident_first_lists_each_entity_once(show):
+    rows = [
+        revision("Bee", BB, BB, 0.9),
+        revision("Ay", AA, AA, 0.3),
+        *[revision("B.", BB, BB, 0.4)] * 2,
+        *[revision("Nobody", AA, ("PER", None), 0.8)] * 2,
+    ]
+    page = show([document("d", *rows)])
+    page.click("[data-filter=all]")
+    page.select_option("#order", "low")
+    assert texts(page, "#list b, #list .times") == ["Ay", "B.", "× 3", "Nobody", "× 2"]
+    page.select_option("#order", "gain")
+    assert texts(page, "#list b") == ["B.", "Ay", "Nobody"]
+
+
+def test_exported_corrections_set_what_was_chosen(show):
+    def spoken(text, confidence, start):
+        about = {"Cc": "the third"}
+        given = {"links": {"Aa": 0.6, "Cc": 0.4}, "link_descriptions": about}
+        return revision(text, AA, AA, confidence, start=start, end=start + len(text), **given)
+
+    names = [("Magna", 0.1), ('=x "y", z', 0.2), ("Sure", 0.3), ("Magna", 0.35), ("Twin", 0.4)]
+    records = [
+        {"id": name, "mentions": [spoken(*each, 20 * n) for n, each in enumerate(names)]}
+        for name in ("007", "b")
+    ]
+    page = show(records)
+    page.click("[data-filter=correct]")
+    assert texts(page, ".scopes [aria-pressed=true]") == ["everywhere 4"]
+    assert "Cc the third" in texts(page, ".answers button > span")
+    press(page, "2")
+    page.wait_for_selector("#mention h2:has-text('=x')")
+    page.select_option(".kind", "PER")
+    page.fill(".other", "+44_(band)")
+    page.keyboard.press("Enter")
+    press(page, "y")
+    page.click("[data-scope=mention]")
+    page.dblclick("[data-key='0']", delay=30)
+    page.reload()
+    assert texts(page, "#export") == ["Export 4 corrections"]
+    reviser = Reviser(method="tools", corrections=exported(page, "#export button"), overwrite=True)
+    assert [[m["link"] for m in each["mentions"]] for each in reviser.stream(records)] == [
+        ["Cc", "+44_(band)", "Aa", "Cc", None],
+        ["Cc", "+44_(band)", "Aa", "Cc", "Aa"],
+    ]
+    page.click("#list li")
+    page.click("#text mark >> nth=0")
+    assert texts(page, "#mention .badge") == ["corrected"]
+    page.click(".undo")
+    assert texts(page, "#export") == ["Export 3 corrections"]

@@ -9,6 +9,7 @@ const { strings, comparison } = summary;
 const column = {}; // name → one number for each mention, in reading order
 const hues = new Map(Object.entries(summary.hues));
 const linkNames = new Map(Object.entries(summary.linkNames)), classNames = new Map();
+const descriptions = new Map();
 
 const blockNodes = document.querySelectorAll("script.block");
 const blocks = new Map(), blockStarts = [0];
@@ -36,6 +37,7 @@ async function loadBlock(number) {
   const block = await unpack(blockNodes[number].textContent).json();
   for (const [link, name] of Object.entries(block.linkNames)) linkNames.set(link, name);
   for (const [key, name] of Object.entries(block.classNames)) classNames.set(key, name);
+  for (const [link, text] of Object.entries(block.descriptions)) descriptions.set(link, text);
   const types = candidates(block.types), links = candidates(block.links);
   return block.rows.map(([lead, tail, pairs, cut, linkSource, reason, factors, ...classes], at) =>
     ({ lead, tail, pairs, cut, linkSource, reason, factors, classes, types: types[at], links: links[at] }));

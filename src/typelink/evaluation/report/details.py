@@ -15,12 +15,15 @@ from typelink.errors import InputError
 from typelink.evaluation.choices import Choices, Chosen
 from typelink.evaluation.names import DisplayNames
 from typelink.evaluation.report.text import gaps
+from typelink.kb.base import KnowledgeBase
 from typelink.records import NIL, Entry, Mention, Ranking, is_nil, scored
 
 BLOCK = 1000
 """The most mentions in a block. The page unpacks only the blocks that it shows."""
 MAX_TYPES, MAX_LINKS = 8, 12
 """The size of the score grid."""
+DESCRIBED, MAX_DESCRIPTION = 5, 120
+"""The links of a mention that come with a description, and its characters."""
 MIN_PAIR_SCORE = 0.0005
 """The page shows three decimals, so it has no use for a pair that scores less."""
 
@@ -112,7 +115,12 @@ def details(
         yield Detail(mention, types, links, explanation, row)
 
 
-def block(mentions: Sequence[Detail], link_names: dict[str, str], names: DisplayNames) -> str:
+def block(
+    mentions: Sequence[Detail],
+    link_names: dict[str, str],
+    names: DisplayNames,
+    kb: KnowledgeBase | None,
+) -> str:
     """Some mentions' details, with the names of the links and classes in them."""
     types = _candidates([each.types for each in mentions])
     links = _candidates([each.links for each in mentions])
@@ -126,9 +134,24 @@ def block(mentions: Sequence[Detail], link_names: dict[str, str], names: Display
         "types": types,
         "links": links,
         "linkNames": names.of_links(used) | {k: link_names[k] for k in link_names.keys() & used},
+        "descriptions": _descriptions(mentions, kb),
         "classNames": names.of_classes(classes),
     }
     return compressed(msgspec.json.encode(content, order="deterministic"))
+
+
+def _descriptions(mentions: Sequence[Detail], kb: KnowledgeBase | None) -> dict[str, str]:
+    """What tells each mention's first few links apart, for a reader who chooses among them."""
+    found: dict[str, str | None] = {}
+    for each in mentions:
+        given = each.mention.link_descriptions or {}
+        if kb or given:
+            links = filter(None, chain((pair[1] for pair in each.row[2]), each.links))
+            for link in islice(dict.fromkeys(links), DESCRIBED):
+                found[link] = given.get(link) or found.get(link)
+    stored = kb.descriptions(list(found)) if kb else [None] * len(found)
+    texts = zip(found, (a or b for a, b in zip(stored, found.values(), strict=True)), strict=True)
+    return {link: text[:MAX_DESCRIPTION] for link, text in texts if text}
 
 
 def _explained(entry: Entry) -> list[Explained]:

@@ -39,6 +39,7 @@ class PageIndex:
         self._after = AnnotationsBuilder("final", name)
         self._strings, self._sample = Codes(), Sample(SAMPLE_SIZE, seed=0)
         self._order, self._words, self._incoherent = array("q"), array("q"), array("b")
+        self._starts = array("q")
         self._block_sizes: list[int] = []
         self._link_names: dict[str, str] = {}
 
@@ -48,6 +49,7 @@ class PageIndex:
         self._after.extend(part.after)
         self._order.fromlist([first + row for row in part.order])
         self._words.fromlist(list(map(self._strings.__getitem__, part.words)))
+        self._starts.fromlist(part.starts)
         self._incoherent.extend(part.incoherent)
         self._block_sizes += [size for size, _ in part.blocks]
         self._link_names |= part.link_names
@@ -74,6 +76,7 @@ class PageIndex:
         order = np.asarray(self._order)
         columns = {name: values[order] for name, values in by_row.items()}
         columns |= {"text": np.asarray(self._words), "incoherent": np.asarray(self._incoherent)}
+        columns["start"] = np.asarray(self._starts)
         strings = ["", "", *self._strings.names()]
 
         def used(side: str) -> list[str]:
@@ -83,6 +86,7 @@ class PageIndex:
         header, *lines = map(bytes.decode, self._sample.lines(len(order), self._names))
         drawn = order.argsort()[self._sample.rows()].tolist()
         sample = msgspec.json.encode({"header": header, "lines": lines, "mentions": drawn})
+        corpus_key = msgspec.json.encode(after.ids) + self._starts.tobytes()
         return {
             "signature": signature,
             "comparison": comparison,
@@ -94,6 +98,8 @@ class PageIndex:
             "sample": compressed(sample),
             # Verdicts are stored under this, so that no report with another sample gets them.
             "sampleId": hashlib.sha256(sample).hexdigest()[:20],
+            # Corrections outlast a new report of the same documents.
+            "corpusId": hashlib.sha256(corpus_key).hexdigest()[:20],
             "columns": {
                 name: compressed(values.astype("<i4").tobytes()) for name, values in columns.items()
             },

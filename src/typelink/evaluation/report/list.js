@@ -41,16 +41,33 @@ function relevance(search) {
   };
 }
 
-// Equal mentions with the same change and outcome become one row, the most frequent first.
-function merged(mentions) {
-  const names = ["text", ...VIEWS.before, ...VIEWS.after].flatMap(name => [name, `${name}Right`]);
-  const fields = names.map(name => column[name]).filter(Boolean), groups = new Map();
+function grouped(mentions, key) {
+  const groups = new Map();
   for (const i of mentions) {
-    const key = fields.map(field => field[i]).join();
-    (groups.get(key) ?? groups.set(key, []).get(key)).push(i);
+    const own = key(i);
+    (groups.get(own) ?? groups.set(own, []).get(own)).push(i);
   }
-  return [...groups.values()].sort((a, b) => b.length - a.length);
+  return [...groups.values()];
 }
+
+const doubt = i => column.confidence[i] < 0 ? 0 : 1000 - column.confidence[i];
+
+// Each entity's mentions, the least confident first. Unlinked ones go by their names.
+const entities = mentions => grouped(mentions.sort((a, b) => doubt(b) - doubt(a) || a - b),
+  i => column.newLink[i] > NULL ? column.newLink[i] : folded(words(i)));
+
+// The orders in which several mentions become one row.
+const MERGED = {
+  common(mentions) { // equal mentions with the same change and outcome
+    const names = ["text", ...VIEWS.before, ...VIEWS.after].flatMap(name => [name, `${name}Right`]);
+    const fields = names.map(name => column[name]).filter(Boolean);
+    return grouped(mentions, i => fields.map(field => field[i]).join()).sort((a, b) => b.length - a.length);
+  },
+  low: entities,
+  gain: mentions => entities(mentions) // by the number of mentions that are likely to be wrong
+    .map(group => [group.reduce((sum, i) => sum + doubt(i), 0), group])
+    .sort(([a], [b]) => b - a).map(([, group]) => group),
+};
 
 // The list for a state. `rows` has each row's first mention, and `members` a merged row's all.
 // A search that finds nothing under the filter lists what it finds outside it.
@@ -66,10 +83,10 @@ function listed({ filter, search, order, below, from, to, size }) {
   const searching = folded(search) !== "", own = found.get(filter);
   const widened = searching && !own.length && matching.length > 0;
   let rows = widened ? matching : own;
-  const outside = searching ? matching.length - rows.length : 0, sign = { low: 1, high: -1 }[order];
-  if (sign) rows.sort((a, b) => sign * (column.confidence[a] - column.confidence[b]) || a - b);
-  const members = new Map(order === "common" ? merged(rows).map(group => [group[0], group]) : []);
-  if (order === "common") rows = [...members.keys()];
+  const outside = searching ? matching.length - rows.length : 0;
+  if (order === "high") rows.sort((a, b) => column.confidence[b] - column.confidence[a] || a - b);
+  const members = new Map(MERGED[order]?.(rows).map(group => [group[0], group]));
+  if (MERGED[order]) rows = [...members.keys()];
   if (searching) rows = [3, 2, 1].flatMap(level => [...rows.filter(i => rank(i) === level)]);
   return { counts, rows, members, widened, outside };
 }
@@ -78,7 +95,7 @@ function listRow(i, repeats, verdict, onclick) {
   const [type, link] = pairOf(i, "after");
   return el("li", { "data-mention": i }, el("button", { onclick },
     el("span.first", {}, el("b", {}, words(i)), repeats > 1 && el("span.times", {}, `× ${number(repeats)}`),
-      verdict ?? badges(i), el("span.score", { title: "confidence" }, confidenceOf(i))),
+      verdict ?? correctionBadge(i) ?? badges(i), el("span.score", { title: "confidence" }, confidenceOf(i))),
     el("span.second", {},
       typeChanged(i) && [el("s", {}, strings[column.oldType[i]] || "no type"), " → "],
       typeChip(strings[type]), " ",

@@ -7,6 +7,7 @@ const LINK_SOURCES = new Map([
   ["document", "It comes from another mention in this document."],
   ["coreference", "It comes from a coreferent mention."],
   ["names", "It comes from the knowledge base's table of names."],
+  ["correction", "It comes from your corrections."],
 ]);
 const pairOf = (i, view) => VIEWS[view].map(name => column[name][i]);
 const words = i => strings[column.text[i]];
@@ -52,7 +53,14 @@ const classRow = (view, agreed = [], clashed = []) => agreed.length + clashed.le
   viewRow(view, el("div.classes", {}, Object.entries({ clashed, agreed }).map(([kind, keys]) => keys.length > 0 &&
     [el("i", {}, kind), keys.map(key => el(`span.${kind}`, { title: key }, nameOfClass(key)))])));
 
+// Why a change was made although the tools' pair has the higher score.
+const whyAgainst = i => "On balance the evidence is against this change. " + (linkChanged(i) && column.newLink[i] === NULL
+  ? "The link was dropped all the same, as too unsure to keep: a wrong link costs more than none."
+  : "It was made because the choice is not simply the best pair: the type and the link are each weighed " +
+    "over all their pairs, and with the entity's other mentions.");
+
 function factorList(i, factors, onEvidence) {
+  const total = factors.reduce((sum, [, effect]) => sum + effect, 0);
   const largest = Math.max(1, ...factors.map(([, effect]) => Math.abs(effect)));
   return [
     el("h3", {}, "Evidence for (+) and against (−) the change, in log odds"),
@@ -66,6 +74,7 @@ function factorList(i, factors, onEvidence) {
         steps ? el("button.evidence", { onclick, title: "Go to that mention" }, text || words(i + steps))
           : el("span", {}, text));
     })),
+    total < 0 && el("p.hint.balance", {}, whyAgainst(i)),
   ];
 }
 
@@ -106,7 +115,7 @@ function scoreGrid(i, { types, links, pairs }) {
   return grid;
 }
 
-function inspector(i, found, onEvidence) {
+function inspector(i, found, panel, onEvidence) {
   const [oldAgreed, oldClashed, agreed, clashed] = found.classes;
   const classRows = present([
     changed(i) && classRow("before", oldAgreed, oldClashed), classRow("after", agreed, clashed),
@@ -117,12 +126,13 @@ function inspector(i, found, onEvidence) {
     found.reason === undefined && "Revise with --explain to see the pairs' scores and the reason.",
   ];
   return [
-    el("div.name", {}, el("h2", {}, words(i)), badges(i),
+    el("div.name", {}, el("h2", {}, words(i)), correctionBadge(i), badges(i),
       confidenceOf(i) && el("span.score", {}, `confidence ${confidenceOf(i)}`)),
     el("table.choices", {},
       changed(i) && choiceRow(i, "before"),
       choiceRow(i, "after"),
       comparison && wrong(i) && choiceRow(i, "gold")),
+    panel,
     found.reason && el("p.reason", {}, found.reason),
     found.linkSource && el("p.hint.origin", {},
       "The linker did not offer this link here. ", LINK_SOURCES.get(found.linkSource)),

@@ -5,11 +5,12 @@ const REACH = 150; // mentions of text shown on each side of the chosen one
 
 const DEFAULTS = {
   mention: -1, filter: "changed", search: "", order: "text", view: "after",
-  below: 0.5, from: "", to: "", size: SAMPLE_STEP,
+  below: 0.5, from: "", to: "", size: SAMPLE_STEP, panel: "",
 };
 const state = { ...DEFAULTS };
 let list, at = 0, page = -1; // what `listed` gave, the current row, and the page that is drawn
 let shown = null; // the mentions whose text is drawn
+let scope = ""; // what the reader has chosen for the current mention's correction
 let drawing = 0, keyHeld = false;
 
 const views = () => Object.keys(VIEWS).filter(name => comparison || name !== "gold");
@@ -50,9 +51,25 @@ function update(changes, { keep = false } = {}) {
   list = listed(state);
   drawFilters();
   page = -1;
-  const row = rowOf(state.mention), open = reviewing() ? list.rows.findIndex(i => !verdicts[i]) : 0;
+  const row = rowOf(state.mention);
   if (row >= 0) goTo(row, state.mention);
-  else goTo(open, keep && state.mention >= 0 ? state.mention : undefined);
+  else if (keep && state.mention >= 0) goTo(0, state.mention);
+  else if (reviewing()) goToOpen(0);
+  else goTo(0);
+}
+
+// Goes to the first mention, from a row on, that is still to be judged. If there is none, nothing
+// is chosen, so that a further key cannot overwrite an answer. Once an entity has been judged, its
+// other names are shown only if they are doubtful.
+function goToOpen(from) {
+  const isOpen = (i, place) => reviewing() ? !verdicts.get(i)
+    : !correctionOf(i) && (place === 0 || doubt(i) > 1000 * (1 - state.below));
+  page = -1;
+  for (let steps = 0; steps < list.rows.length; steps++) {
+    const row = (from + steps) % list.rows.length, open = membersAt(row).find(isOpen);
+    if (open !== undefined) return goTo(row, open);
+  }
+  return goTo(from, -1);
 }
 
 function drawFilters() {
@@ -65,10 +82,14 @@ function drawFilters() {
     sample.mentions.length > 0 && toggle(reviewing(), () => {
       byId("search").value = "";
       update({ filter: "review", mention: -1, search: "", ...clear });
-    }, { "data-filter": "review" }, "review a sample"));
+    }, { "data-filter": "review" }, "review a sample"),
+    el("button", { onclick: startCorrecting, "data-filter": "correct" }, "correct"));
+  put("export", corrections.entries.size > 0 &&
+    el("button", { onclick: exportCorrections, title: "A table for --corrections" },
+      `Export ${many(corrections.entries.size, "correction")}`));
   byId("order").hidden = reviewing();
   byId("doubt").hidden = state.filter !== "doubtful";
-  put("about", reviewing() ? reviewProgress(state.size, () => update({ size: state.size + SAMPLE_STEP }))
+  put("about", reviewing() ? reviewProgress(state.size, () => update({ size: state.size + SAMPLE_STEP, mention: -1 }))
     : list.widened ? "Nothing matches under this filter, so these matches come from all mentions."
     : [el("span", {}, FILTERS[state.filter][0]), list.outside > 0 &&
       el("button.evidence", { onclick: () => update({ filter: "all", mention: -1, ...clear }) },
@@ -106,10 +127,62 @@ function step(by) {
 
 function judge(word) {
   if (!reviewing() || state.mention !== list.rows[at]) return;
-  saveVerdict(state.mention, word);
+  verdicts.set(state.mention, word);
   drawFilters();
-  page = -1;
-  goTo(word ? at + 1 : at);
+  goToOpen(at);
+}
+
+function startCorrecting() {
+  byId("search").value = "";
+  byId("order").value = "gain";
+  byId("results").open = false;
+  update({ filter: "all", order: "gain", panel: "open", search: "", from: "", to: "" });
+  goToOpen(0);
+}
+
+function togglePanel() {
+  state.panel = state.panel ? "" : "open";
+  choose(state.mention);
+}
+
+// What the panel of corrections can do. A link ends the work on a listed mention.
+function correcting(i) {
+  const redraw = moveOn => {
+    drawFilters();
+    page = -1;
+    byId("list").focus({ preventScroll: true });
+    return moveOn && !reviewing() && membersAt(at).includes(i) ? goToOpen(at) : goTo(at, i);
+  };
+  const undo = () => corrections.set(correctionOf(i).key);
+  return {
+    save(answer) {
+      saveCorrection(i, scope, answer);
+      redraw(answer.link);
+    },
+    rescope(wanted) {
+      const given = correctionOf(i);
+      scope = wanted;
+      if (given) {
+        undo();
+        saveCorrection(i, scope, given);
+      }
+      redraw();
+    },
+    undo() {
+      undo();
+      redraw();
+    },
+  };
+}
+
+// Another tab has judged something, perhaps the change that is shown here.
+function onStorage() {
+  const before = verdicts.get(state.mention);
+  verdicts.load();
+  corrections.load();
+  if (reviewing() && (state.mention < 0 || verdicts.get(state.mention) !== before)) update({ mention: -1 });
+  else if (state.mention >= 0) update({}, { keep: true });
+  else drawFilters();
 }
 
 // Goes to the mention that gave some evidence. The browser's Back button returns.
@@ -121,6 +194,7 @@ function follow(i) {
 // Above the details: the way back to the list's row, its other mentions, or the verdict.
 function actions() {
   const members = membersAt(at), place = members.indexOf(state.mention);
+  if (state.mention < 0) return members.length > 0 && el("span.done", {}, "Everything listed has been judged.");
   if (place < 0) {
     return members.length > 0 &&
       el("button.evidence.back", { onclick: () => goTo(at) }, `← Back to ${words(members[0])}`);
@@ -135,6 +209,7 @@ function actions() {
 }
 
 async function choose(i) {
+  if (i !== state.mention) scope = "";
   state.mention = i;
   writeAddress();
   const ticket = ++drawing;
@@ -148,8 +223,9 @@ async function choose(i) {
     put("document", summary.documents[column.document[i]]);
   }
   put("views", views().map(view => toggle(view === state.view, () => show(view), { "data-view": view }, view)));
-  put("actions", actions());
-  put("mention", found && inspector(i, found, follow));
+  put("actions", actions(), found && el("span.choice.end", {},
+    toggle(Boolean(state.panel), togglePanel, { id: "panel" }, "correct ", el("kbd", {}, "c"))));
+  put("mention", found && inspector(i, found, state.panel && correctionPanel(i, found, scope, correcting(i)), follow));
   byId("mention").scrollTop = 0;
   for (const node of document.querySelectorAll("[aria-current]")) node.ariaCurrent = null;
   const current = [byId("list").children[at % PAGE], byId("text").querySelector(`[data-mention="${i}"]`)];
@@ -196,7 +272,7 @@ function show(view) {
 
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  const action = event.target.matches("input")
+  const action = event.target.matches("input, .kind")
     ? { Enter: () => byId("list").focus({ preventScroll: true }) }[event.key]
     : {
       j: () => goTo(at + 1),
@@ -204,6 +280,9 @@ function onKey(event) {
       h: () => step(-1),
       l: () => step(1),
       b: () => show(state.view === "before" ? "after" : "before"),
+      c: togglePanel,
+      ...Object.fromEntries([...document.querySelectorAll("[data-key]")].map(button =>
+        [button.dataset.key, () => event.repeat || document.body.ariaBusy === "true" || button.click()])),
       "/": () => byId("search").select(),
       ...Object.fromEntries(VERDICTS.map(({ key, word }) => [key, () => event.repeat || judge(word)])),
     }[event.key];
@@ -215,7 +294,6 @@ function onKey(event) {
 
 async function start() {
   [sample] = await Promise.all([unpack(summary.sample).json(), loadColumns()]);
-  loadVerdicts();
   if (!sample.mentions.length) DEFAULTS.filter = "all";
   document.title = `${summary.title} · typelink`;
   put("title", summary.title);
@@ -235,6 +313,7 @@ async function start() {
     keyHeld = false;
     writeAddress();
   };
+  window.onstorage = onStorage;
   window.onhashchange = readAddress;
   new ResizeObserver(reveal).observe(byId("list"));
   readAddress();

@@ -24,7 +24,7 @@ from typelink.kb.base import KnowledgeBase
 from typelink.records import batches
 
 _STYLES = ("text.css", "page.css")
-_SCRIPTS = ("data.js", "plots.js", "mention.js", "list.js", "review.js", "page.js")
+_SCRIPTS = ("data", "storage", "plots", "mention", "list", "review", "corrections", "page")
 
 
 def write_report(
@@ -55,7 +55,7 @@ def write_report(
     def parts() -> Iterator[PagePart]:
         first = 1
         for batch in batches(entries(revised, name, offsets), BLOCK // 2):
-            yield page_part(batch, first, names, offsets, truth is not None)
+            yield page_part(batch, first, names, kb, offsets, truth is not None)
             first += len(batch)
 
     write_page(parts(), output, PageIndex(name, names), truth, aligner, title or name, setup or {})
@@ -96,7 +96,8 @@ def _frame() -> list[bytes]:
     def digest(text: str) -> str:
         return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 
-    style, script = ("\n".join(map(asset, names)) for names in (_STYLES, _SCRIPTS))
+    scripts = [f"{name}.js" for name in _SCRIPTS]
+    style, script = ("\n".join(map(asset, names)) for names in (_STYLES, scripts))
     page = Template(asset("page.html")).substitute(
         style=style, script=script, style_hash=digest(style), script_hash=digest(script)
     )

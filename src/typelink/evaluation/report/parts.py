@@ -9,6 +9,7 @@ from typelink.evaluation.names import DisplayNames
 from typelink.evaluation.report.details import BLOCK, Detail, block, details
 from typelink.evaluation.report.text import reading_order
 from typelink.evaluation.sample import Change, find_changes
+from typelink.kb.base import KnowledgeBase
 from typelink.records import Entry
 
 
@@ -18,8 +19,10 @@ class PagePart(NamedTuple):
     before: Annotations
     after: Annotations
     order: list[int]
-    """The rows in reading order, which is also the order of the next three fields."""
+    """The rows in reading order, which is also the order of the next four fields."""
     words: list[str]
+    starts: list[int]
+    """As the records count them."""
     incoherent: list[bool]
     blocks: list[tuple[int, str]]
     """Each block's number of mentions, and its content."""
@@ -29,7 +32,12 @@ class PagePart(NamedTuple):
 
 
 def page_part(
-    entries: Sequence[Entry], first: int, names: DisplayNames, offsets: str, has_gold: bool
+    entries: Sequence[Entry],
+    first: int,
+    names: DisplayNames,
+    kb: KnowledgeBase | None,
+    offsets: str,
+    has_gold: bool,
 ) -> PagePart:
     """Pack revised documents, of which the first is number `first` in its file."""
     before = AnnotationsBuilder("tools", "", offsets, candidates=has_gold)
@@ -37,6 +45,7 @@ def page_part(
     tools_choices = ToolsChoices()
     rows: list[int] = []
     words: list[str] = []
+    starts: list[int] = []
     shown: list[Detail] = []
     changed: list[tuple[int, Change]] = []
     for number, entry in enumerate(entries, first):
@@ -47,6 +56,7 @@ def page_part(
         changed += [(start + index, each) for index, each in find_changes(entry, number, old, new)]
         rows += [start + index for index in order]
         words += [surface(entry.mentions[index], text) for index in order]
+        starts += [int(entry.record["mentions"][index]["start"]) for index in order]
         shown += details(entry, order, old, tools_choices.lowest_wins)
 
     given = {
@@ -65,8 +75,9 @@ def page_part(
         final,
         rows,
         words,
+        starts,
         [bool(fit and fit.clashed and not fit.agreed) for fit in fits],
-        [(len(run), block(run, given, names)) for run in runs],
+        [(len(run), block(run, given, names, kb)) for run in runs],
         changed,
         {link: name for link, name in given.items() if link in chosen},
     )

@@ -54,7 +54,16 @@ function headline() {
     el("p", {}, `${words}: ${chance}, with a 95% interval of ${signed(low.f1)} to ${signed(high.f1)}.`),
     el("div.figures", {}, counts,
       figure(number(revised.fixed), `fixed in ${MEASURE}`, "good"),
-      figure(number(revised.broken), `broken in ${MEASURE}`, "bad")));
+      figure(number(revised.broken), `broken in ${MEASURE}`, "bad")),
+    filterNote(revised));
+}
+
+// The filters can count otherwise than the measure does.
+function filterNote(counted) {
+  const [mended, spoilt] = [fixed, broken].map(test => select(test).length);
+  return (mended !== counted.fixed || spoilt !== counted.broken) && el("p.note", {},
+    `The filters list ${number(mended)} fixed and ${number(spoilt)} broken, because they judge each type ` +
+    "and each link by itself, and count a right NIL.");
 }
 
 function gainPlot() {
