@@ -32,8 +32,13 @@ class Corpus(NamedTuple):
     sources: list[Source]
 
 
-def load(gold: Sequence[Input] | StrPath, candidates: Sequence[Input] | StrPath) -> Corpus:
-    """Read the inputs. Where several gold files hold an id, the n-th candidates take the n-th."""
+def load(
+    gold: Sequence[Input] | StrPath, candidates: Sequence[Input] | StrPath, corrected: bool = False
+) -> Corpus:
+    """Read the inputs. Where several gold files hold an id, the n-th candidates take the n-th.
+
+    Candidates that are `corrected` need no gold.
+    """
     gold, candidates = _inputs(gold), _inputs(candidates)
     gold_files = [_read(each) for each in gold]
     for entry in chain.from_iterable(gold_files):
@@ -71,7 +76,7 @@ def load(gold: Sequence[Input] | StrPath, candidates: Sequence[Input] | StrPath)
             )
         preferred = indexes[number : number + 1] + indexes
         joined = [Example(entry, _answers(entry, preferred)) for entry in entries]
-        if gold and not any(any(example.answers) for example in joined):
+        if gold and not corrected and not any(any(example.answers) for example in joined):
             raise InputError(
                 f"{name}: no mention has the document id and the offsets of a gold mention; "
                 "give candidates for the gold documents, or leave out --gold"

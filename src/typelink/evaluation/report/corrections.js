@@ -33,6 +33,12 @@ function correctionBadge(i) {
   return given && (confirms(i, given) ? el("span.badge.neutral", {}, "confirmed") : el("span.badge.own", {}, "corrected"));
 }
 
+function correctionRow(i) {
+  const given = correctionOf(i);
+  return given && !confirms(i, given) && viewRow("yours",
+    given.type && [typeChip(given.type), " "], given.link && el("span", { title: given.link }, nameOfLink(given.link)));
+}
+
 // The mentions that a row of each scope would set, and the scope that a new row gets. Unless the
 // reader has chosen one, it is everywhere only for a name that has one link in all its documents.
 function reach(i, wanted) {
@@ -89,7 +95,7 @@ function correctionPanel(i, found, wanted, act) {
   type.value = given?.type ?? "";
   type.onchange = () => act.save({ type: type.value });
   return el("div.correct", {},
-    el("div.choice.scopes", {}, el("span.hint", {}, "Holds for"), [...keys.keys()].map(each =>
+    el("div.choice.scopes", {}, el("span.hint", {}, "For"), [...keys.keys()].map(each =>
       toggle(each === scope, () => act.rescope(each), { "data-scope": each }, SCOPES[each],
         each !== "mention" && [" ", el("span", {}, number(counts[each]))]))),
     el("div.answers", {},

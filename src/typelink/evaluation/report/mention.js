@@ -131,6 +131,7 @@ function inspector(i, found, panel, onEvidence) {
     el("table.choices", {},
       changed(i) && choiceRow(i, "before"),
       choiceRow(i, "after"),
+      correctionRow(i),
       comparison && wrong(i) && choiceRow(i, "gold")),
     panel,
     found.reason && el("p.reason", {}, found.reason),

@@ -91,7 +91,7 @@ function drawFilters() {
   byId("doubt").hidden = state.filter !== "doubtful";
   put("about", reviewing() ? reviewProgress(state.size, () => update({ size: state.size + SAMPLE_STEP, mention: -1 }))
     : list.widened ? "Nothing matches under this filter, so these matches come from all mentions."
-    : [el("span", {}, FILTERS[state.filter][0]), list.outside > 0 &&
+    : [el("span", {}, FILTERS[state.filter][0], ["low", "gain"].includes(state.order) && " Each entity has one row."), list.outside > 0 &&
       el("button.evidence", { onclick: () => update({ filter: "all", mention: -1, ...clear }) },
         `Show ${number(list.outside)} more outside this filter`)]);
 }
