@@ -38,7 +38,6 @@ class Reviser(reviser.RecordReviser):
 
     def revise(self, record: Any) -> Any:
         """A revised copy of a document, a list for several, or a table of the same kind."""
-        self.restart()
         if (table := TableRevision(self, self._arguments).revise(record)) is not None:
             return table
         if isinstance(record, Iterable | os.PathLike) and not hasattr(record, "keys"):
@@ -94,13 +93,13 @@ def _rebuilt(arguments: dict[str, Any], versions: object) -> Reviser:
 
 
 def _versions(options: dict[str, Any]) -> dict[str, object]:
-    versions = {name: _version(value) for name, value in options.items()}
-    return versions | {"kb files": list(map(_version, kb_files(options.get("kb"))))}
+    named = options | {"kb files": kb_files(options.get("kb"))}
+    return {name: _version(value) for name, value in named.items()}
 
 
 def _version(value: object) -> object:
-    if isinstance(value, list | set):
-        return tuple(value)
+    if isinstance(value, list | tuple | set):
+        return tuple(map(_version, value))
     if isinstance(value, str | os.PathLike):
         with suppress(OSError):
             status = Path(value).stat()

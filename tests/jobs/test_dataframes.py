@@ -12,6 +12,7 @@ import pytest
 import typelink
 from tests.conftest import EXAMPLES
 from typelink import InputError, Reviser, mention_frame
+from typelink.io.dataframes import _warn_of_ties
 
 pd = pytest.importorskip("pandas")
 pa = pytest.importorskip("pyarrow")
@@ -316,3 +317,48 @@ def test_a_notebook_shows_a_revised_document_and_it_stays_a_dict(options):
     assert "And 2 more" in typelink.revise([DOCUMENTS[1]] * 12, **options)._repr_html_()
     del revised["mentions"]
     assert revised._repr_html_() is None
+
+
+def test_a_reviser_takes_whatever_revise_takes(options, expected):
+    reviser = Reviser(**options)
+    for kind in (list, tuple, iter):
+        assert choices(reviser.revise(kind(DOCUMENTS))) == expected
+    for call in (reviser.revise, typelink.revise):
+        with pytest.raises(InputError, match="read a file with"):
+            call(EXAMPLES / "news.jsonl")
+        with pytest.raises(InputError, match=r"mentions\[0\]"):
+            call({"mentions": [None]})
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_ties_break_as_in_dicts_or_the_lost_order_is_reported(kind, caplog):
+    documents = [
+        {"mentions": [PLAIN | {"links": dict.fromkeys(order, 0.5)}]} for order in ("AB", "BA")
+    ]
+    _warn_of_ties.cache_clear()
+    maps = KINDS[kind](pa.Table.from_pylist(documents, MAPS))
+    found = choices(rows(typelink.revise(maps, method="tools")))
+    assert [mention[1] for (mention,) in found] == ["A", "B"]
+    documents[0]["mentions"][0]["links"]["A"] = 0.4
+    typelink.revise(KINDS[kind](pa.Table.from_pylist(documents[:1])))
+    assert not caplog.text
+    typelink.revise(KINDS[kind](pa.Table.from_pylist(documents)))
+    assert caplog.text.count("lost the order that breaks ties") == 1
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_ids_and_descriptions_pass_through_a_table(kind):
+    linked = PLAIN | {"links": {"Oslo": 1.0}, "link_descriptions": {"Oslo": "A city."}}
+    documents = [{"id": "a", "mentions": [linked, PLAIN, PLAIN | {"entity_id": "NIL7"}]}]
+    revised = typelink.revise(KINDS[kind](pa.Table.from_pylist(documents)), method="tools")
+    wanted = [m["entity_id"] for m in typelink.revise(documents[0], method="tools")["mentions"]]
+    assert wanted[::2] == ["Oslo", "NIL7"]
+    assert [row["entity_id"] for row in rows(mention_frame(revised))] == wanted
+    assert rows(revised)[0]["mentions"][0]["link_descriptions"] == {"Oslo": "A city."}
+
+
+def test_numbers_as_entity_ids_share_a_column_with_links(cli, tmp_path):
+    mentions = [PLAIN | {"entity_id": 7}, PLAIN | {"links": {"Oslo": 1.0}}]
+    (source := tmp_path / "in.jsonl").write_text(json.dumps({"mentions": mentions}))
+    cli("revise", source, "--method=tools", "-o", tmp_path / "out.parquet")
+    assert list(mention_frame(tmp_path / "out.parquet")["entity_id"]) == ["7", "Oslo"]

@@ -182,3 +182,17 @@ def test_standard_streams(cli):
         looped = subprocess.run([*REVISE, "in"], stdout=own_input, stderr=subprocess.PIPE)
     assert b"standard output is an input" in looped.stderr
     assert Path("in/a.jsonl").read_bytes() == PAPERS * 10
+
+
+def test_rejects_on_standard_output_give_a_line_for_each_line(cli):
+    good, bad = PAPERS.splitlines(keepends=True)[0], b'{"mentions":[{"start":3,"end":0}]}\n'
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen([*REVISE, "-", "--rejects", "-"], **pipes) as process:
+        try:
+            for lines in ([good], [bad], [bad, good, b"{\n", good]):
+                process.stdin.write(b"".join(lines))
+                for line in lines:
+                    assert select.select([process.stdout], [], [], 120)[0], "no answer"
+                    assert process.stdout.readline().startswith(b'{"reason"') == (line != good)
+        finally:
+            process.kill()

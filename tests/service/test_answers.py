@@ -1,9 +1,13 @@
 """The service answers what the commands write."""
 
 import asyncio
+import html
 import json
 import re
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import jsonschema
 import openapi_spec_validator
@@ -182,3 +186,85 @@ def test_the_service_describes_itself(service, cli):
     assert all(path in page for path in description["paths"])
     targets = set(re.findall(r'(?:href|src)="(.*?)"', page)) - {"openapi.json"}
     assert targets <= {f"#{name}" for name in re.findall(r'id="(\w+)"', page)}
+
+
+def test_the_page_has_a_working_command_and_names_what_is_loaded(service, kb):
+    page = service.get("/docs").text
+    assert kb.name in page
+    assert str(kb.parent) not in page
+    command, shown = map(html.unescape, re.findall(r"(?s)<pre>(.*?)</pre>", page))
+    reply = subprocess.run(f"{command} --noproxy '*'", shell=True, capture_output=True, check=True)
+    [real], [sample] = (json.loads(each)["mentions"] for each in (reply.stdout, shown))
+    assert real | {"confidence": None} == sample | {"confidence": None}
+
+
+def test_the_page_hides_a_servers_password(serving):
+    with serving(
+        "--workers=1", "--linker=spotlight:http://me:secret@127.0.0.1:9/rest?k=secret"
+    ) as s:
+        page = s.get("/").text
+    assert "spotlight:http://127.0.0.1:9/rest" in page
+    assert "secret" not in page
+
+
+def test_an_answer_depends_on_no_other_request(service):
+    links = {"Abraham_Lincoln": 0.2, "Lincoln_Steffens": 7.5, "Andrew_Lincoln": 9.1}
+    distances = {"text": "Lincoln", "mentions": [{"start": 0, "end": 7, "links": links}]}
+    for path in ("/revise", "/annotate"):
+        with ThreadPoolExecutor(8) as pool:
+            bodies = [distances, RECORDS[0]] * 40
+            replies = list(pool.map(lambda body, to=path: service.post(to, json=body), bodies))
+        [refusal] = {reply.text for reply in replies[::2]}
+        assert "--link-scores distance" in refusal
+        assert {reply.status_code for reply in replies[1::2]} == {200}
+
+
+def test_annotate_links_typed_spans_as_the_command_does(service, cli, kb, tmp_path):
+    typed, bare = {"start": 2, "end": 9, "types": "PER"}, {"start": 22, "end": 30}
+    record = {"text": TEXT, "mentions": [typed]}
+    (path := tmp_path / "in.jsonl").write_text(json.dumps(record))
+    assert service.post("/annotate", json=record).text == cli("annotate", path, "--kb", kb).out
+    mixed = service.post("/annotate", json=record | {"mentions": [typed, bare]}).json()
+    assert [each["types"] for each in mixed["mentions"]] == ["PER", {"LOC": 0.9, "ORG": 0.1}]
+
+
+def test_several_knowledge_bases_and_corrections(serving, cli, kb, tmp_path):
+    (tmp_path / "types.tsv").write_text("Zork\tCompany\n")
+    (fixes := tmp_path / "fixes.csv").write_text("name,link\nLincoln,Abraham_Lincoln\n")
+    cli("kb", "build", "--types", tmp_path / "types.tsv", "-o", own := tmp_path / "own.kb")
+    flags = ["--kb", own, "--kb", kb, "--corrections", fixes]
+    with serving("--workers=1", TAGGER, *flags) as service:
+        found = service.post("/annotate?explain=true", json={"text": TEXT}).json()
+        assert f"own.kb, {kb.name}" in service.get("/").text
+    assert [m["link"] for m in found["mentions"]] == ["Abraham_Lincoln", "Michigan", "Zork", None]
+    schema = json.loads(cli("serve", "--schema").out) | {"$ref": "#/$defs/RevisedDocument"}
+    jsonschema.validate(found, schema)
+
+
+@pytest.mark.parametrize("layout", ["lines", "array", "indented"])
+def test_a_large_request_in_any_layout(service, layout):
+    def post(records):
+        if layout == "lines":
+            return service.post("/revise", content="\n".join(map(json.dumps, records)))
+        indent = 1 if layout == "indented" else None
+        return service.post("/revise", content=json.dumps(records, indent=indent))
+
+    times = 3 * LARGE_BYTES // len(NEWS.read_bytes())
+    reply = post(RECORDS * times)
+    found = list(map(json.loads, reply.text.splitlines())) if layout == "lines" else reply.json()
+    assert found == service.post("/revise", json=RECORDS).json() * times
+    late = post([*RECORDS * times, {}])
+    assert (late.status_code, f" {len(found) + 1}: " in late.text) == (400, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+def test_a_large_request_takes_little_more_memory_than_its_body(serving, kb):
+    def peak():
+        status = Path(f"/proc/{service.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) << 10
+
+    body = NEWS.read_bytes() * ((8 << 20) // len(NEWS.read_bytes()))
+    with serving("--workers=1", "--kb", kb, "--method=tools") as service:
+        before = peak()
+        assert service.post("/revise?explain=true", content=body).status_code == 200
+        assert peak() - before < 6 * len(body)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import lxml.html
 import pytest
 import spotlight
 from hypothesis import given
@@ -58,6 +59,8 @@ def test_pyspotlight_candidates(jpark):
     ("fields", "names"),
     [
         ({"types": "DBpedia:Place,Schema:Event"}, ["Michigan"]),
+        ({"types": "Schema:Place"}, ["Michigan"]),
+        ({"types": "Schema:Organization,Schema:Person"}, ["Lincoln"]),
         ({"types": "DBpedia:Place", "policy": "blacklist"}, ["Lincoln"]),
         ({"types": "", "sparql": "", "confidence": ".01"}, ["Lincoln", "Michigan"]),
         ({"confidence": "1"}, None),
@@ -108,6 +111,31 @@ def test_spotlight_errors_are_plain_text(jpark, fields, words):
     assert words in reply.text
 
 
+def test_spot_lists_the_names_alone(jpark):
+    spots = jpark.post("/rest/spot", data={"text": TEXT}).json()["annotation"]["surfaceForm"]
+    assert [(each["@name"], each["@offset"]) for each in spots] == [
+        ("Lincoln", "3"),
+        ("Michigan", "23"),
+        ("Zork", "33"),
+    ]
+    lone = jpark.get("/rest/spot?text=Zork", headers={"accept": "text/xml"})
+    assert ElementTree.fromstring(lone.content)[0].attrib == {"name": "Zork", "offset": "0"}
+
+
+def test_spotlight_answers_in_html_and_nif(jpark):
+    def ask(accept):
+        fields = {"text": f"{TEXT} <script>", "types": "Schema:Place"}
+        return jpark.post("/rest/annotate", data=fields, headers={"accept": accept}).text
+
+    [shown] = lxml.html.fromstring(ask("text/html")).body
+    assert shown.text_content() == f"{TEXT} <script>"
+    assert [(each.text, each.get("href")) for each in shown] == [("Michigan", DBR + "Michigan")]
+    [context] = NIFCollection.loads(ask("text/turtle"), format="turtle").contexts
+    assert [(each.beginIndex, each.taIdentRef) for each in context.phrases] == [
+        (22, DBR + "Michigan")
+    ]
+
+
 def test_a_url_is_never_fetched(jpark):
     with socket.create_server(("127.0.0.1", 0)) as page:
         url = f"http://127.0.0.1:{page.getsockname()[1]}/"
@@ -151,6 +179,18 @@ def test_nif_keeps_given_spans(jpark):
     assert gerbil(jpark, [], "?spans=given") == []
 
 
+def test_nif_for_a_span_that_is_the_whole_text(jpark):
+    """GERBIL gives it the IRI of its context."""
+    request = f"""
+        @prefix nif: <http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#> .
+        <{REQUEST}#char=0,8> a nif:Context, nif:Phrase ; nif:isString "Michigan" ;
+            nif:beginIndex 0 ; nif:endIndex 8 ; nif:referenceContext <{REQUEST}#char=0,8> .
+    """
+    reply = jpark.post("/nif?spans=given", content=request)
+    [phrase] = NIFCollection.loads(reply.text, format="turtle").contexts[0].phrases
+    assert (phrase.endIndex, phrase.taIdentRef) == (8, DBR + "Michigan")
+
+
 @given(
     place=st.integers(0, 1000), cut=st.integers(0, 9), noise=st.text('<>"#&-\\ 09a🚗', max_size=3)
 )
@@ -180,6 +220,16 @@ def test_spacy_dbpedia_spotlight(jpark, process):
             ("Lincoln", DBR + "Lincoln_Motor_Company"),
             ("Michigan", DBR + "Michigan"),
         ]
+
+
+@pytest.mark.heavy
+def test_spacy_dbpedia_spotlight_spots(jpark):
+    import spacy
+
+    nlp = spacy.blank("en")
+    config = {"dbpedia_rest_endpoint": f"{jpark.url}/rest", "process": "spot"}
+    nlp.add_pipe("dbpedia_spotlight", config=config)
+    assert [each.text for each in nlp("Zork is in Michigan.").ents] == ["Zork", "Michigan"]
 
 
 @pytest.mark.heavy

@@ -135,3 +135,35 @@ def test_name_linker_keeps_the_best(small_kb):
     mention = {"text": "Lincoln"}
     NameLinker(open_kb(small_kb), limit=2).link([{"mentions": [mention]}])
     assert mention["links"] == {"Abraham_Lincoln": 0.5, "Lincoln_Motor_Company": 0.3}
+
+
+def tables(columns):
+    pd, pl, pa, datasets = map(pytest.importorskip, ["pandas", "polars", "pyarrow", "datasets"])
+    frames = [pd.DataFrame(columns), pl.DataFrame(columns), pa.table(columns)]
+    return [*frames, datasets.Dataset.from_dict(columns), pl.LazyFrame(columns)]
+
+
+def test_the_rows_of_a_table_are_annotated(annotator):
+    columns = {"id": ["a", "b"], "text": ["Lincoln makes cars.", "Nothing."]}
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    for table in tables(columns):
+        assert list(annotator.stream(table)) == list(annotator.stream(rows))
+        with pytest.raises(InputError, match="for many, call `stream`"):
+            annotator.annotate(table)
+    for table in tables(columns)[:-1]:
+        assert list(annotator.stream(table["text"])) == list(annotator.stream(columns["text"]))
+    for table in tables({"body": ["Lincoln"]}):
+        with pytest.raises(InputError, match=r"no column 'text' among \['body'\]"):
+            list(annotator.stream(table))
+    for table in tables({"text": ["Lincoln", None]}):
+        with pytest.raises(InputError, match="document 2: expected an object with a 'text'"):
+            list(annotator.stream(table))
+
+
+def test_a_parquet_file_of_texts_is_annotated(cli, small_kb, tmp_path):
+    pytest.importorskip("pandas").DataFrame({"text": ["Lincoln"]}).to_parquet(
+        path := tmp_path / "in.parquet"
+    )
+    tagger = f"--tagger=python:{__name__}:Capitals"
+    assert '"link":"' in cli("annotate", path, "--kb", small_kb, tagger).out
+    assert "mentions" in cli("revise", path, status=1).err

@@ -19,3 +19,9 @@ def test_the_pipelines_link_leads_whatever_the_scores_are(links, kind, expected)
     mention = {"links": links}
     favour([(mention, "Own_link")], None, kind)
     assert mention["links"] == expected
+
+
+def test_what_is_known_of_the_own_link_follows_its_spelling():
+    mention = {"links": {"Own link": 0.6, "A": 0.3}, "link_descriptions": {"Own link": "A firm."}}
+    favour([(mention, "Own_link")], None, None)
+    assert mention["link_descriptions"]["Own_link"] == "A firm."

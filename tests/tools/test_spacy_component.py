@@ -277,3 +277,31 @@ def test_a_rulers_own_labels_are_kept(small_kb):
         ("Michigan", "GPE", "Michigan"),
         ("aspirin", "DRUG", ""),
     ]
+
+
+def test_a_saved_pipeline_carries_several_knowledge_bases_and_corrections(
+    blank, small_kb, tmp_path
+):
+    import spacy
+
+    from typelink import build_kb
+
+    (own := tmp_path / "own").mkdir()
+    (own / "types.tsv").write_text("Zork\tCompany\n")
+    (own / "fixes.csv").write_text("name,link\nLincoln,Abraham_Lincoln\n")
+    build_kb(own / "own.kb", types=own / "types.tsv")
+    kbs = [str(own / "own.kb"), shutil.copy(small_kb, str(own))]
+    config = {"kb": kbs, "corrections": str(own / "fixes.csv"), "linker": "names"}
+    blank.add_pipe("typelink", config=config)
+    blank.to_disk(tmp_path / "saved")
+    shutil.rmtree(own)
+    nlp = spacy.load(tmp_path / "saved")
+    names = [("Lincoln", "ORG"), ("Zork", "ORG"), ("Michigan", "GPE")]
+    doc = nlp(tagged(nlp, "Lincoln and Zork are in Michigan.", *names))
+    ids = [each["entity_id"] for each in details(doc)]
+    assert ids == [each.kb_id_ for each in doc.ents] == ["Abraham_Lincoln", "Zork", "Michigan"]
+
+
+def test_a_config_cannot_import_a_judge(blank):
+    with pytest.raises(InputError, match="register your judge"):
+        blank.add_pipe("typelink", config={"options": {"ask": "python:os:abort"}})

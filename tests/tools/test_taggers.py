@@ -30,9 +30,13 @@ def assert_distributions(found, labels):
         assert sum(mention["types"].values()) == pytest.approx(1, abs=1e-3)
 
 
-@pytest.fixture(scope="module")
-def bert():
-    return HuggingFaceTagger(BERT)
+@pytest.fixture(scope="module", params=["exact", "8-bit"])
+def bert(request, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TYPELINK_CACHE", str(tmp_path_factory.mktemp("cache")))
+        tagger = HuggingFaceTagger(BERT, exact=request.param == "exact")
+    assert tagger.exact == (request.param == "exact")
+    return tagger
 
 
 def test_bert_finds_what_the_pipeline_finds_with_every_type_scored(bert):
@@ -47,12 +51,20 @@ def test_bert_finds_what_the_pipeline_finds_with_every_type_scored(bert):
             (each["start"], each["end"], each["entity_group"]) for each in expected
         ]
         for ours, theirs in zip(mentions, expected, strict=True):
-            assert max(ours["types"].values()) >= theirs["score"] - 1e-3
+            assert max(ours["types"].values()) >= theirs["score"] - (1e-3 if bert.exact else 0.02)
 
 
 def test_bert_reads_past_half_an_emoji(bert):
     text = "\ud83d Angela Merkel spoke."
     assert labelled(text, bert.tag([text])[0]) == [("Angela Merkel", "PER")]
+
+
+def test_bert_keeps_a_hyphenated_name_whole(bert):
+    text = (
+        "Kim Jong-un met Tim Berners-Lee of Rolls-Royce, a London-based firm, after US-China talks."
+    )
+    names = [name for name, _ in labelled(text, bert.tag([text])[0])]
+    assert names == ["Kim Jong-un", "Tim Berners-Lee", "Rolls-Royce", "London", "US", "China"]
 
 
 def test_bert_never_cuts_a_long_text(bert):
@@ -73,9 +85,10 @@ def test_bert_scores_do_not_depend_on_the_batch(bert):
         assert one["types"] == pytest.approx(other["types"], rel=2e-3)
 
 
-def test_a_model_without_a_trained_head_is_refused(tmp_path):
+def test_a_model_without_a_trained_head_is_refused(tmp_path, tmp_path_factory, monkeypatch):
     import transformers
 
+    monkeypatch.setenv("TYPELINK_CACHE", str(tmp_path_factory.mktemp("cache")))
     with pytest.raises(InputError, match="cannot load the model"):
         HuggingFaceTagger(str(tmp_path))
     tokenizer = transformers.AutoTokenizer.from_pretrained(BERT)

@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from typelink import jobs
+from typelink.cli.help import rare
 from typelink.cli.options import (
     add_job_flags,
     add_offsets_flag,
@@ -72,6 +73,7 @@ def add_tool_flags(parser: argparse.ArgumentParser) -> None:
             help="in a request; longer texts go in pieces (default: 20000)",
         ),
     ]
+    rare(parser, "--requests", "--timeout", "--retries", "--max-characters")
     parser.set_defaults(tool_flags=[action.dest for action in actions])
 
 

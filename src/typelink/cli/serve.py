@@ -6,6 +6,7 @@ import math
 import os
 
 from typelink.cli.annotate import add_tool_flags, tool_arguments
+from typelink.cli.help import rare
 from typelink.cli.options import add_offsets_flag, add_reviser_flags, positive, reviser_arguments
 from typelink.errors import InputError, import_extra
 from typelink.integrations.service.settings import Settings
@@ -63,6 +64,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="for a client to send a request, or to read a reply (default: %(default)g)",
     )
+    rare(parser, "--max-request-size", "--max-waiting", "--client-timeout")
     add_tool_flags(parser)
     add_reviser_flags(parser)
 

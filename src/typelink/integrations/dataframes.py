@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any
 
+from typelink.batch.score_order import ScoreOrder
 from typelink.errors import import_extra
 from typelink.io import dataframes
 from typelink.io.dataframes import FIELDS, ROWS, is_a
@@ -12,7 +13,7 @@ from typelink.records import Record, Unread, batches
 from typelink.reviser import RecordReviser
 
 _REVISED = ("mentions", "relations", "frames")
-_CHOICES = ("type", "link", "link_status", "confidence", "changed")
+_CHOICES = ("type", "link", "link_status", "confidence", "changed", "entity_id")
 
 
 class TableRevision:
@@ -24,7 +25,7 @@ class TableRevision:
 
     def __init__(self, reviser: RecordReviser, arguments: dict[str, Any]) -> None:
         self._reviser, self._arguments = reviser, arguments
-        self._rows = count()
+        self._rows, self._order = count(), ScoreOrder()
         self._unread = Unread()
 
     def revise(self, table: Any) -> Any:
@@ -60,7 +61,11 @@ class TableRevision:
             check(record, f"document {record['id']!r}" if "id" in record else f"row {row}")
             for record, row in zip(records, self._rows, strict=False)
         )
-        revised = [each for some in batches(entries) for each in self._reviser.revise_entries(some)]
+        revised = [
+            each
+            for some in batches(entries, self._reviser.batch_size)
+            for each in self._reviser.revise_entries(some, self._order)
+        ]
         self._unread.see(revised)
         return revised
 
@@ -90,7 +95,7 @@ class TableRevision:
         import_extra("pyarrow", "dataframes")
         whole = frame.lazy().collect()
         if "mentions" not in whole.columns:
-            raise dataframes.no_mentions(whole.columns)
+            raise dataframes.no_column(whole.columns)
         table = self._arrow(whole.select(n for n in FIELDS if n in whole.columns).to_arrow())
         changed = table.select([name for name in _REVISED if name in whole.columns])
         revised = whole.with_columns(pl.DataFrame(changed))
@@ -114,7 +119,7 @@ class TableRevision:
         if isinstance(dataset, dict):
             return type(dataset)({name: self._dataset(each) for name, each in dataset.items()})
         if "mentions" not in dataset.column_names:
-            raise dataframes.no_mentions(dataset.column_names)
+            raise dataframes.no_column(dataset.column_names)
         # A fresh fingerprint, since a cached result may be from an older knowledge base.
         revised = dataset.with_format("arrow").map(
             self._slice, batched=True, batch_size=ROWS, new_fingerprint=secrets.token_hex(8)
@@ -199,6 +204,7 @@ def _unpadded(record: Record) -> Record:
     mentions: Sequence[Any] = record["mentions"]
     if not hasattr(mentions, "dtype") or not len(mentions) or not isinstance(mentions[0], dict):
         return record
+    dataframes.note_ties(each.get(n) for each in mentions if each for n in ("types", "links"))
     if mentions[0].keys().isdisjoint(_CHOICES):
         return record | {"mentions": list(mentions)}
     kept = [{k: v for k, v in m.items() if v is not None or k not in _CHOICES} for m in mentions]

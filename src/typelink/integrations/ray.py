@@ -15,6 +15,7 @@ from typing import Any
 
 import msgspec
 
+from typelink.batch.score_order import ScoreOrder
 from typelink.errors import InputError, import_extra
 from typelink.io import arrow, jsonl
 from typelink.io.files import StrPath
@@ -102,8 +103,9 @@ class _Worker:
     def __call__(self, block: Any) -> Any:
         records: list[bytes] = []
         reasons: list[str | None] = []
-        for rows in block.to_batches(_ROWS):
-            for outcome in revise_lines(self._reviser, _placed(rows)):
+        order = ScoreOrder()
+        for rows in block.to_batches(_TASK_ROWS if self._reviser.asker else _ROWS):
+            for outcome in revise_lines(self._reviser, _placed(rows), order):
                 if not isinstance(outcome, Reject):
                     records.append(msgspec.json.encode(outcome))
                     reasons.append(None)

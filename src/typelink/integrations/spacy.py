@@ -55,7 +55,7 @@ def make_component(
     model: str | None,
     method: str,
     labels: str | None,
-    corrections: str | None,
+    corrections: str | list[str] | None,
     linker: Any,
     link_extension: str | None,
     alternatives: bool,
@@ -146,29 +146,28 @@ class Component:
 
         _ = self.reviser  # a config that cannot be opened is not worth saving
         Path(path).mkdir(parents=True, exist_ok=True)
-        sources: dict[str, Any] = {role: self._arguments.get(role) for role in _FILES}
-        sources |= {_kb_role(n): kb for n, kb in enumerate(kb_files(self._arguments["kb"]))}
-        for role, source in sources.items():
-            earlier, target = _saved(path, role), None
-            if source is not None and Path(source).is_file():
-                packed = plain_name(source).name != Path(source).name
-                target = Path(path, role + (Path(source).suffix if packed else ""))
-                with replacing(target) as partial:
-                    shutil.copyfile(source, partial)
-            if earlier is not None and earlier != target:
-                earlier.unlink()
+        for role in _FILES:
+            named = self._arguments.get(role)
+            files = kb_files(named) if role == "kb" and named else _listed(named)
+            for number, source in enumerate(files):
+                stem, target = _stem(role, number), None
+                earlier = _saved(path, stem)
+                if source is not None and Path(source).is_file():
+                    packed = plain_name(source).name != Path(source).name
+                    target = Path(path, stem + (Path(source).suffix if packed else ""))
+                    with replacing(target) as partial:
+                        shutil.copyfile(source, partial)
+                if earlier is not None and earlier != target:
+                    earlier.unlink()
 
     def from_disk(self, path: StrPath, *, exclude: Iterable[str] = ()) -> "Component":
         """Use the saved copies in place of the files that the config names."""
-
-        def copy(role: str, named: Any) -> Any:
-            return str(saved.resolve()) if (saved := _saved(path, role)) else named
-
         for role in _FILES:
-            if role == "kb" and isinstance(kbs := self._arguments[role], list):
-                self._arguments[role] = [copy(_kb_role(n), kb) for n, kb in enumerate(kbs)]
-            elif found := copy(role, None):
-                self._arguments[role] = found
+            files = _listed(self._arguments.get(role))
+            for number in range(len(files)):
+                if saved := _saved(path, _stem(role, number)):
+                    files[number] = str(saved.resolve())
+                    self._arguments[role] = files if len(files) > 1 else files[0]
         for name in _OPENED:
             vars(self).pop(name, None)
         return self
@@ -273,8 +272,12 @@ def _declare_extensions() -> None:
             Span.set_extension(name, default=None)
 
 
-def _kb_role(number: int) -> str:
-    return f"kb{number + 1}" if number else "kb"
+def _listed(named: Any) -> list[Any]:
+    return list(named) if isinstance(named, list | tuple) else [named]
+
+
+def _stem(role: str, number: int) -> str:
+    return f"{role}{number + 1}" if number else role
 
 
 def _saved(folder: StrPath, role: str) -> Path | None:

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from typelink.errors import InputError, import_extra
-from typelink.io.dataframes import no_mentions
+from typelink.io.dataframes import no_column, note_ties
 from typelink.io.decoding import decode
 from typelink.records import Record, plain_value
 
@@ -54,15 +54,17 @@ def holds_json(table: Any) -> bool:
     return "record" in table.schema.names and "mentions" not in table.schema.names
 
 
-def to_records(table: Any, fields: Iterable[str] | None = None) -> list[Record]:
+def to_records(
+    table: Any, fields: Iterable[str] | None = None, needed: str = "mentions"
+) -> list[Record]:
     """The rows of a table or a batch, with some of their fields or all."""
     names = table.schema.names
-    if "mentions" not in names:
-        raise no_mentions(names)
+    if needed not in names:
+        raise no_column(names, needed)
     if fields is not None:
         names = [name for name in names if name in fields]
     records = _objects(len(table), names, [_whole(table[name]) for name in names])
-    for record in records:
+    for record in records if "mentions" in names else ():
         record.setdefault("mentions", None)
     return records
 
@@ -71,7 +73,8 @@ def to_lines(table: Any) -> list[bytes]:
     """Each row as JSON."""
     if holds_json(table):
         return table["record"].cast(pa.large_binary()).fill_null(b"null").to_pylist()  # type: ignore[no-any-return]
-    return list(map(_encode, to_records(table)))
+    needed = "text" if "text" in table.schema.names else "mentions"
+    return list(map(_encode, to_records(table, needed=needed)))
 
 
 def from_records(records: Sequence[Record]) -> Any:
@@ -220,7 +223,10 @@ def _objects(count: int, names: list[str], columns: list[Any]) -> list[Record]:
         else:
             valid = pc.indices_nonzero(column.is_valid())
             owners, column = [objects[at] for at in valid.to_pylist()], column.take(valid)
-        for owner, value in zip(owners, _values(column), strict=True):
+        values = _values(column)
+        if name in ("types", "links") and pa.types.is_struct(column.type):
+            note_ties(values)
+        for owner, value in zip(owners, values, strict=True):
             owner[name] = value
     return objects
 

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 from typelink.errors import InputError, import_extra
 from typelink.io import arrow
 from typelink.io.arrow import pa
-from typelink.io.dataframes import no_mentions
+from typelink.io.dataframes import no_column
 from typelink.io.decoding import decode
 from typelink.io.files import StrPath, is_stream
 from typelink.io.guard import check_read
@@ -44,7 +44,7 @@ def read(path: StrPath, size: int) -> Iterator[Rows]:
         with Path(path).open("rb") as stream:  # a path is never taken for an address
             file = pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20)
             if not {"mentions", "record", "text"} & set(names := file.schema_arrow.names):
-                raise InputError(str(no_mentions(names)), source)
+                raise InputError(str(no_column(names)), source)
             for batch in file.iter_batches(_READ_ROWS, use_threads=False):
                 step = max(1, size * len(batch) // max(1, batch.nbytes))
                 for first in range(0, len(batch), step):

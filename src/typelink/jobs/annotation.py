@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
+from typelink.batch.score_order import ScoreOrder
 from typelink.errors import InputError, ServiceError
 from typelink.io import jsonl
 from typelink.io.files import display_name, plain_name, read_text
@@ -79,18 +80,18 @@ class Annotation(Task[Part]):
         reviser = RecordReviser(**setup.reviser)
         tagger, linker = make_tools(reviser.kb, **setup.tools)
         self._annotator = Annotator(tagger, linker, reviser)
-        self._revising = Lock()
+        self._revising, self._order = Lock(), ScoreOrder()
 
         tools: list[object] = [tagger, linker]
         servers = [tool for tool in tools if isinstance(tool, Server)]
-        self.threads = bool(setup.reviser.get("ask")) or not survives_fork(
-            tagger, linker, reviser.kb
-        )
+        self.threads = bool(reviser.asker) or not survives_fork(tagger, linker, reviser.kb)
         self.workers = (2 if servers else 1) if self.threads else None
         """By default: a neural tagger uses every core itself, and a server's waits overlap."""
         self.batch_bytes = max(
             [BATCH_CHARACTERS, *(s.requests * _BYTES_PER_REQUEST for s in servers)]
         )
+        if reviser.asker:
+            self.batch_bytes = max(self.batch_bytes, revision.ASKING_BATCH_BYTES >> 3)  # of text
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Annotation, (self._setup, self._encode, self._keep_going)  # a worker loads its own
@@ -174,7 +175,9 @@ class Annotation(Task[Part]):
         reviser = self._annotator.reviser
         with self._revising:
             reviser.summary = Summary()
-            for item, outcome in zip(sound, revision.revise_each(reviser, entries), strict=True):
+            for item, outcome in zip(
+                sound, revision.revise_each(reviser, entries, self._order), strict=True
+            ):
                 if isinstance(outcome, InputError):
                     item.failure = str(outcome)
                 else:

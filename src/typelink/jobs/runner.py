@@ -41,7 +41,8 @@ class Report:
             earlier = f"; {self.resumed:,} finished earlier and not counted" if self.resumed else ""
             lines.append(f"Files: {self.files:,} done{earlier}.")
         if self.rejected:
-            lines.append(f"Rejected records: {self.rejected:,}; the reasons are in {self.rejects}.")
+            where = "the output" if self.rejects == "-" else self.rejects
+            lines.append(f"Rejected records: {self.rejected:,}; the reasons are in {where}.")
         return "\n".join(lines) or "The input holds no records."
 
 
@@ -61,6 +62,7 @@ def run(
         workers: How many processes or threads; by default one for each core, if the job is long.
         resume: Keep the files that the same job has already finished in the output folder.
         rejects: A file for bad records and their reasons. Without it, the first ends the job.
+            With `-` for both this and the output, each takes its record's place.
     """
     sink = sinks.choose(task, sources, outputs, rejects, resume)
     report = Report(rejects=rejects)
@@ -69,7 +71,9 @@ def run(
         with (
             sink.job(sources) as todo,
             closing(Progress(todo, show=not on_screen)) as progress,
-            closing(_results(task, todo, workers)) as results,
+            closing(
+                _results(task, todo, workers, sinks.among_results(outputs, rejects))
+            ) as results,
         ):
             report.resumed = len(sources) - len(todo)
             for source in todo:
@@ -105,7 +109,7 @@ def _count(report: Report, result: Result) -> None:
 
 
 def _results(
-    task: Task[Any], sources: Sequence[Source], workers: int | None
+    task: Task[Any], sources: Sequence[Source], workers: int | None, singly: bool
 ) -> Generator[tuple[Result, int] | None, None, None]:
     """Each part's result and size, in order, with None at the end of each source."""
     sizes: deque[int | None] = deque()  # of the parts in flight, with the same Nones
@@ -115,7 +119,7 @@ def _results(
             sizes.popleft()
             yield None
 
-    batches = _batches(task, sources, sizes)
+    batches = _batches(task, sources, sizes, singly)
     mapped = ordered_map(task.process, batches, workers, task.threads, _is_awaited, task.prepare)
     with closing(mapped) as done:
         try:
@@ -134,14 +138,26 @@ def _is_awaited(batch: list[Any]) -> bool:
     return isinstance(batch[-1], Chunk) and batch[-1].paused
 
 
+def _singly(parts: Iterator[tuple[Any, int]]) -> Iterator[tuple[Any, int]]:
+    """A part for each record, so that results and rejects are written in the input's order."""
+    for part, size in parts:
+        if not isinstance(part, Chunk) or not part.lines:
+            yield part, size
+            continue
+        for at, line in enumerate(part.lines):
+            paused = part.paused and at == len(part.lines) - 1
+            yield part._replace(first=part.first + at, lines=[line], paused=paused), len(line)
+
+
 def _batches(
-    task: Task[Part], sources: Sequence[Source], sizes: deque[int | None]
+    task: Task[Part], sources: Sequence[Source], sizes: deque[int | None], singly: bool
 ) -> Iterator[list[Part]]:
     batch: list[Part] = []
     total = 0
     try:
         for source in sources:
-            for part, size in task.split(source):
+            parts = task.split(source)
+            for part, size in _singly(parts) if singly else parts:
                 batch.append(part)
                 sizes.append(size)
                 total += size

@@ -186,11 +186,16 @@ def choose(
     else:
         sink = Sink(outputs, rejects)
     inputs = chain(task.needs, *((source.path, source.partner) for source in sources))
-    extra = [] if rejects is None else [(rejects, "the rejects")]
+    extra = [] if rejects is None or among_results(outputs, rejects) else [(rejects, "the rejects")]
     targets = [*sink.targets(sources), *extra]
     protect_inputs(inputs, (path for path, _ in targets))
     _refuse_shared(targets)
     return sink
+
+
+def among_results(outputs: Sequence[Output], rejects: StrPath | None) -> bool:
+    """Whether each reject takes its record's place on standard output."""
+    return rejects == "-" and outputs[0].path in (None, "-") and outputs[0].suffix == ".jsonl"
 
 
 def keeps_parquet(output: Output, sources: Sequence[Source]) -> bool:

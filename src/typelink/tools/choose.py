@@ -1,11 +1,11 @@
 """Tools by the names that the commands and the spaCy component take, such as `hf:MODEL`."""
 
 import logging
-import pkgutil
 from collections.abc import Sequence
 from typing import Any
 
 from typelink.errors import InputError
+from typelink.io.plugins import load_plugin
 from typelink.kb import members, open_kb
 from typelink.kb.base import KnowledgeBase
 from typelink.kb.sparql import SparqlKB
@@ -63,7 +63,7 @@ def make_tagger(
         case "corenlp":
             return CoreNLPTagger(which, **server)
         case "python":
-            own: Tagger = _import(which, "tag")
+            own: Tagger = load_plugin(which, "tag")
             return own
     raise InputError(f"{name!r} names no tagger; use {TAGGERS}")
 
@@ -94,7 +94,7 @@ def make_linker(name: str, kb: KnowledgeBase | None, **server: Any) -> Linker | 
         case "reconcile", True:
             return ReconciliationLinker(which, **server)
         case "python", True:
-            own: Linker = _import(which, "link")
+            own: Linker = load_plugin(which, "link")
             return own
     raise InputError(f"{name!r} names no linker; use {LINKERS}")
 
@@ -108,18 +108,3 @@ def survives_fork(tagger: Tagger | None, linker: Linker | None, kb: KnowledgeBas
     )
     stored = kb is not None and all(isinstance(each, StoredKB) for each in members(kb))
     return light and isinstance(linker, NameLinker) and stored
-
-
-def _import(name: str, method: str) -> Any:
-    """A user's own tool: an object, or a class or function that makes one."""
-    try:
-        tool = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(
-            f"cannot import {name} ({error}); write MODULE:NAME, with the module on PYTHONPATH"
-        ) from error
-    if isinstance(tool, type) or (callable(tool) and not hasattr(tool, method)):
-        tool = tool()
-    if not callable(getattr(tool, method, None)):
-        raise InputError(f"{name} has no `{method}` method; see docs/annotate.md")
-    return tool

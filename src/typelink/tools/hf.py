@@ -114,9 +114,24 @@ class HuggingFaceTagger:
             if end - start > 1 or not _INNER_HYPHEN.match(text, start)
         ]
         scores = scores[[token for token, _, _ in words]]
-        for first, last, label in self._scheme.spans(scores.argmax(axis=1).tolist()):
+        spans = self._scheme.spans(scores.argmax(axis=1).tolist())
+        for first, last, label in _joined(text, words, spans):
             types = self._scheme.pool(scores[first:last], label)
             yield {"start": words[first][1], "end": words[last - 1][2], "types": types}
+
+
+def _joined(
+    text: str, words: list[tuple[int, int, int]], spans: Iterator[tuple[int, int, str]]
+) -> list[tuple[int, int, str]]:
+    """Mend "Tim Berners" and "Lee". "Obama-Biden" and "New York-London" stay two names each."""
+    joined: list[tuple[int, int, str]] = []
+    for first, last, label in spans:
+        follows = joined and joined[-1][1:] == (first, label) and last - joined[-1][0] > 2
+        hyphened = follows and _INNER_HYPHEN.match(text, words[first - 1][2])
+        if hyphened and label[:3].upper() in ("PER", "ORG"):
+            first = joined.pop()[0]
+        joined.append((first, last, label))
+    return joined
 
 
 def split_words(

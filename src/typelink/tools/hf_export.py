@@ -28,20 +28,25 @@ class _IntegerProduct(torch.autograd.Function):  # type: ignore[name-defined,mis
 
 
 class _IntegerLinear(torch.nn.Module):  # type: ignore[name-defined,misc]
-    """Each token has its own scale. ONNX Runtime's own quantizer has one for a whole batch,
-    which triples the error, and makes a text's scores depend on the other texts."""
+    """Rounds each token's difference from the `usual` input, with a scale of its own.
 
-    def __init__(self, layer: Any) -> None:
+    ONNX Runtime's quantizer has one scale for a whole batch. That triples the error, and makes a
+    text's scores depend on the other texts.
+    """
+
+    def __init__(self, layer: Any, usual: Any) -> None:
         super().__init__()
         scales = _scales(layer.weight, _LARGEST_WEIGHT)
         self.register_buffer("weight", (layer.weight / scales).round().char().T.contiguous())
         self.register_buffer("scales", scales.flatten())
-        self.bias = layer.bias
+        self.register_buffer("usual", usual)
+        self.register_buffer("bias", torch.nn.functional.linear(usual, layer.weight, layer.bias))
 
     def forward(self, inputs: Any) -> Any:
+        inputs = inputs - self.usual
         scales = _scales(inputs, _LARGEST_INPUT)
-        outputs = _IntegerProduct.apply(inputs / scales, self.weight) * self.scales * scales
-        return outputs if self.bias is None else outputs + self.bias
+        product = _IntegerProduct.apply(inputs / scales, self.weight)
+        return product * self.scales * scales + self.bias
 
 
 class _Logits(torch.nn.Module):  # type: ignore[name-defined,misc]
@@ -54,15 +59,25 @@ class _Logits(torch.nn.Module):  # type: ignore[name-defined,misc]
 
 
 def export(model: Any, row: list[int], path: Path) -> None:
-    """Write the graph from `ids` to logits, traced on one input. This changes the model."""
+    """Write the graph from `ids` to logits, given one sample input. This changes the model."""
+    usual = {}
+
+    def note(layer: Any, inputs: Any) -> None:
+        usual[layer] = inputs[0].flatten(0, -2).mean(0)
+
+    for layer in model.float().modules():
+        if type(layer) is torch.nn.Linear:
+            layer.register_forward_pre_hook(note, prepend=True)
+    whole, ids = _Logits(model).eval(), torch.tensor([row])
     with torch.no_grad(), warnings.catch_warnings(action="ignore"), path.open("wb") as file:
-        for parent in list(model.float().modules()):
+        whole(ids)
+        for parent in list(model.modules()):
             for name, layer in parent.named_children():
-                if type(layer) is torch.nn.Linear:
-                    setattr(parent, name, _IntegerLinear(layer))
+                if layer in usual:
+                    setattr(parent, name, _IntegerLinear(layer, usual[layer]))
         torch.onnx.export(
-            _Logits(model).eval(),
-            (torch.tensor([row]),),
+            whole,
+            (ids,),
             file,
             input_names=["ids"],
             dynamic_axes={"ids": {0: "rows", 1: "tokens"}},

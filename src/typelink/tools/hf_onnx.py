@@ -119,7 +119,7 @@ def _convert(exact: TorchNetwork, path: Path) -> tuple[OnnxNetwork, _Notes]:
     batches = [[opening + row + closing for row in rows] for rows in parts]
     expected = _centred(exact, batches)
     notes = _Notes(exact.layout, exact.tokenizer.to_str())
-    export(exact.model, opening + ids[:9] + closing, path)
+    export(exact.model, opening + ids[: len(ids) // 3] + closing, path)
     network = OnnxNetwork(path, notes)
     error = (_centred(network, batches) - expected).std() / expected.std()
     if not error <= _MAX_ERROR:

@@ -1,11 +1,9 @@
 """The routes, and how each turns a request into records and records into a reply."""
 
-import io
-import re
 from collections.abc import Callable
 from email.message import Message
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -14,34 +12,37 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
+from typelink.batch.score_order import ScoreOrder
 from typelink.errors import InputError
 from typelink.formats.exports.nif import to_turtle
 from typelink.formats.gold.nif import from_turtle
-from typelink.integrations.service import openapi, spotlight
+from typelink.integrations.service import bodies, openapi, spotlight
+from typelink.integrations.service.bodies import PLACE
 from typelink.integrations.service.guards import JSON, Guard, failure
 from typelink.integrations.service.page import render
 from typelink.integrations.service.pipeline import Pipeline
 from typelink.integrations.service.scheduling import Batcher, Threads
 from typelink.integrations.service.settings import LARGE_BYTES, Settings
-from typelink.io import jsonl
 from typelink.io.offsets import checker
 from typelink.records import Record
 from typelink.tools.annotator import Placed
 
-PLACE = "the request"
-
 _THREADS = 8  # enough for waits on tools' servers to overlap
 _MAX_FIELDS = 100
-_is_json = re.compile(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"[^"\n]*"\s*:').match
+_TURTLE, _HTML = "text/turtle", "text/html"
 
 
 def make_app(pipeline: Pipeline, settings: Settings, local: bool) -> Starlette:
     """One worker's application. `local` says that it listens on loopback only."""
     handlers, guarded = _Handlers(pipeline, settings), Guard(settings, local).endpoint
     description = openapi.describe(token=settings.token is not None)
+
+    async def page(request: Request) -> Response:
+        return HTMLResponse(render(description, str(request.base_url), pipeline.loaded))
+
     routes = [
         Route("/revise", guarded(handlers.revise), methods=["POST"]),
         Route("/annotate", guarded(handlers.annotate), methods=["POST"]),
@@ -52,7 +53,7 @@ def make_app(pipeline: Pipeline, settings: Settings, local: bool) -> Starlette:
         ),
         _fixed("/health", b'{"status":"ready"}', JSON),
         _fixed("/openapi.json", msgspec.json.encode(description), JSON),
-        *(_fixed(path, render(description).encode(), "text/html") for path in ("/", "/docs")),
+        *(Route(path, page) for path in ("/", "/docs")),
     ]
     cors = Middleware(
         CORSMiddleware, settings.origins, allow_methods=["GET", "POST"], allow_headers=["*"]
@@ -62,17 +63,6 @@ def make_app(pipeline: Pipeline, settings: Settings, local: bool) -> Starlette:
         middleware=[cors] if settings.origins else [],
         exception_handlers={HTTPException: failure},
     )
-
-
-class _Documents(NamedTuple):
-    """The values in a body, and how to answer in the same layout."""
-
-    placed: list[Placed]
-    encode: Callable[[list[Record]], bytes] = jsonl.encode
-    media_type: str = JSON
-
-    def reply(self, records: list[Record]) -> Response:
-        return Response(self.encode(records), media_type=self.media_type)
 
 
 class _Handlers:
@@ -85,30 +75,30 @@ class _Handlers:
 
     async def revise(self, request: Request, body: bytes) -> Response:
         options = _options(request.scope["query_string"], self._defaults)
-        check, large = checker(options.offsets), len(body) > LARGE_BYTES
+        check, large, order = checker(options.offsets), len(body) > LARGE_BYTES, ScoreOrder()
+        reviser = self._pipeline.reviser(options.explain, large)
         if self._pipeline.is_quick and not large:
-            documents = _documents(body)
-            entries = [check(*each) for each in documents.placed]
+            documents = bodies.documents(body)
+            entries = [check(*each) for batch in documents.batches for each in batch]
+            reviser.check_order(entries, order)  # before other requests can hide the fault
             return documents.reply(await self._batchers[options.explain].revise(entries))
 
-        def work() -> Response:
-            documents, reviser = _documents(body), self._pipeline.reviser(options.explain, large)
-            return documents.reply(reviser.revise_entries([check(*d) for d in documents.placed]))
+        def revise(batch: list[Placed]) -> list[Record]:
+            return reviser.revise_entries([check(*each) for each in batch], order)
 
-        return await self._threads(large).answer(request, work)
+        return await self._in_batches(request, large, partial(bodies.documents, body), revise)
 
     async def annotate(self, request: Request, body: bytes) -> Response:
         options = _options(request.scope["query_string"], self._defaults)
         large = len(body) > LARGE_BYTES
-
-        def work() -> Response:
-            documents = _texts(body, _content_type(request))
-            reviser = self._pipeline.reviser(options.explain, large)
-            return documents.reply(
-                self._pipeline.annotate(documents.placed, reviser, options.offsets)
-            )
-
-        return await self._threads(large).answer(request, work)
+        annotate = partial(
+            self._pipeline.annotate,
+            reviser=self._pipeline.reviser(options.explain, large),
+            offsets=options.offsets,
+            order=ScoreOrder(),
+        )
+        read = partial(bodies.texts, body, _content_type(request))
+        return await self._in_batches(request, large, read, annotate)
 
     async def nif(self, request: Request, body: bytes) -> Response:
         options = _options(request.scope["query_string"], openapi.NifOptions())
@@ -133,22 +123,45 @@ class _Handlers:
         return await self._threads(large).answer(request, work)
 
     async def rest(self, name: str, request: Request, body: bytes) -> Response:
-        large = len(body) > LARGE_BYTES
-        reviser = self._pipeline.reviser(True, large)  # the explanation scores the rivals
-        answer = spotlight.candidates_reply if name == "candidates" else spotlight.annotate_reply
+        large, pipeline = len(body) > LARGE_BYTES, self._pipeline
+        reviser = pipeline.reviser(True, large)  # the explanation scores the rivals
+        offered = openapi.spotlight_types(name)
 
         def work() -> Response:
-            offered = [JSON, "text/xml", "application/xml"]
             media_type = _negotiate(request.headers.get("accept") or "*/*", offered)
             charset = _content_type(request).get_content_charset("utf-8")
             fields = _fields(request.scope["query_string"]) | _fields(body, charset)
             query = spotlight.read_query(fields, PLACE)
             record = spotlight.document(query, PLACE, spans_given=name == "disambiguate")
-            if record.get("mentions") != []:  # given no spans, the tagger would find its own
-                [record] = self._pipeline.annotate([(record, PLACE)], reviser)
-            reply = answer(record, query, self._pipeline.kb)
-            encode = msgspec.json.encode if media_type == JSON else spotlight.as_xml
-            return Response(encode(reply), media_type=media_type)
+            if record.get("mentions") == []:  # given no spans, the tagger would find its own
+                pass
+            elif name == "spot":
+                record = pipeline.spot(record, PLACE)
+            else:
+                [record] = pipeline.annotate([(record, PLACE)], reviser)
+            if media_type in (_HTML, _TURTLE):
+                record = spotlight.filtered(record, query, pipeline.kb)
+                data = spotlight.as_html(record) if media_type == _HTML else to_turtle([record])
+            else:
+                reply = spotlight.REPLIES[name](record, query, pipeline.kb)
+                data = msgspec.json.encode(reply) if media_type == JSON else spotlight.as_xml(reply)
+            return Response(data, media_type=media_type)
+
+        return await self._threads(large).answer(request, work)
+
+    async def _in_batches(
+        self,
+        request: Request,
+        large: bool,
+        read: Callable[[], bodies.Documents],
+        revise: Callable[[list[Placed]], list[Record]],
+    ) -> Response:
+        def work() -> Response:
+            documents = read()
+            revised = map(revise, filter(None, documents.batches))
+            if large:
+                return documents.long_reply(revised)
+            return documents.reply([record for records in revised for record in records])
 
         return await self._threads(large).answer(request, work)
 
@@ -161,35 +174,6 @@ def _fixed(path: str, content: bytes, media_type: str) -> Route:
         return Response(content, media_type=media_type)
 
     return Route(path, endpoint)
-
-
-def _documents(body: bytes) -> _Documents:
-    """One record, an array of them, or anything else that a file of records can hold."""
-    try:
-        value = jsonl.decode(body, PLACE)
-    except InputError:
-        lines = [line for chunk in jsonl.split(io.BytesIO(body), PLACE) for line in chunk.placed()]
-        if not lines:
-            raise InputError("the body is empty; send a record as JSON", PLACE) from None
-        placed = [(jsonl.decode(line, place), place) for line, place in lines]
-        return _Documents(placed, media_type=JSON if len(lines) == 1 else "application/x-ndjson")
-    if isinstance(value, list):
-        placed = [(each, f"{PLACE}, record {number}") for number, each in enumerate(value, 1)]
-        return _Documents(placed, _as_array)
-    return _Documents([(value, PLACE)])
-
-
-def _as_array(records: list[Record]) -> bytes:
-    return b"[%s]\n" % b",".join(jsonl.encode(records).splitlines())
-
-
-def _texts(body: bytes, content: Message) -> _Documents:
-    """Plain text, or records. JavaScript's `fetch` labels every string as plain, JSON too."""
-    if _is_json(body) or content.get_content_type() == JSON:
-        return _documents(body)
-    if content.get_content_type() == "text/plain":
-        return _Documents([({"text": _text(body, content)}, PLACE)])
-    raise InputError("send a record as JSON, or text with 'Content-Type: text/plain'", PLACE)
 
 
 @lru_cache(64)
@@ -217,13 +201,6 @@ def _content_type(request: Request) -> Message:
     headers = Message()
     headers["content-type"] = request.headers.get("content-type", JSON)
     return headers
-
-
-def _text(body: bytes, content: Message) -> str:
-    try:
-        return body.decode(content.get_content_charset("utf-8")).removeprefix("\ufeff")
-    except (ValueError, LookupError) as error:
-        raise InputError(f"the text cannot be decoded ({error}); send UTF-8", PLACE) from None
 
 
 def _negotiate(accept: str, offered: list[str]) -> str:

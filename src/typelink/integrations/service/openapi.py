@@ -14,21 +14,28 @@ SPOTLIGHT_PATHS = {
     "annotate": "Each mention's chosen link, as DBpedia Spotlight answers.",
     "candidates": "Each mention's chosen link and then its rivals, as Spotlight answers.",
     "disambiguate": "As /rest/annotate, for the spans that `text` gives in Spotlight's XML.",
+    "spot": "The mentions alone, as Spotlight answers.",
 }
 
 _STRING = {"type": "string"}
 _ERROR = {"type": "object", "properties": {"error": _STRING}, "required": ["error"]}
-_EXAMPLE = {
-    "text": "Lincoln is based in Michigan.",
-    "mentions": [
-        {
-            "start": 0,
-            "end": 7,
-            "types": {"ORG": 0.9, "PER": 0.1},
-            "links": {"Abraham_Lincoln": 0.6, "Lincoln_Motor_Company": 0.4},
-        }
-    ],
+_MENTION = {
+    "start": 0,
+    "end": 7,
+    "types": {"ORG": 0.9, "PER": 0.1},
+    "links": {"Abraham_Lincoln": 0.6, "Lincoln_Motor_Company": 0.4},
+    "classes": {"Abraham_Lincoln": ["Person"], "Lincoln_Motor_Company": ["Company"]},
 }
+_CHOICE = {
+    "type": "ORG",
+    "link": "Lincoln_Motor_Company",
+    "link_status": "linked",
+    "confidence": 0.8,
+    "changed": ["link"],
+    "entity_id": "Lincoln_Motor_Company",
+}
+EXAMPLE = {"text": "Lincoln is based in Michigan.", "mentions": [_MENTION]}
+EXAMPLE_REPLY = EXAMPLE | {"mentions": [_MENTION | _CHOICE]}
 
 
 class RecordOptions(Struct, frozen=True, forbid_unknown_fields=True):
@@ -53,7 +60,8 @@ def describe(token: bool) -> dict[str, Any]:
     revised = _records({"$ref": f"{SCHEMAS}/RevisedDocument"})
     text = {"type": "object", "properties": {"text": _STRING}, "required": ["text"]}
     records = _records({"$ref": f"{SCHEMAS}/Document"})
-    records["application/json"]["example"] = _EXAMPLE
+    records["application/json"]["example"] = EXAMPLE
+    revised["application/json"]["example"] = EXAMPLE_REPLY
     turtle = {"application/x-turtle": {"schema": _STRING}}
     paths = {
         "/revise": {
@@ -66,14 +74,14 @@ def describe(token: bool) -> dict[str, Any]:
         },
         "/annotate": {
             "post": _operation(
-                "Run the service's tagger and linker on text, and revise their output.",
+                "Tag, link and revise a text. Spans that it brings are kept, with any types.",
                 RecordOptions,
                 _records(text) | {"text/plain": {"schema": _STRING}},
                 revised,
             )
         },
         "/nif": {"post": _operation("GERBIL's NIF web service.", NifOptions, turtle, turtle)},
-        **{f"/rest/{name}": _spotlight(summary) for name, summary in SPOTLIGHT_PATHS.items()},
+        **{f"/rest/{name}": _spotlight(name, summary) for name, summary in SPOTLIGHT_PATHS.items()},
         "/health": {
             "get": {
                 "summary": "Whether the service is ready.",
@@ -98,8 +106,15 @@ def _records(schema: dict[str, Any]) -> dict[str, Any]:
     return {"application/json": {"schema": {"anyOf": [schema, {"type": "array", "items": schema}]}}}
 
 
-def _spotlight(summary: str) -> dict[str, Any]:
-    reply = {"application/json": {"schema": {"type": "object"}}, "text/xml": {}}
+def spotlight_types(name: str) -> list[str]:
+    """The media types that one of Spotlight's paths can answer in, the default first."""
+    marked = ["text/html", "text/turtle"] if name in ("annotate", "disambiguate") else []
+    return ["application/json", "text/xml", "application/xml", *marked]
+
+
+def _spotlight(name: str, summary: str) -> dict[str, Any]:
+    reply: dict[str, Any] = {each: {} for each in spotlight_types(name)}
+    reply["application/json"] = {"schema": {"type": "object"}}
     body = {"application/x-www-form-urlencoded": {"schema": _schema(Query)}}
     return {
         "get": _operation(summary, Query, None, reply, {"text/plain": {}}),

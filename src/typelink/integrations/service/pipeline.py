@@ -1,12 +1,15 @@
 """The tools and revisers that a worker loads once, and uses for every request."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+from typelink.batch.score_order import ScoreOrder
 from typelink.io.offsets import CODE_POINTS, UTF_16, checker, to_code_points, to_utf16
-from typelink.kb import members
+from typelink.io.web import display_url, is_url
+from typelink.kb import kb_files, members
 from typelink.kb.store import StoredKB
-from typelink.records import Record, check
+from typelink.records import Record, best, check
 from typelink.reviser import RecordReviser
 from typelink.tools.annotator import Annotator, Placed
 from typelink.tools.choose import make_tools, survives_fork
@@ -27,14 +30,14 @@ class Pipeline:
         self.explains = bool(revision.get("explain"))
         """Whether a request that does not say gets explanations."""
         stored = [isinstance(each, StoredKB) for each in (members(self.kb) if self.kb else ())]
-        self.is_quick = first.method != "psl4ea" and all(stored) and not revision.get("ask")
+        self.is_quick = first.method != "psl4ea" and all(stored) and not first.asker
         """Whether revising a small document is sure to be brief: no solver, and no server."""
 
         # A reviser works on one batch at a time, so large requests have revisers of their own.
         shared: dict[str, Any] = revision | {
             n: getattr(first, n) for n in ("kb", "model", "corrections")
         }
-        shared.pop("explain", None)
+        shared = {n: v for n, v in shared.items() if n != "explain" and not n.startswith("ask")}
         self._revisers = {
             (explain, large): RecordReviser(**shared, explain=explain)
             for explain in (False, True)
@@ -42,10 +45,19 @@ class Pipeline:
         }
         named = tools["tagger"] or tools["linker"] != "names" or any(stored)
         tagger, linker = make_tools(self.kb, **tools) if named else (None, None)
-        self._annotator = Annotator(tagger, linker, first)
+        self._annotator = Annotator(tagger, linker, first, keep_types=True)
         self.survives_fork = survives_fork(tagger, linker, self.kb) if named else self.kb is None
-        self.survives_fork &= not revision.get("ask")
+        self.survives_fork &= not first.asker
+        kbs = [_shown(str(each)) for each in kb_files(revision.get("kb"))]
+        self.loaded = {
+            "Knowledge base": ", ".join(kbs) or "none; only a record's own classes are known",
+            "Method": first.method,
+            "Tagger": _shown(tools["tagger"]) if tagger else "none; send spans with the text",
+            "Linker": _shown(tools["linker"]) if linker else "none",
+        }
+        """What anyone who reaches the service may know of it."""
         for reviser in self._revisers.values():
+            reviser.asker = first.asker
             reviser.compile()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -56,7 +68,11 @@ class Pipeline:
         return self._revisers[explain, large]
 
     def annotate(
-        self, documents: Sequence[Placed], reviser: RecordReviser, offsets: str = CODE_POINTS
+        self,
+        documents: Sequence[Placed],
+        reviser: RecordReviser,
+        offsets: str = CODE_POINTS,
+        order: ScoreOrder | None = None,
     ) -> list[Record]:
         """Tag, link and revise some documents."""
         annotator = self._annotator
@@ -64,8 +80,25 @@ class Pipeline:
             documents = [(_in_code_points(each, place), place) for each, place in documents]
         batch = [annotator.accept(*each) for each in documents]
         linked = annotator.link(annotator.tag(batch))
-        records = reviser.revise_entries([check(*each) for each in linked])
+        records = reviser.revise_entries([check(*each) for each in linked], order)
         return list(map(to_utf16, records)) if offsets == UTF_16 else records
+
+    def spot(self, document: Record, place: str) -> Record:
+        """A document with the tagger's mentions, but for dates and numbers."""
+        annotator = self._annotator
+        [(record, _)] = annotator.tag([annotator.accept(document, place)])
+        named = [m for m in record["mentions"] if not annotator.is_value(best(m.get("types")))]
+        return record | {"mentions": named}
+
+
+def _shown(setting: str) -> str:
+    """A tool or a knowledge base, without a password or the folders of this machine."""
+    if is_url(setting):
+        return display_url(setting)
+    kind, _, which = setting.partition(":")
+    if len(kind) > 1 and kind.isalpha() and which:  # and so no drive
+        return f"{kind}:{_shown(which)}"
+    return Path(setting).name if Path(setting).exists() else setting
 
 
 def _in_code_points(document: Any, place: str) -> Any:

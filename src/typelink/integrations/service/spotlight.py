@@ -1,7 +1,8 @@
 """DBpedia Spotlight's REST interface: its requests, and revised records as its replies."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from html import escape
 from typing import Annotated, Any, Literal, NamedTuple
 from xml.etree.ElementTree import Element, tostring
 
@@ -13,7 +14,9 @@ from typelink.formats.draft import Draft, as_struct
 from typelink.formats.exports.turtle import type_class
 from typelink.formats.markup import parse_xml
 from typelink.formats.places import in_place
+from typelink.integrations.service.schema_org import with_schema_org
 from typelink.io.offsets import Utf16
+from typelink.io.web import is_url
 from typelink.kb.base import KnowledgeBase
 from typelink.kb.identifiers import DBPEDIA, class_key, class_vocabulary, entity_iri, is_trivial
 from typelink.records import Record
@@ -90,12 +93,12 @@ def annotate_reply(record: Record, query: Query, kb: KnowledgeBase | None) -> Re
             "@URI": best.iri,
             "@support": "0",
             "@types": ",".join(best.classes),
-            "@surfaceForm": name,
+            "@surfaceForm": mention["text"],
             "@offset": offset,
             "@similarityScore": str(best.score),
             "@percentageOfSecondRank": str(best.second_rank),
         }
-        for name, offset, (best,) in _spots(record, query, kb, limit=1)
+        for mention, offset, (best,) in _spots(record, query, kb, limit=1)
     ]
     return {
         "@text": record["text"],
@@ -111,10 +114,47 @@ def annotate_reply(record: Record, query: Query, kb: KnowledgeBase | None) -> Re
 def candidates_reply(record: Record, query: Query, kb: KnowledgeBase | None) -> Record:
     """What /candidates answers: each mention's chosen link, and then its rivals."""
     spots = [
-        {"@name": name, "@offset": offset, **_children("resource", list(map(_candidate, found)))}
-        for name, offset, found in _spots(record, query, kb, MAX_CANDIDATES)
+        {"@name": mention["text"], "@offset": offset}
+        | _children("resource", list(map(_candidate, found)))
+        for mention, offset, found in _spots(record, query, kb, MAX_CANDIDATES)
     ]
     return {"annotation": {"@text": record["text"], **_children("surfaceForm", spots)}}
+
+
+def spot_reply(record: Record, query: Query, kb: KnowledgeBase | None) -> Record:
+    """What /spot answers: the mentions alone."""
+    offsets = Utf16(record["text"])
+    spots = [
+        {"@name": mention["text"], "@offset": str(offsets.to_units(mention["start"]))}
+        for mention in sorted(record["mentions"], key=lambda m: m["start"])
+    ]
+    return {"annotation": {"@text": record["text"], **_children("surfaceForm", spots)}}
+
+
+REPLIES: dict[str, Callable[[Record, Query, KnowledgeBase | None], Record]] = {
+    "annotate": annotate_reply,
+    "candidates": candidates_reply,
+    "disambiguate": annotate_reply,
+    "spot": spot_reply,
+}
+
+
+def filtered(record: Record, query: Query, kb: KnowledgeBase | None) -> Record:
+    """The record with the mentions that /annotate lists."""
+    return record | {"mentions": [each for each, _, _ in _spots(record, query, kb, limit=1)]}
+
+
+def as_html(record: Record) -> bytes:
+    """The text, with a hyperlink for each mention whose entity is on the web."""
+    text, parts, end = record["text"], [], 0
+    for mention in record["mentions"]:
+        if mention["start"] >= end and is_url(iri := escape(entity_iri(mention["link"]))):
+            parts.append(escape(text[end : mention["start"]]))
+            parts.append(f'<a href="{iri}" title="{iri}">{escape(mention["text"])}</a>')
+            end = mention["end"]
+    body = ("".join(parts) + escape(text[end:])).replace("\n", "<br>")
+    head = '<!doctype html><meta charset="utf-8"><title>Annotated text</title>'
+    return f"{head}<div>{body}</div>".encode()
 
 
 def as_xml(reply: Record) -> bytes:
@@ -130,8 +170,8 @@ def as_xml(reply: Record) -> bytes:
 
 def _spots(
     record: Record, query: Query, kb: KnowledgeBase | None, limit: int
-) -> Iterator[tuple[str, str, list[_Resource]]]:
-    """The name, offset and candidates of each linked mention, as far as the filters let them."""
+) -> Iterator[tuple[Record, str, list[_Resource]]]:
+    """Each linked mention with its offset and candidates, as far as the filters let them."""
     mentions = sorted((m for m in record["mentions"] if m["link"]), key=lambda m: m["start"])
     rankings = list(map(_ranking, mentions))
     links = list({link: None for ranking in rankings for link, _ in ranking[:limit]})
@@ -142,13 +182,13 @@ def _spots(
         found = []
         next_scores = [score for _, score in ranking[1:]] + [0.0]
         for (link, score), following in zip(ranking[:limit], next_scores, strict=False):
-            classes = _classes(mention, link, known.get(link), kb)
+            classes = with_schema_org(_classes(mention, link, known.get(link), kb))
             wanted = not listed or listed.isdisjoint(classes) == (query.policy == "blacklist")
             if wanted and score >= query.confidence:
                 names = sorted(_class_name(each) for each in classes if not is_trivial(each))
                 found.append(_Resource(entity_iri(link), score, following / (score or 1), names))
         if found:
-            yield mention["text"], str(offsets.to_units(mention["start"])), found
+            yield mention, str(offsets.to_units(mention["start"])), found
 
 
 def _ranking(mention: Record) -> list[tuple[str, float]]:
