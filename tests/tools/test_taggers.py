@@ -61,10 +61,10 @@ def test_bert_reads_past_half_an_emoji(bert):
 
 def test_bert_keeps_a_hyphenated_name_whole(bert):
     text = (
-        "Kim Jong-un met Tim Berners-Lee of Rolls-Royce, a London-based firm, after US-China talks."
+        "Kim Jong-un met Tim Berners-Lee of Rolls-Royce after US-China talks in Nazi-occupied Oslo."
     )
     names = [name for name, _ in labelled(text, bert.tag([text])[0])]
-    assert names == ["Kim Jong-un", "Tim Berners-Lee", "Rolls-Royce", "London", "US", "China"]
+    assert names == ["Kim Jong-un", "Tim Berners-Lee", "Rolls-Royce", "US", "China", "Nazi", "Oslo"]
 
 
 def test_bert_never_cuts_a_long_text(bert):
