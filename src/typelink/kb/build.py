@@ -71,8 +71,7 @@ def build_kb(
         with workspace(Path(scratch), output) as work:
             files = {role: [Path(path).name for path in paths] for role, paths in sources.items()}
             contents = index(work, classes, user_tables, files)
-        container.write(partial, contents, work.arrays)
-        del work  # it maps files in the scratch folder
+        container.write(partial, contents, work.arrays, work.parts)
         check(StoredKB(partial), classes, sources["taxonomy"])
     return StoredKB(output)
 

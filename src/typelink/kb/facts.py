@@ -19,7 +19,7 @@ from typelink.kb.identifiers import (
     languages_of,
     other_obo_key,
 )
-from typelink.kb.ragged import Ints
+from typelink.kb.ragged import Ints, text_checksum
 from typelink.kb.spellings import name_keys
 
 TABLES = {
@@ -28,7 +28,12 @@ TABLES = {
     "same_as": {"source": "VARCHAR", "target": "VARCHAR"},
     "names": {"name": "VARCHAR", "entity": "VARCHAR", "weight": "DOUBLE"},
     "labels": {"entity": "VARCHAR", "label": "VARCHAR", "rank": "UTINYINT"},
-    "descriptions": {"entity": "VARCHAR", "rank": "UTINYINT", "size": "USMALLINT"},
+    "descriptions": {
+        "entity": "VARCHAR",
+        "rank": "UTINYINT",
+        "size": "USMALLINT",
+        "crc": "USMALLINT",
+    },
     "disambiguation_pages": {"page": "VARCHAR"},
 }
 """The spool files' columns."""
@@ -221,9 +226,11 @@ class Facts(ExitStack):
             text = text[: longest + 1].rpartition(" ")[0] or text[:longest]
         if "  " in text or not text.isprintable():
             text = " ".join(text.split())
-        if entity and (size := self._write_text(text.strip().encode(errors="replace"))):
+        if entity and (data := text.strip().encode(errors="replace")):
             self.count += 1
-            self._write["descriptions"](f"{entity}{SEPARATOR}{rank:d}{SEPARATOR}{size}\n")
+            self._rows["descriptions"] += 1
+            cells = entity, str(rank), str(self._write_text(data)), str(text_checksum(data))
+            self._write["descriptions"](f"{SEPARATOR.join(cells)}\n")
 
     def language_rank(self, language: str) -> Rank:
         """How good a label in this language is at best. `mul` stands for all, or none."""

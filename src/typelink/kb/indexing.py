@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from typelink.kb import aliases, naming, title_keys
+from typelink.kb import aliases, name_indexing, naming, title_keys, wikipedia
 from typelink.kb.container import Contents
 from typelink.kb.facts import ClassFacts
 from typelink.kb.identifiers import QID_PATTERN, class_vocabulary
@@ -22,6 +22,7 @@ def index(
     naming.drop_empty_names(work)
     naming.find_class_labels(work, classes, class_ids)
     title_keys.settle(work, user_tables)
+    wikipedia.restore_cut_titles(work, user_tables)
     ids, kinds = _number_entities(work)
     (owners,) = work.columns(
         "SELECT id FROM types JOIN entities ON key = entity ORDER BY types.rowid"
@@ -45,19 +46,33 @@ def index(
         targets=np.where(moved, entity + 1, 0) if moved.any() else entity[:0],
     )
     vocabulary = _vocabulary(classes.keys, class_ids, sets, sizes)
-    work.add_table("numbers", id=np.arange(len(ids), dtype=np.int32), own=ids, owner=entity[ids])
+    work.add_table(
+        "numbers",
+        id=np.arange(len(ids), dtype=np.int32),
+        own=ids,
+        owner=entity[ids],
+        typed=(own_sets > 0)[entity[ids]],
+    )
+    redirected, joined = redirects.shape[1], same_as.shape[1]
+    del ids, kinds, entity, own_sets, redirects, same_as
     titled = vocabulary in ("dbpedia", "yago")
+    labels, class_labels = (
+        naming.store_entity_labels(work, titled),
+        naming.store_class_labels(work, titled),
+    )
+    descriptions = naming.store_descriptions(work)
+    wikipedia.mark_disambiguation_pages(work, user_tables)
     return Contents(
         vocabulary=vocabulary,
         entities=int(sizes.sum()),
         classes=len(class_ids),
         class_sets=len(sizes) - 1,
-        redirects=redirects.shape[1],
-        same_as=same_as.shape[1],
-        labels=naming.store_entity_labels(work, titled),
-        class_labels=naming.store_class_labels(work, titled),
-        names=naming.store_name_table(work, with_labels=vocabulary == "other"),
-        descriptions=naming.store_descriptions(work),
+        redirects=redirected,
+        same_as=joined,
+        labels=labels,
+        class_labels=class_labels,
+        names=name_indexing.store_names(work, vocabulary),
+        descriptions=descriptions,
         sources={role: files for role, files in sources.items() if files},
     )
 
@@ -74,9 +89,7 @@ def _number_entities(work: Workspace) -> tuple[Ints, Ints]:
     """Make the table of all keys. Return each row's number in the file, and the numbers' kinds."""
     work.run(
         """
-        CREATE TABLE entities AS
-        SELECT *, (row_number() OVER (ORDER BY item NULLS FIRST, key) - 1)::INTEGER AS id
-        FROM (
+        CREATE TABLE sorted_keys AS FROM (
             SELECT key, CASE WHEN regexp_full_match(key, ?) THEN key[2:]::INTEGER END AS item
             FROM (
                 SELECT entity AS key FROM types UNION SELECT entity FROM names
@@ -84,14 +97,19 @@ def _number_entities(work: Workspace) -> tuple[Ints, Ints]:
                 UNION SELECT unnest([source, target]) FROM redirects
                 UNION SELECT unnest([source, target]) FROM same_as
             )
-        )
+        ) ORDER BY item NULLS FIRST, key
         """,
         QID_PATTERN,
     )
+    work.run("CREATE VIEW entities AS SELECT *, rowid::INTEGER AS id FROM sorted_keys")
     (qids,) = work.columns("SELECT item FROM entities WHERE item NOT NULL ORDER BY item")
-    work.arrays["qids"] = np.asarray(qids, np.uint32)
-    keys = work.texts("SELECT key FROM entities WHERE item IS NULL ORDER BY id")
-    ids = work.store_trie("entity_keys", keys)
+    work.keep("qids", np.asarray(qids, np.uint32))
+    ids = np.zeros(0, np.int32)
+    size = work.value("SELECT count(*) FROM entities") - len(qids)
+    for part, rows in enumerate(work.in_parts("sorted_keys", "rowid", size)):
+        (keys,) = work.columns(f"SELECT key FROM sorted_keys WHERE {rows} ORDER BY rowid")
+        own = work.store_trie("entity_keys", keys.tolist(), part, len(ids))
+        ids = np.concatenate([ids, own + len(ids)])
     kinds = np.full(len(ids) + len(qids), aliases.TITLE, np.int8)
     kinds[len(ids) :] = aliases.QID
     ids = np.concatenate([ids, np.arange(len(ids), len(kinds), dtype=np.int32)])

@@ -1,4 +1,4 @@
-"""The part of a build that stores names: classes', entities', and the offline linker's.
+"""The part of a build that stores the labels of classes and entities, and their descriptions.
 
 Its queries read the spooled facts, and two tables that `index` makes. `entities` gives each key an
 `id`. `numbers` gives each id its `own` number in the file, and its entity's, the `owner`.
@@ -9,10 +9,10 @@ from operator import itemgetter
 
 import numpy as np
 
-from typelink.kb.facts import ALIAS_WEIGHT, DESCRIPTION_TEXT, SEPARATOR, TABLES, ClassFacts, Rank
+from typelink.kb.facts import DESCRIPTION_TEXT, SEPARATOR, ClassFacts, Rank
 from typelink.kb.identifiers import QID_PATTERN, class_iris, entity_key
-from typelink.kb.ragged import Ints, Ragged
-from typelink.kb.spellings import name_keys, spelling
+from typelink.kb.ragged import Ints
+from typelink.kb.spellings import spelling
 from typelink.kb.workspace import Workspace
 
 _CODE = r"(.*[/#:])?([A-Z]+_)?[^_/#:]*[0-9][^_/#:]*"
@@ -115,7 +115,7 @@ def _spelled(label: str) -> str:
 
 def store_descriptions(work: Workspace) -> int:
     """Store which text describes each entity, and count the entities that have one."""
-    (sizes,) = work.columns("SELECT size FROM descriptions ORDER BY rowid")
+    sizes, checksums = work.columns("SELECT size, crc FROM descriptions ORDER BY rowid")
     if not len(sizes):
         return 0
     owners, rows = work.columns(
@@ -126,38 +126,7 @@ def store_descriptions(work: Workspace) -> int:
     )
     starts = np.append(0, sizes.cumsum(dtype=np.int64))
     work.store(description_owners=owners, description_rows=rows & 0xFFFFFFFF)
-    work.store(description_starts=starts)
-    work.arrays[DESCRIPTION_TEXT] = np.memmap(work.path(DESCRIPTION_TEXT), np.uint8, "r")
+    work.store(description_starts=starts, description_checksums=checksums)
+    work.keep_bytes(DESCRIPTION_TEXT)
+    work.run("DROP TABLE descriptions")
     return len(owners)
-
-
-def _add_labels_as_names(work: Workspace) -> None:
-    rows = list(work.rows("FROM labels SEMI JOIN types USING (entity) ORDER BY labels.rowid"))
-    keys = name_keys([label for _, label, _ in rows])
-    with work.path("label_names").open("w", encoding="utf-8", newline="\n") as file:
-        for key, (entity, _, rank) in zip(keys, rows, strict=True):
-            weight = ALIAS_WEIGHT if rank == Rank.ALIAS else 1
-            file.write(f"{key}{SEPARATOR}{entity}{SEPARATOR}{weight}\n")
-    work.load("label_names", TABLES["names"])
-    work.run("INSERT INTO names FROM label_names ANTI JOIN names USING (name, entity)")
-
-
-def store_name_table(work: Workspace, with_labels: bool) -> int:
-    """Store each name's entities with their weights, and count the names."""
-    if with_labels or not work.run("SELECT EXISTS (FROM names)").fetchone()[0]:
-        _add_labels_as_names(work)
-    work.run("CREATE TABLE spellings AS SELECT DISTINCT name FROM names ORDER BY name")
-    ids = work.store_trie("name_keys", work.texts("FROM spellings"))
-    places, rows, entities, weights = work.columns(
-        "SELECT names.rowid AS place, spellings.rowid::INTEGER AS row, owner, weight "
-        "FROM names JOIN spellings USING (name) "
-        "JOIN entities ON key = entity JOIN numbers USING (id) WHERE owner NOT IN ("
-        "SELECT own FROM disambiguation_pages JOIN entities ON key = page JOIN numbers USING (id))"
-    )
-    order = places.argsort()  # so that weights are always summed in the same order
-    rows, entities, weights = rows[order], entities[order], weights[order]
-    pairs, which = np.unique(ids[rows].astype(np.int64) << 32 | entities, return_inverse=True)
-    table = Ragged.from_pairs(pairs >> 32, pairs & 0xFFFFFFFF, len(ids))
-    work.store(name_starts=table.starts, name_entities=table.values)
-    work.arrays["name_weights"] = np.bincount(which, weights).astype(np.float64)
-    return len(ids)

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
 
 Ints = NDArray[Any]
 
@@ -49,6 +50,11 @@ class Texts(NamedTuple):
         data = self.data.data
         spans = zip(self.starts[:-1][rows].tolist(), self.starts[1:][rows].tolist(), strict=True)
         return [str(data[start:end], "utf-8") for start, end in spans]
+
+
+def text_checksum(data: bytes | memoryview) -> int:
+    """16 bits that are stored with a text which is read by itself."""
+    return xxh3_64_intdigest(data) & 0xFFFF
 
 
 def places_in(ordered: Ints, values: Ints) -> Ints:

@@ -1,14 +1,12 @@
 """A knowledge base in one file."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import compress, groupby, repeat
+from itertools import chain, groupby, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-import marisa_trie
 import numpy as np
 
 from typelink.io.files import StrPath
@@ -23,13 +21,25 @@ from typelink.kb.identifiers import (
     title_key,
     yago3_key,
 )
-from typelink.kb.ragged import Ints, Ragged, Texts, distinct_rows, places_in
+from typelink.kb.name_table import (
+    Match,
+    Meanings,
+    NameTable,
+    capitals,
+    is_plain_title,
+    pooled,
+    shares,
+)
+from typelink.kb.near import NearIndex, beyond_chance, closeness, plausible
+from typelink.kb.ragged import Ints, Ragged, Texts, distinct_rows, places_in, text_checksum
 from typelink.kb.selection import Selection
-from typelink.kb.spellings import plain, search, spelling, tidy
+from typelink.kb.spellings import spelling, tidy
 from typelink.kb.taxonomy import reachable
+from typelink.kb.tries import Tries
 
 _CHUNK = 1 << 17
 _CACHED_SELECTIONS = 4
+_QUALIFIED_TITLE = 0.25
 
 
 class StoredKB:
@@ -38,7 +48,9 @@ class StoredKB:
     def __init__(self, path: StrPath) -> None:
         self._file = Container(path)
         self.path = Path(path).absolute()
-        self._tries: dict[tuple[str, Any], Any] = {}
+        self._entities, self._table = Tries(self._file, "entity_keys"), NameTable(self._file)
+        self._class_keys = Tries(self._file, "class_keys")
+        self._index: NearIndex | None = None
         self._selections: dict[tuple[str, ...], Selection] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -88,51 +100,46 @@ class StoredKB:
     def entity_names(self, links: Sequence[str]) -> list[str | None]:
         if not self.summary.labels:
             return [None] * len(links)
-        ids = self._ids(self._resolve(links)[0])
+        ids = self._look_up(links)[1]
         rows = places_in(self._file["label_owners"], ids)
         texts = iter(self._texts("label").take(rows[rows >= 0]))
         return [next(texts) if row >= 0 else None for row in rows.tolist()]
 
     def descriptions(self, links: Sequence[str]) -> list[str | None]:
+        texts: list[str | None] = [None] * len(links)
         if not self.summary.descriptions:
-            return [None] * len(links)
-        places = places_in(self._file["description_owners"], self._ids(self._resolve(links)[0]))
-        rows = self._file["description_rows"][places[places >= 0]]
-        texts = iter(self._texts("description").take(rows))
-        return [next(texts) if place >= 0 else None for place in places.tolist()]
+            return texts
+        file = self._file
+        places = places_in(file["description_owners"], self._look_up(links)[1])
+        described = np.flatnonzero(places >= 0)
+        rows = file["description_rows"][places[described]]
+        starts, data = file["description_starts"], file.unchecked("description_text")
+        columns = (
+            described,
+            starts[:-1][rows],
+            starts[1:][rows],
+            file["description_checksums"][rows],
+        )
+        for place, start, end, expected in zip(*(c.tolist() for c in columns), strict=True):
+            if text_checksum(text := data[start:end]) != expected:
+                raise file.damaged(f"the description of {links[place]} fails its checksum")
+            texts[place] = str(text, "utf-8")
+        return texts
 
     def named(self, names: Sequence[str]) -> list[dict[str, float]]:
-        if not names:
-            return []
-        spelled = tidy(names).split("\n")
-        items = self._names.items
-        rows = [items(f"{name.casefold()}\t".encode(errors="replace")) for name in spelled]
-        flat = np.array([row for own in rows for _, row in own], np.int64)
-        starts = self._file["name_starts"]
-        entities = Ragged(starts, self._file["name_entities"]).take(flat)
-        weights = Ragged(starts, self._file["name_weights"]).take(flat).values.tolist()
-        keys = self._keys(entities.values)
-        ends = entities.starts[np.cumsum([0, *map(len, rows)])].tolist()
-        titles, sets = self._resolve(
-            [n.title() if n.isupper() or n.islower() else n for n in spelled]
-        )
-        found = []
-        for start, end, title, known in zip(ends, ends[1:], titles, sets.tolist(), strict=False):
-            own: dict[str, float] = {}
-            for key, weight in zip(keys[start:end], weights[start:end], strict=True):
-                own[key] = own.get(key, 0.0) + weight
-            if known:
-                own.setdefault(title, 1.0)
-            total = max(1.0, sum(own.values()))
-            found.append({k: w / total for k, w in sorted(own.items(), key=lambda p: -p[1])})
-        return found
+        spelled = tidy(names).split("\n")[: len(names)]
+        titles = self._titled([n.title() if n.isupper() or n.islower() else n for n in spelled])
+        return [
+            self._shares(title | self._table.meanings(self._table.rows(name).values()))
+            for name, title in zip(spelled, titles, strict=True)
+        ]
 
     def close(self, classes: Iterable[str]) -> frozenset[str]:
-        keys = {key for key in map(class_key, classes) if not is_trivial(key)}
-        return self._closure([self._classes[key] for key in keys if key in self._classes]) | keys
+        keys, trie = {key for key in map(class_key, classes) if not is_trivial(key)}, self._classes
+        return self._closure([trie[key] for key in keys if key in trie]) | keys
 
     def has_classes(self, classes: Sequence[str]) -> list[bool]:
-        return [class_key(name) in self._classes for name in classes]
+        return list(map(self._classes.__contains__, map(class_key, classes)))
 
     def census(self, classes: tuple[str, ...]) -> Census:
         selection, sizes = self._select(classes), self._file["set_sizes"]
@@ -142,19 +149,20 @@ class StoredKB:
         return Census(selection.unpack(bits), np.bincount(which, sizes[1:]).astype(np.int64))
 
     def sample(self, limit: int) -> list[str]:
+        self._file.check_unchanged()
         own = self._file["entity_sets"] > 0
         if len(self._file["targets"]):
             own &= self._file["targets"] == 0
         ids = np.flatnonzero(own)
         if len(ids) > limit:
             ids = ids[np.arange(limit) * len(ids) // max(limit, 1)]
-        return self._keys(ids)
+        return self._keys(ids.tolist())
 
     def sample_names(self, limit: int) -> list[str]:
         """Up to `limit` names of the name table, spread evenly."""
         size = self.summary.names
         rows = dict.fromkeys((2 * place + 1) * size // (2 * limit) for place in range(limit))
-        return [spelling(self._names.restore_key(row).decode()) for row in rows if size]
+        return [self._table.name(row) for row in rows if size]
 
     def candidates(self, name: str) -> dict[str, float]:
         """The entities that a name can mean, with their probabilities, best first.
@@ -162,63 +170,83 @@ class StoredKB:
         A name that the table lacks gets those of its closest spellings: with other accents or
         punctuation, or else in another letter case, or else both.
         """
-        starts, weights = self._file["name_starts"], Counter[str]()
-        for row in self._name_rows(name):
-            span = slice(starts[row], starts[row + 1])
-            entities = self._keys(self._file["name_entities"][span])
-            weights.update(
-                dict(zip(entities, self._file["name_weights"][span].tolist(), strict=True))
-            )
-        total = max(1.0, weights.total())
-        return {entity: weight / total for entity, weight in weights.most_common()}
-
-    def similar_titles(self, name: str) -> list[str]:
-        """The entities with classes whose titles are this name but for accents and punctuation."""
-        titles = search(self._entity_bytes, name, gap="_", end="")
-        keys, sets = self._resolve([title for title in titles if title in self._entities])
-        return list(dict.fromkeys(compress(keys, sets.tolist())))
-
-    def _name_rows(self, name: str) -> list[int]:
+        self._file.check_unchanged()
         name = tidy([name])
-        folded = name.casefold()
-        spellings = self._spellings(folded)
-        if name in spellings:
-            return [spellings[name]]
-        similar, bare = dict(spellings), plain(name)
-        for stem in search(self._names, folded, gap=" ", end="\t"):
-            similar |= self._spellings(stem)
-        same_case = [row for other, row in similar.items() if plain(other) == bare]
-        return same_case or [*(spellings or similar).values()]
+        rows = self._table.rows(name)
+        if name in rows:
+            return self._shares(self._table.meanings([rows[name]]))
+        close = [each for each in self._near(name, True) if each.fit == 1 and not each.is_title]
+        cased = [each for each in close if capitals(each.name) == capitals(name)]
+        chosen = cased or [each for each in close if each.name in rows] or close
+        return self._shares(pooled(each.weights for each in chosen))
 
-    def _spellings(self, folded: str) -> dict[str, int]:
-        """The rows of a name in each letter case."""
-        rows = self._names.items(f"{folded}\t".encode(errors="replace"))
-        return {spelling(key.decode()): row for key, row in rows}
+    def matches(self, name: str, same_words: bool = False) -> list[Match[str]]:
+        """The stored names and titles that are close to a name, the closest first. With
+        `same_words`, the search leaves out other endings and misprints, and is quicker."""
+        self._file.check_unchanged()
+        return [
+            Match(stored, fit, dict(zip(self._keys(own), own.values(), strict=True)), is_title)
+            for stored, fit, own, is_title in self._near(tidy([name]), same_words)
+        ]
+
+    def _near(self, name: str, same_words: bool) -> list[Match[int]]:
+        index, size = self._near_index(), self.summary.names
+        own = self._table.rows(name).values()
+        numbers = sorted(index.search(name, same_words).difference(own))
+        texts = [self._table.name(n) if n < size else self._entities.key(n - size) for n in numbers]
+        found = [Match(self._table.name(n), 1.0, self._table.meanings([n]), False) for n in own]
+        for place in plausible(name, texts):
+            number, stored = numbers[place], tidy([texts[place]])
+            if not (fit := closeness(name, stored)):
+                continue
+            if number < size:
+                weights = self._table.meanings([number])
+            else:  # a title's qualifier shows that others have the name too
+                shared = stored.endswith(")") and not name.endswith(")")
+                weights = {self._target(number - size): _QUALIFIED_TITLE if shared else 1.0}
+            fit = beyond_chance(fit, stored, sum(weights.values()), len(index.numbers))
+            found.append(Match(stored, fit, weights, number >= size))
+        return sorted((each for each in found if each.fit and each.weights), key=lambda m: -m.fit)
+
+    def _target(self, number: int) -> int:
+        targets = self._file["targets"]
+        return int(targets[number]) - 1 if len(targets) and targets[number] else number
+
+    def _near_index(self) -> NearIndex:
+        if self._index is None and "near_blocks" in self._file:
+            self._index = NearIndex(*(self._file[f"near_{name}"] for name in NearIndex._fields))
+        if self._index is None:  # formats 1 and 2 store none
+            size, typed = self.summary.names, self._file["entity_sets"].data
+            named = chain(
+                ((row, spelling(key)) for key, row in self._table.keys.starting("")),
+                (
+                    (size + number, key.replace("_", " "))
+                    for key, number in self._entities.starting("")
+                    if typed[number] and is_plain_title(key)
+                ),
+            )
+            self._index = NearIndex.of(iter(lambda: list(islice(named, _CHUNK)), []))
+        return self._index
+
+    def _titled(self, names: list[str]) -> list[Meanings]:
+        """For each name, the entity with classes that has it as a title or a redirect."""
+        ids = self._look_up([name if is_plain_title(name) else "" for name in names])[1]
+        typed = self._file["entity_sets"][ids] * (ids >= 0)
+        return [
+            {i: 1.0} if known else {} for i, known in zip(ids.tolist(), typed.tolist(), strict=True)
+        ]
+
+    def _shares(self, weights: Meanings) -> dict[str, float]:
+        best = shares(weights)
+        return dict(zip(self._keys(best), best.values(), strict=True))
 
     def _texts(self, section: str) -> Texts:
         return Texts(self._file[f"{section}_starts"], self._file[f"{section}_text"])
 
-    def _trie(self, section: str, kind: Any = marisa_trie.Trie) -> Any:
-        # Not `cached_property`, whose lock in Python 3.11 can hang a forked child.
-        if (trie := self._tries.get((section, kind))) is None:
-            trie = self._tries[section, kind] = kind().map(self._file[section].data)
-        return trie
-
-    @property
-    def _entities(self) -> Any:
-        return self._trie("entity_keys")
-
     @property
     def _classes(self) -> Any:
-        return self._trie("class_keys")
-
-    @property
-    def _names(self) -> Any:
-        return self._trie("name_keys", marisa_trie.BinaryTrie)
-
-    @property
-    def _entity_bytes(self) -> Any:
-        return self._trie("entity_keys", marisa_trie.BinaryTrie)
+        self._file.check_unchanged()
+        return self._class_keys.trie(0)
 
     @property
     def _sets(self) -> Ragged:
@@ -243,6 +271,12 @@ class StoredKB:
 
     def _resolve(self, links: Sequence[str]) -> tuple[list[str], Ints]:
         """Each link's one name and its class set, where set 0 is the empty one."""
+        keys, ids = self._look_up(links)
+        return keys, self._file["entity_sets"][ids] * (ids >= 0)
+
+    def _look_up(self, links: Sequence[str]) -> tuple[list[str], Ints]:
+        """Each link's one name, and its entity's number or -1."""
+        self._file.check_unchanged()
         keys = entity_keys(links)
         ids = self._ids(keys)
         absent = (ids < 0).nonzero()[0]
@@ -251,17 +285,17 @@ class StoredKB:
                 ids[place] = self._ids([other])[0]
                 if ids[place] >= 0:
                     keys[place] = other
-        present = ids >= 0
         if len(targets := self._file["targets"]):
-            targets = targets[ids] * present
+            targets = targets[ids] * (ids >= 0)
             moved = targets.nonzero()[0]
-            for place, key in zip(moved.tolist(), self._keys(targets[moved] - 1), strict=True):
+            ids[moved] = targets[moved] - 1
+            for place, key in zip(moved.tolist(), self._keys(ids[moved].tolist()), strict=True):
                 keys[place] = key
-        return keys, self._file["entity_sets"][ids] * present
+        return keys, ids
 
     def _second_guess(self, key: str) -> str | None:
         if key.startswith("yago:"):  # the file holds either YAGO's ids or the titles that they are
-            return None if any(self._entities.iterkeys("yago:")) else yago3_key(key)
+            return None if any(self._entities.starting("yago:")) else yago3_key(key)
         if key.startswith("dbpedia:"):  # a table of bare titles cannot mark Q106 as a title
             bare = self.vocabulary in ("dbpedia", "yago") and not self.summary.same_as
             return key.removeprefix("dbpedia:") if bare else None
@@ -269,7 +303,7 @@ class StoredKB:
 
     def _ids(self, keys: list[str]) -> Ints:
         """Each key's number, or -1. The trie numbers most keys, and QIDs follow in order."""
-        ids = np.fromiter(map(self._entities.get, keys, repeat(-1)), np.int64, len(keys))
+        ids = self._entities.numbers(keys)
         if len(qids := self._file["qids"]) and (
             places := [p for p in (ids < 0).nonzero()[0].tolist() if is_qid(keys[p])]
         ):
@@ -277,6 +311,6 @@ class StoredKB:
             ids[places] = np.where(ranks < 0, -1, ranks + len(self._entities))
         return ids
 
-    def _keys(self, ids: Ints) -> list[str]:
-        restore, size, qids = self._entities.restore_key, len(self._entities), self._file["qids"]
-        return [restore(i) if i < size else f"Q{qids[i - size]}" for i in ids.tolist()]
+    def _keys(self, ids: Iterable[int]) -> list[str]:
+        restore, size, qids = self._entities.key, len(self._entities), self._file["qids"]
+        return [restore(i) if i < size else f"Q{qids[i - size]}" for i in ids]

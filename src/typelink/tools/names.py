@@ -1,79 +1,141 @@
 """A linker that needs no server: a name's entities, as the knowledge base lists them."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import copy
 from functools import lru_cache
-from itertools import chain, compress, islice, takewhile
+from itertools import islice
 
-from typelink.kb.base import KnowledgeBase
+from typelink import names
+from typelink.kb import Sources, members, open_kb
+from typelink.kb.name_table import Match, capitals, is_plain_title, pooled, shares
+from typelink.kb.near import SAME_WORDS
+from typelink.kb.spellings import tidy
 from typelink.kb.store import StoredKB
 from typelink.records import Record
 
-_PUNCTUATION = " \"'“”‘’«»()[].,;:!?"
-_POSSESSIVE = re.compile(r" ?['’]s?$")
-_ARTICLE = re.compile(r"(?i)^the ")
-_PLAIN_TITLE = re.compile(r"(?![QP]\d+$)(?=.*[^\W\d_])[^:]+")
-"""Any other name could be taken for an identifier."""
+Links = str | dict[str, float]
+
+_OTHER_SPELLING = 0.2
+"""What the weights of other spellings count for, beside those of the name as it is written."""
+_LATER_KB = 0.05
+"""The share of the candidates from knowledge bases that are not the preferred one."""
+_WITH_POSSESSIVE = 0.75
+"""The share of "Kellogg's", where the span "Kellogg" is followed by "'s"."""
+_LONGEST_ACRONYM = 4
+_HYPHENATED = 40
+_WORD_BEFORE = re.compile(r"(?:[^\W_]+[-‐‑])+\Z").search
+_WORD_AFTER = re.compile(r"(?:[-‐‑][^\W_]+)+").match
+_AFFIX = re.compile(
+    r"(?i:anti|pro|non|ex|pre|post|mid|then|all|pan).|.(?:[a-z]+ed|[a-z]{4,}ing|born|bound|made"
+    r"|built|held|run|style|like|era|area|wide|only|friendly)"
+).fullmatch
+"""What English joins to a whole name, as in "anti-Soviet" and "London-based"."""
 
 
 class NameLinker:
-    """Looks each mention up in the name table that `kb build --names` stored.
+    """Looks each mention up among the names and titles of a knowledge base, or of several.
 
-    A name that the table lacks is tried as an entity's title, which gives one unscored answer.
-    Both are then tried without a possessive, outer punctuation and a leading "the". In a stored
-    knowledge base, accents, full stops, dashes and the kind of apostrophe may differ.
+    A name that is not there as it is written gets the entities of the closest names, whose scores
+    sum to less than 1 as the match gets looser. A title alone gives one unscored answer.
     """
 
-    def __init__(self, kb: KnowledgeBase, *, limit: int = 10) -> None:
-        self._kb, self._limit = kb, limit
-        self._listed = lru_cache(1 << 16)(self._look_up)
-        self._similar = lru_cache(1 << 16)(self._similar_titles)
+    def __init__(self, kb: Sources, *, limit: int = 10) -> None:
+        self._kb, self._limit = open_kb(kb), limit
+        self._stored = [each for each in members(self._kb) if isinstance(each, StoredKB)]
+        self._links = lru_cache(1 << 16)(self._look_up)
 
     def link(self, documents: Sequence[Record]) -> None:
         """Set `links` on each mention whose name is known."""
-        named = defaultdict(list)
-        for document in documents:
-            for mention in document["mentions"]:
-                named[mention["text"]].append(mention)
-        spellings = {name: _spellings(name) for name in named}
-        titles = self._titles([each for own in spellings.values() for each in self._unlisted(own)])
-        for name, mentions in named.items():
-            found = (self._listed(each) or titles.get(each) for each in spellings[name])
-            similar = map(self._similar, spellings[name])
-            if links := next(filter(None, chain(found, similar)), None):
-                for mention in mentions:
-                    mention["links"] = copy(links)
+        spans = [
+            (mention, *_surroundings(document, mention))
+            for document in documents
+            for mention in document["mentions"]
+        ]
+        titles = {} if self._stored else self._titles([mention["text"] for mention, *_ in spans])
+        for mention, before, after in spans:
+            if self._is_piece(before, name := mention["text"], after):
+                continue
+            owner = after[:2] in ("'s", "’s") and not after[2:3].isalnum()
+            if links := self._links(name, owner) if self._stored else titles.get(name):
+                mention["links"] = copy(links)
 
-    def _unlisted(self, spellings: list[str]) -> Iterator[str]:
-        return takewhile(lambda each: not self._listed(each), spellings)
+    def _is_piece(self, before: str, name: str, after: str) -> bool:
+        """Whether a span is only a part of a hyphenated word, as "Wi" is of "Wi-Fi"."""
+        front = before.endswith(tuple("-‐‑")) and _WORD_BEFORE(before)
+        joined = [match[0] if match else "" for match in (front, _WORD_AFTER(after))]
+        if not any(joined):
+            return False
+        return name.islower() or not all(map(_AFFIX, filter(None, joined)))
 
-    def _look_up(self, name: str) -> dict[str, float]:
-        if not isinstance(self._kb, StoredKB) or not self._kb.summary.names:
-            return {}
-        best = islice(self._kb.candidates(name).items(), self._limit)
-        return {link: float(f"{score:.4g}") for link, score in best}
+    def _look_up(self, name: str, possessive: bool) -> Links:
+        name = tidy([name])
+        found = self._matches(name, same_words=True) or self._matches(name, same_words=False)
+        whole = self._with_possessive(name) if possessive else {}
+        links: dict[str, float] = {}
+        for matches in reversed(found):
+            links = _mixed(_scored(matches, name), links, 1 - _LATER_KB)
+        if whole:
+            links = _mixed(whole, links, _WITH_POSSESSIVE)
+        elif len(links) == 1 and all(each.is_title and each.fit == 1 for each in found[0]):
+            return next(iter(links))
+        return {link: float(f"{score:.4g}") for link, score in islice(links.items(), self._limit)}
 
-    def _similar_titles(self, name: str) -> str | dict[str, float]:
-        if not isinstance(self._kb, StoredKB) or not _PLAIN_TITLE.fullmatch(name):
-            return {}
-        links = self._kb.similar_titles(name)[: self._limit]
-        return links[0] if len(links) == 1 else {link: round(1 / len(links), 4) for link in links}
+    def _matches(self, name: str, same_words: bool) -> list[list[Match[str]]]:
+        """Those of each knowledge base that has any."""
+        found = [_offered(kb.matches(name, same_words), name) for kb in self._stored]
+        least = SAME_WORDS if same_words else 0
+        return [own for own in found if own and own[0].fit >= least]
 
-    def _titles(self, names: list[str]) -> dict[str, str]:
-        """The names that are the title of an entity with classes, with that entity."""
-        names = list(filter(_PLAIN_TITLE.fullmatch, names))
-        if not names:
-            return {}
-        found = self._kb.find(names)
-        return dict(compress(zip(names, found.keys, strict=True), found.known))
+    def _with_possessive(self, name: str) -> dict[str, float]:
+        """The entities whose own name has the possessive, and not those that are just linked so."""
+        for kb in self._stored:
+            whole = kb.named([f"{name}'s"])[0]
+            labels = zip(whole, kb.entity_names(list(whole)), strict=True)
+            own = [key for key, label in labels if f"{name}'s" in tidy([label or key])]
+            if own:
+                return {key: whole[key] for key in own}
+        return {}
+
+    def _titles(self, written: list[str]) -> dict[str, str]:
+        """The names that an endpoint has as titles of entities with classes, with the entities."""
+        forms = {name: [" ".join(name.split()), names.core(name)] for name in written}
+        asked = list({form: None for own in forms.values() for form in own if is_plain_title(form)})
+        found = self._kb.find(asked)
+        titles = {form: key for form, key, known in zip(asked, *found[:2], strict=True) if known}
+        return {n: key for n, own in forms.items() for key in map(titles.get, own[::-1]) if key}
 
 
-def _spellings(name: str) -> list[str]:
-    written = " ".join(name.split())
-    owner = _POSSESSIVE.sub("", written)
-    forms = dict.fromkeys([written, owner, owner.strip(_PUNCTUATION)])
-    return [
-        each for form in forms for each in dict.fromkeys([form, _ARTICLE.sub("", form)]) if each
-    ]
+def _surroundings(document: Record, mention: Record) -> tuple[str, str]:
+    if not (text := document.get("text")) or "start" not in mention:
+        return "", ""
+    start, end = mention["start"], mention["end"]
+    return text[max(start - _HYPHENATED, 0) : start], text[end : end + _HYPHENATED]
+
+
+def _offered(matches: list[Match[str]], name: str) -> list[Match[str]]:
+    """The matches that are worth offering. "US" is not "Us", but a headline's "PARIS" is Paris."""
+    written = [each for each in matches if each.name == name]
+    if written and all(each.is_title for each in written):
+        return written
+    if name.isupper() and len(capitals(name)) > _LONGEST_ACRONYM:
+        return matches
+    cased = [each for each in matches if capitals(each.name)[:2] == capitals(name)[:2]]
+    return cased if cased and cased[0].fit == matches[0].fit else matches
+
+
+def _scored(matches: list[Match[str]], name: str) -> dict[str, float]:
+    """The entities of some matches, whose scores sum to the closest match's fit at most."""
+    best = matches[0].fit
+    trusts = [each.fit**4 * (1 if each.name == name else _OTHER_SPELLING) for each in matches]
+    weights = pooled(
+        {entity: weight * trust / max(trusts) for entity, weight in each.weights.items()}
+        for each, trust in zip(matches, trusts, strict=True)
+    )
+    return {entity: best * share for entity, share in shares(weights).items()}
+
+
+def _mixed(first: dict[str, float], second: dict[str, float], share: float) -> dict[str, float]:
+    """The first list, with the rest of its share given to the second if that has anything."""
+    parts = (first, share if second else 1), (second, (1 - share) * sum(first.values()))
+    return shares(pooled({e: part * score for e, score in own.items()} for own, part in parts))
