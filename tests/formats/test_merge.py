@@ -109,3 +109,28 @@ def test_candidates_of_any_shape_are_merged_exported_and_made_gold(merge, save, 
     row = cli("convert", save("a.json", record), "--to=neleval").out.split("\t")
     assert row[3] == "http://www.wikidata.org/entity/Q1"
     assert 0 < float(row[4]) <= 1
+
+
+FISHED = {"rawName": "Oslo", "offsetStart": 0, "offsetEnd": 4, "wikidataId": "Q585"}
+RETRIEVED = {"text": "Q585", "id": 1, "metadata": {"definition": "Oslo is a port city."}}
+
+
+@pytest.mark.parametrize(
+    ("format", "reply"),
+    [
+        (
+            "entity-fishing",
+            {
+                "entities": [
+                    FISHED
+                    | {"definitions": [{"definition": "'''Oslo''' is a [[Harbor|port]] [[city]]."}]}
+                ]
+            },
+        ),
+        ("relik", {"spans": [[0, 4, "Q585", "Oslo"]], "candidates": {"span": [[[RETRIEVED]]]}}),
+    ],
+)
+def test_a_linker_s_descriptions_come_with_its_candidates(save, convert, format, reply):
+    tagger = save("a.json", {"text": "Oslo", "entities": ["Oslo"]})
+    (record,) = convert(tagger, "llm", "--linker", save("b.json", reply), "--linker-from", format)
+    assert record["mentions"][0]["link_descriptions"] == {"Q585": "Oslo is a port city."}

@@ -117,3 +117,12 @@ def test_in_memory():
     mention = {"start": 19, "end": 24, "text": "Paris"}
     record = {"id": "http://example.com/request_1", "text": TEXT, "mentions": [mention]}
     assert from_turtle(to_turtle([record]), "the request") == [record]
+
+
+def test_a_span_of_the_whole_text_can_be_the_context_itself():
+    whole = f''':text a nif:Phrase ; nif:referenceContext :text ; nif:anchorOf "{TEXT}" ;
+        nif:beginIndex 0 ; nif:endIndex {len(TEXT)} .'''
+    (record,) = from_turtle(nif(more=whole).encode(), "a")
+    assert record["mentions"] == [{"start": 0, "end": len(TEXT), "text": TEXT}]
+    (record,) = from_turtle(nif(more=":text nif:referenceContext :text .").encode(), "a")
+    assert record["mentions"] == []

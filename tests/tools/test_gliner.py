@@ -21,8 +21,7 @@ def sentence(rng, length):
     return [rng.choice([*NAMES, *FILLERS]) for _ in range(length)]
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
+def train(tmp_path_factory, steps, **kind):
     import torch
     import transformers
     from gliner import GLiNER, GLiNERConfig
@@ -36,7 +35,7 @@ def folder(tmp_path_factory):
     config = transformers.BertConfig(len(tokenizer), num_hidden_layers=1, **sizes)
     for part in (tokenizer, transformers.BertModel(config)):
         part.save_pretrained(encoder)
-    settings = {"hidden_size": 32, "max_width": 3, "max_len": 64, "dropout": 0.0}
+    settings = {"hidden_size": 32, "max_width": 3, "max_len": 64, "dropout": 0.0} | kind
     model = GLiNER.from_config(GLiNERConfig(model_name=str(encoder), **settings).to_dict())
 
     def example():
@@ -49,12 +48,17 @@ def folder(tmp_path_factory):
 
     collate = model.data_collator_class(model.config, model.data_processor, prepare_labels=True)
     optimizer = torch.optim.Adam(model.parameters(), lr=3e-3)
-    for _ in range(150):
+    for _ in range(steps):
         optimizer.zero_grad()
         model(**collate([example() for _ in range(8)], entity_types=[LABELS] * 8)).loss.backward()
         optimizer.step()
     model.save_pretrained(folder := tmp_path_factory.mktemp("gliner"))
     return str(folder)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return train(tmp_path_factory, 150)
 
 
 @pytest.fixture(scope="module")
@@ -86,6 +90,21 @@ def test_a_text_past_either_limit_loses_no_name(tagger, filler):
     (mentions,) = tagger.tag([text])
     spans = [text[each["start"] : each["end"]] for each in mentions]  # a tiny model may join two
     assert re.findall("|".join(NAMES), "|".join(spans)) == [each for each in parts if each in NAMES]
+
+
+@pytest.mark.parametrize("span_mode", ["markerV0", "token_level"])
+@pytest.mark.parametrize("relations_layer", [None, "dot"])
+def test_each_kind_of_model_keeps_its_doubt(tmp_path_factory, span_mode, relations_layer):
+    from gliner import GLiNER
+
+    folder = train(tmp_path_factory, 0, span_mode=span_mode, relations_layer=relations_layer)
+    text, model = "we saw Abraham Lincoln and then Oslo.", GLiNER.from_pretrained(folder)
+    own = model.inference([text], LABELS, threshold=0.3)
+    (own,) = own[0] if relations_layer else own
+    (mentions,) = GlinerTagger(model, LABELS, threshold=0.3).tag([text])
+    assert labelled(text, mentions) == [(each["text"], each["label"]) for each in own] != []
+    assert all(each["types"].keys() == set(LABELS) for each in mentions)
+    assert all(max(each["types"].values()) < 0.9 for each in mentions)
 
 
 def test_the_command(cli, folder, small_kb, tmp_path):

@@ -94,7 +94,7 @@ def test_results_are_sorted_and_cut_and_types_can_be_bare(scripted):
     results = [
         {"id": "low", "name": "L", "score": -3},
         {"id": 7, "name": "B", "score": "0.5", "type": ["Q5", {"id": "Q6", "name": "x"}]},
-        {"id": "top", "name": "A", "score": 12.5, "type": [], "match": True},
+        {"id": "top", "name": "A", "score": 12.5, "type": [], "match": True, "description": "d"},
     ]
     script(scripted, lambda _: results)
     assert json.dumps(linked(ReconciliationLinker(scripted.url, limit=2), "a")) == json.dumps(
@@ -103,6 +103,7 @@ def test_results_are_sorted_and_cut_and_types_can_be_bare(scripted):
                 "text": "a",
                 "links": {"top": 12.5, "7": 0.5},
                 "link_names": {"top": "A", "7": "B"},
+                "link_descriptions": {"top": "d"},
                 "classes": {"7": ["Q5", "Q6", "x"]},
             }
         ]
@@ -135,4 +136,18 @@ def test_another_version_is_refused(scripted):
 def test_a_failure_is_never_a_name_without_candidates(scripted, reply, message):
     scripted.fault = lambda body: reply if body else (200, '{"name": "Test"}')
     with pytest.raises(ServiceError, match=message):
-        linked(ReconciliationLinker(scripted.url), "a")
+        linked(ReconciliationLinker(scripted.url, retries=0), "a")
+
+
+def test_a_passing_fault_is_tried_again_but_not_a_refusal(scripted):
+    replies = [
+        (403, "Forbidden"),
+        (403, '{"status": "error", "message": "invalid query", "details": "Server disconnected"}'),
+        (200, '{"q0": {"result": [{"id": "Q84", "score": 9}, {"id": "Q3", "score": 0}]}}'),
+    ]
+    scripted.fault = lambda body: replies.pop(0) if body else (200, '{"name": "Test"}')
+    linker = ReconciliationLinker(scripted.url)
+    linker.client.backoff = 0
+    with pytest.raises(ServiceError, match="Forbidden"):
+        linked(linker, "Q3 results")
+    assert linked(linker, "Q3 results")[0]["links"] == {"Q84": 9}

@@ -17,7 +17,7 @@ SPAN_POLICIES = ("exact", "trimmed", "overlap")
 DocumentPair = tuple[RawDocument | None, RawDocument | None]
 """A document from the tagger's file and the linker's for it; either may be missing."""
 
-_LINK_FIELDS = ("links", "link_names", "classes")
+LINK_FIELDS = ("links", "link_names", "link_descriptions", "classes")
 _PUNCTUATION = r"[^\w+#]|_"
 _LEADING = re.compile(rf"(?:{_PUNCTUATION}|#|(?i:the)\s)*")
 _TRAILING = re.compile(rf"(?:{_PUNCTUATION}|[sS]['’])*")  # against the reversed name; C++ is not C
@@ -82,7 +82,7 @@ def merge_links(
 
     def join(mine: int, other: int, kind: str) -> None:
         mention, found = ours.pop(mine), theirs.pop(other)
-        for field in _LINK_FIELDS:
+        for field in LINK_FIELDS:
             mention.pop(field, None)
             if field in found:
                 mention[field] = found[field]

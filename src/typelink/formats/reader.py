@@ -8,7 +8,13 @@ from typing import Any
 
 from typelink.errors import InputError
 from typelink.formats.draft import checked_name
-from typelink.formats.merge import SPAN_POLICIES, DocumentPair, merge_links, pair_documents
+from typelink.formats.merge import (
+    LINK_FIELDS,
+    SPAN_POLICIES,
+    DocumentPair,
+    merge_links,
+    pair_documents,
+)
 from typelink.formats.options import FormatOptions
 from typelink.formats.places import MissingTextError, in_place
 from typelink.formats.plain import in_offsets
@@ -150,7 +156,7 @@ class FormatReader:
 def _as_gold(entry: Entry) -> Entry:
     """The entry with each mention's candidates replaced by the best of them."""
     for mention, fields in zip(entry.mentions, entry.record["mentions"] or (), strict=True):
-        for field in ("types", "links", "link_names", "classes"):
+        for field in ("types", *LINK_FIELDS):
             fields.pop(field, None)
         if label := best(mention.types):
             fields.setdefault("type", label)

@@ -47,9 +47,10 @@ class GlinerTagger:
                 raise InputError(f"cannot load the GLiNER model {model!r}: {error}") from error
         self._model, self._labels = model, list(dict.fromkeys(labels))
         self._options = {"threshold": threshold, "batch_size": batch_size}
+        self._options |= {"return_class_probs": True, "multi_label": True}
         self._tokenizer = model.data_processor.transformer_tokenizer
         limit = min(self._tokenizer.model_max_length, _UNLIMITED)
-        prompt = sum(self._lengths(self._labels)) + len(self._labels) + 1
+        prompt = sum(self._lengths(self._labels)) + len(self._labels) + 2
         self._room = limit - prompt - self._tokenizer.num_special_tokens_to_add()
         if self._room < limit // 4:
             raise InputError(
@@ -58,19 +59,37 @@ class GlinerTagger:
             )
 
     def tag(self, texts: Sequence[str]) -> list[list[Record]]:
-        """For each text, its mentions with the scores of their best five labels."""
+        """For each text, its mentions with the scores of their best labels."""
         parts = [
             part for owner, text in enumerate(texts) for part in self._split(owner, sendable(text))
         ]
         pieces = [piece for piece, _ in parts]
         found = self._model.inference(
-            [piece.text for piece in pieces], self._labels, return_class_probs=True, **self._options
+            [piece.text for piece in pieces], self._labels, **self._options
         )
+        if isinstance(found, tuple):  # a relation model adds its relations
+            found = found[0]
         kept = (
-            [each for each in _mentions(entities) if piece.start + each["start"] in own]
+            [each for each in self._mentions(entities) if piece.start + each["start"] in own]
             for (piece, own), entities in zip(parts, found, strict=True)
         )
         return [list(_apart(mentions)) for mentions in gather(len(texts), pieces, kept)]
+
+    def _mentions(self, entities: Any) -> Iterator[Record]:
+        """The scores are independent of each other, so they are scaled to sum to 1.
+
+        A token-level model scores only the labels that pass the threshold. The others share the
+        doubt in its best.
+        """
+        ranked = any(each.get("class_probs") for each in entities)
+        for mention in from_entities(entities)["mentions"]:
+            scores = scored(mention["types"])
+            choice = next(iter(scores))
+            if not ranked and (others := [each for each in self._labels if each not in scores]):
+                share = min((1 - scores[choice]) / len(others), self._options["threshold"])
+                scores = scores | dict.fromkeys(others, share)
+            types = distribution(scores, choice)
+            yield {"start": mention["start"], "end": mention["end"], "types": types}
 
     def _split(self, owner: int, text: str) -> Iterator[tuple[Piece, range]]:
         """Each window, with the offsets at which the mentions that it answers for start."""
@@ -100,14 +119,6 @@ def _weighted_windows(costs: list[float], room: int) -> Iterator[tuple[int, int,
         start, end, first, last = np.searchsorted(edges, bounds).tolist()
         if first < last:
             yield start, end, first, last
-
-
-def _mentions(entities: Any) -> Iterator[Record]:
-    """The scores are independent of each other, so they are scaled to sum to 1."""
-    for mention in from_entities(entities)["mentions"]:
-        scores = scored(mention["types"])
-        types = distribution(scores, next(iter(scores)))
-        yield {"start": mention["start"], "end": mention["end"], "types": types}
 
 
 def _apart(mentions: list[Record]) -> Iterator[Record]:

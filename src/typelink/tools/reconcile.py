@@ -1,5 +1,6 @@
 """A reconciliation service (the W3C and OpenRefine API, versions 0.1 and 0.2) as a linker."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from copy import deepcopy
@@ -12,13 +13,14 @@ from msgspec import Struct
 from typelink.errors import InputError
 from typelink.formats.draft import as_struct
 from typelink.io.locks import Lock
-from typelink.io.web import StatusError
+from typelink.io.web import StatusError, is_transient
 from typelink.records import Record
 from typelink.tools.server import PROBE, Server, sendable
 
 _VERSIONS = {"0.1", "0.2"}
 _BATCH = 10  # as OpenRefine sends them; public services time out on many more
 _REMEMBERED = 1 << 16
+_SAYS_ERROR = re.compile(r'"status": ?"error"').search
 
 
 class _Manifest(Struct, rename="camel"):
@@ -36,6 +38,7 @@ class _Candidate(Struct):
     id: str | int
     score: float
     name: str | int | None = None
+    description: str | None = None
     type: list[_Type | str] | _Type | str | None = None
 
     def classes(self) -> list[str]:
@@ -51,10 +54,10 @@ class _Results(Struct):
 
 
 class ReconciliationLinker(Server):
-    """A service such as `https://wikidata.reconci.link/en/api`. It is sent the names alone.
+    """A service such as `https://wikidata-reconciliation.wmcloud.org/en/api`.
 
-    Links are the service's own ids, with its scores, which have no fixed scale. Their types go
-    in `classes`, and their names in `link_names`.
+    It is sent the names alone. Links are the service's own ids, with its scores, which have no
+    fixed scale. Their types go in `classes`, beside `link_names` and `link_descriptions`.
 
     Args:
         limit: The most candidates for a name.
@@ -68,7 +71,7 @@ class ReconciliationLinker(Server):
         self._lock = Lock()
 
     def link(self, documents: Sequence[Record]) -> None:
-        """Set `links`, `link_names` and `classes` on each mention that has candidates."""
+        """Set `links`, and what the service says of them, on each mention that has candidates."""
         named = defaultdict(list)
         for document in documents:
             for mention in document["mentions"]:
@@ -101,9 +104,8 @@ class ReconciliationLinker(Server):
         keyed = {f"q{number}": name for number, name in enumerate(names)}
         queries = {key: {"query": name, "limit": self._limit} for key, name in keyed.items()}
         try:
-            return self._request(
-                partial(self._read, keyed), data={"queries": msgspec.json.encode(queries).decode()}
-            )
+            form = {"queries": msgspec.json.encode(queries).decode()}
+            return self._request(partial(self._read, keyed), data=form, retry_if=_may_pass)
         except StatusError as error:
             if error.status != 413 or not (half := len(names) // 2):
                 raise
@@ -114,21 +116,32 @@ class ReconciliationLinker(Server):
         if not isinstance(reply, dict) or not keyed.keys() <= reply.keys():
             raise InputError("it does not answer every query")
         return {
-            name: self._fields(as_struct(reply[key], _Results, "a list of candidates").result)
+            name: self._fields(name, as_struct(reply[key], _Results, "a list of candidates").result)
             for key, name in keyed.items()
         }
 
-    def _fields(self, candidates: list[_Candidate]) -> Record:
+    def _fields(self, name: str, candidates: list[_Candidate]) -> Record:
         best: dict[str, _Candidate] = {}
         for each in sorted(candidates, key=lambda each: -each.score):
-            if len(best) < self._limit:
+            # Wikidata's service takes "Q3 results" for the item Q3, and scores that 0.
+            mistaken = each.score == 0 and name != each.id and name.startswith(str(each.id))
+            if len(best) < self._limit and not mistaken:
                 best.setdefault(str(each.id), each)
         fields = {
             "links": {link: each.score for link, each in best.items()},
             "link_names": {link: str(each.name) for link, each in best.items() if each.name},
+            "link_descriptions": {
+                k: each.description for k, each in best.items() if each.description
+            },
             "classes": {link: own for link, each in best.items() if (own := each.classes())},
         }
         return {key: value for key, value in fields.items() if value}
+
+
+def _may_pass(error: BaseException) -> bool:
+    """Wikidata's service answers 403 with an error object whenever Wikidata itself fails it."""
+    refused = isinstance(error, StatusError) and error.status == 403
+    return is_transient(error) or (refused and bool(_SAYS_ERROR(str(error))))
 
 
 def _batch_size(reply: Any) -> int:

@@ -175,7 +175,9 @@ def _phrase(iri: str, nodes: dict[str, Node], answers: NifAnswers) -> _Phrase | 
         if ITS + "taIdentRef" in unit or ITS + "taClassRef" in unit
     ]
     kinds = node.get(TYPE, ())
-    if not found and (NIF + "Context" in kinds or not _STRUCTURE.isdisjoint(kinds)):
+    # GERBIL gives a span that covers the whole text the IRI of its context.
+    only_context = NIF + "Context" in kinds and NIF + "Phrase" not in kinds
+    if not found and (only_context or not _STRUCTURE.isdisjoint(kinds)):
         return None
     start, end, name = (_first(node, NIF + each) for each in ("beginIndex", "endIndex", "anchorOf"))
     return _Phrase(iri, start, end, name, found)

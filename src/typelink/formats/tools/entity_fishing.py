@@ -1,5 +1,6 @@
 """entity-fishing's replies, as the server sends them or as spacyfishing keeps them."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -18,6 +19,11 @@ from typelink.records import NIL, Record
 SUFFIXES = (".json", ".jsonl")
 
 _SERVICES = ("disambiguation_text_service", "disambiguation_terms_service")
+_WIKI_MARKUP = re.compile(r"\[\[(?:[^\[\]|]*\|)?|\]\]|'{2,}")
+
+
+class _Definition(Struct, gc=False):
+    definition: str = ""
 
 
 class _Entity(Struct, gc=False):
@@ -29,6 +35,7 @@ class _Entity(Struct, gc=False):
     type: str | None = None
     confidence_score: float | None = None
     nerd_selection_score: float | None = None  # the older name
+    definitions: tuple[_Definition, ...] = ()  # only in a full reply
 
     @property
     def score(self) -> float | None:
@@ -78,5 +85,10 @@ def parse(
             types=next((each.type for each in entities if each.type), None),
             links=candidates((each.item, each.score) for each in entities if each.item) or NIL,
             link_names={each.item: each.title for each in entities if each.item and each.title},
+            link_descriptions={
+                each.item: _WIKI_MARKUP.sub("", each.definitions[0].definition)
+                for each in entities
+                if each.item and each.definitions
+            },
         )
     return draft.record()

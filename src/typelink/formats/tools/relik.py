@@ -31,6 +31,7 @@ class _Output(Struct):
     spans: list[tuple[int, int, str, str | list[str] | None] | _Span]
     text: str | None = None
     tokens: list[Any] = []
+    candidates: Any = None
 
 
 def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
@@ -50,10 +51,22 @@ def parse(
     )
     text = output.text if text is None else text
     spans = [each if isinstance(each, _Span) else _Span(*each) for each in output.spans]
-    draft = Draft(text)
+    draft, definitions = Draft(text), dict(_definitions(output.candidates))
     for span, place in zip(spans, _places(spans, text, output.tokens), strict=True):
-        draft.add(*place, span.name, links=link_candidates([(span.label, None)]))
+        known = {span.label: definitions[span.label]} if span.label in definitions else None
+        links = link_candidates([(span.label, None)])
+        draft.add(*place, span.name, links=links, link_descriptions=known)
     return draft.record()
+
+
+def _definitions(candidates: Any) -> Iterator[tuple[str, str]]:
+    """The titles that the retriever offered, with their definitions. They are listed by window."""
+    match candidates:
+        case {"text": str(title), "metadata": {"definition": str(definition)}}:
+            yield title, definition
+        case [*several] | {"span": [*several]}:
+            for each in several:
+                yield from _definitions(each)
 
 
 def _outputs(value: Any) -> list[tuple[None, Any]] | None:
