@@ -132,7 +132,7 @@ def test_an_empty_input_may_give_an_empty_file_again_and_again(cli, here, output
 @pytest.mark.parametrize(
     ("where", "message"),
     [
-        ("typelink.reviser.Reviser.revise_entries", "papers.jsonl, line 2: out of memory"),
+        ("typelink.reviser.RecordReviser.revise_entries", "papers.jsonl, line 2: out of memory"),
         ("typelink.jobs.find", "out of memory"),
     ],
 )
