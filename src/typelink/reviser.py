@@ -180,9 +180,6 @@ class RecordReviser:
         if not self._scores_declared:
             order.check(entries)
 
-    def restart(self) -> None:
-        """Nothing is remembered between calls."""
-
     def _decide(self, batch: Batch, asker: "Asker | None") -> tuple[Batch, Decision, Summary]:
         """The batch with any borrowed links, the decision, and what asking has cost."""
         decision, cost = self.decider.decide(batch), Summary()
@@ -215,9 +212,6 @@ class RecordReviser:
         if self._info.revises:
             summary.labels = label_matches(batch)
         return output.revised_records(batch, decision, mentions, self._overwrite), summary
-
-
-Reviser = RecordReviser
 
 
 def compile_methods() -> Path:

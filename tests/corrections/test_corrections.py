@@ -138,6 +138,7 @@ def test_tables_as_spreadsheets_save_them(table, text):
         ("name,link\nParis,Paris, Texas\n", "row 2: 'Texas' is out of its column"),
         ("name,link,type\nParis,Paris,_Texas\n", "row 2: '_Texas' is out of its column"),
         ('name,link\n"Paris,A\nRome,B\n', "row 2: not valid CSV"),
+        ("name,link\nParis,#N/A\n", "row 2: '#N/A' is no answer"),
         ("name,link\n,A\n", "row 2: the name is empty"),
         ("name,link,start\nParis,A,3\n", "row 2: the start is '3'"),
         ("name,link,link\nParis,A,B\n", "a column comes twice"),

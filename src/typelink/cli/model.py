@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from typelink.cli.contact import add_contact_flag
+from typelink.cli.options import add_kb_flag
 from typelink.io.terminal import printable
 from typelink.kb import open_kb
 from typelink.labels.classes import Classes
@@ -23,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
         help=f"a model file, or a packaged model: {', '.join(PACKAGED)} (default: dbpedia)",
     )
     show.add_argument("--top", type=int, default=10, metavar="N", help="classes a label (10)")
-    show.add_argument("--kb", help="a knowledge base with names for classes that the model lacks")
+    add_kb_flag(show, "for the names of classes")
     add_contact_flag(show)
 
 

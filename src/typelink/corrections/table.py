@@ -18,6 +18,8 @@ _COLUMNS = {
     **dict.fromkeys(["document", "document id", "doc", "doc id"], "document"),
 }
 _OWN_ID = re.compile(r"(?i)NIL([_-]?[0-9]+|:.+)").fullmatch
+_NO_ANSWER = re.compile(r"(?i)#[A-Z/0]+[!?]?|n/a|nan|none|null|[-?]+").fullmatch
+"""What a failed formula or a person leaves in a cell. It would be taken for a link or a type."""
 
 _Scope = tuple[str | None, int | None]
 """A row's document and start, where it has them."""
@@ -72,6 +74,8 @@ class Corrections:
             return
         if not name:
             raise InputError("the name is empty; write it as the text does")
+        if unclear := next(filter(_NO_ANSWER, (row["link"], row["type"])), None):
+            raise InputError(f"{unclear!r} is no answer; leave the cell empty, or link to NIL")
         if start and not (document and re.fullmatch(r"[0-9]{1,16}(\.0)?", start)):
             raise InputError(
                 f"the start is {start!r:.60}; give a mention's offset and its document, or neither"

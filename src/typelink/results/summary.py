@@ -93,12 +93,13 @@ class Summary(Struct):
         if self.corrected:
             lines.append(f"{_many(self.corrected, 'mention')} set by your corrections.")
         if self.questions:
+            kept = self.questions - self.questions_sent
             lines.append(
-                f"{_many(self.questions_sent, 'question')} asked, using "
-                f"{_many(self.tokens, 'token')}; {self.questions - self.questions_sent:,} answered "
-                "from earlier answers."
-                + f" No opinion on {self.unanswered:,}."
-                * (self.unanswered > 0)
+                f"{_many(self.questions_sent, 'question')} asked"
+                + f", using {_many(self.tokens, 'token')}" * (self.tokens > 0)
+                + f"; {_many(kept, 'earlier answer')} reused" * (kept > 0)
+                + f"; no opinion on {self.unanswered:,}" * (self.unanswered > 0)
+                + "."
             )
         if self.flagged:
             lines.append(f"{_many(self.flagged, 'mention')} flagged.")
