@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from typelink.evaluation.choices import ToolsChoices, final_choices, surface
+from typelink.evaluation.choices import ToolsChoices, final_choices
 from typelink.evaluation.columns import Annotations, AnnotationsBuilder
 from typelink.evaluation.names import DisplayNames
 from typelink.evaluation.report.details import BLOCK, Detail, block, details
@@ -11,6 +11,7 @@ from typelink.evaluation.report.text import reading_order
 from typelink.evaluation.sample import Change, find_changes
 from typelink.kb.base import KnowledgeBase
 from typelink.records import Entry
+from typelink.records.context import surface
 
 
 class PagePart(NamedTuple):

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from html import escape
 from importlib import resources
 
-from typelink.evaluation.choices import ToolsChoices, final_choices, surface
+from typelink.evaluation.choices import ToolsChoices, final_choices
 from typelink.kb.identifiers import entity_key, title_of
 from typelink.records import NIL, Entry, Mention, Record, check, is_nil
+from typelink.records.context import surface
 
 MAX_GAP_SHOWN = 4000
 """The most characters kept between two mentions."""
