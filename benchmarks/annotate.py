@@ -1,35 +1,22 @@
-"""Real taggers on MEANTIME's text: what revision gains, and what annotating costs.
+"""Real taggers on MEANTIME's text: what revision gains, and what the spaCy component costs.
 
-    python -m benchmarks.annotate [bert] [spacy]
+    python -m benchmarks.annotate
 
 Needs the heavy environment.
 """
 
-import subprocess
-import sys
-from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.common import DATA, KB_SOURCES, TYPELINK, WORK, fastest, markdown, track
+from benchmarks.common import DATA, KB_SOURCES, WORK, fastest, markdown, track
 from typelink import Reviser, build_kb, evaluate
 from typelink.io import jsonl
 from typelink.methods.registry import METHODS
 from typelink.records import Record
-from typelink.tools import Annotator, HuggingFaceTagger, NameLinker
 
 BERT, SPACY = "dslim/bert-base-NER", "en_core_web_sm"
 TAGGERS = {"bert": f"hf:{BERT}", "spacy": f"spacy:{SPACY}"}
 GOLD = track("meantime-bert/test", "gold")
 MEASURES = ["type", "link", "type+link"]
-
-# The pipeline at its best on a CPU: no text is cut, and windows overlap by an eighth, like ours.
-PIPELINE = {"model": BERT, "aggregation_strategy": "first", "stride": 62, "device": "cpu"}
-PIPELINE_SCRIPT = f"""
-import json, sys, transformers
-texts = [json.loads(line)["text"] for line in open(sys.argv[1], encoding="utf-8")]
-for entities in transformers.pipeline("ner", **{PIPELINE!r})(texts):
-    print(json.dumps(entities, default=float))
-"""
 
 
 def named_kb(path: Path, names: list[Path]) -> Path:
@@ -82,47 +69,6 @@ def gain_rows(table: dict[str, list[float]]) -> list[list[str]]:
     ]
 
 
-def bert() -> str:
-    import transformers
-
-    kb, tagger = anchors_kb(), HuggingFaceTagger(BERT)
-    pipeline = transformers.pipeline("ner", **PIPELINE)
-    documents = articles(whole=True)[:12]
-    whole = [document["text"] for document in documents]
-    sentences = [line for text in whole for line in text.splitlines()][:120]
-
-    def annotator() -> Annotator:
-        reviser = Reviser(kb)  # a new one, which remembers no entity
-        return Annotator(tagger, NameLinker(reviser.kb), reviser)
-
-    def compare(name: str, texts: list[str], batch_size: int) -> list[str]:
-        found = list(annotator().candidates(texts))
-        peer, ours, revision = fastest(
-            lambda: pipeline(texts, batch_size=batch_size),
-            lambda: list(annotator().stream(texts)),
-            lambda: list(Reviser(kb).stream(found)),
-        )
-        return [name, f"{peer:.2f}", f"{ours:.2f}", f"{ours / peer:.2f}", f"{revision / peer:.2%}"]
-
-    def process(*command: object) -> Callable[[], object]:
-        return lambda: subprocess.run(list(map(str, command)), check=True, capture_output=True)
-
-    annotator().annotate(whole[0])
-    rows = [
-        compare(f"{len(whole)} articles", whole, 1),
-        compare(f"{len(sentences)} sentences", sentences, 8),
-    ]
-    jsonl.write(documents, path := WORK / "meantime-articles.jsonl")
-    peer, ours = fastest(
-        process(sys.executable, "-c", PIPELINE_SCRIPT, path),
-        process(*TYPELINK, "annotate", path, "--tagger", TAGGERS["bert"], "--kb", kb),
-    )
-    name = f"{len(whole)} articles, whole process"
-    rows.append([name, f"{peer:.2f}", f"{ours:.2f}", f"{ours / peer:.2f}", ""])
-    header = ["Input", "`pipeline`, s", "`annotate`, s", "Ratio", "Revision alone, of `pipeline`"]
-    return markdown(header, rows)
-
-
 def spacy() -> str:
     from spacy import load
 
@@ -158,6 +104,4 @@ def spacy() -> str:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (bert, spacy)}
-    for wanted in sys.argv[1:] or parts:
-        print(parts[wanted](), end="\n\n", flush=True)
+    print(spacy())

@@ -22,7 +22,7 @@ from starlette.routing import Route
 
 from benchmarks.common import ROOT, TYPELINK, WORK, knowledge_base, markdown, track
 from typelink.io import jsonl
-from typelink.jobs.workers import cores
+from typelink.io.machine import cores
 
 MENTIONS = 20
 BODIES, SCRIPT = WORK / "service.jsonl", WORK / "service.lua"

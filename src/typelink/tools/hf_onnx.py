@@ -15,7 +15,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from typelink.errors import TypelinkError, import_extra
-from typelink.io.files import replacing
+from typelink.io.files import clear_partials, replacing
 from typelink.io.machine import cache_path, cores
 from typelink.tools.hf_torch import Layout, TorchNetwork
 
@@ -73,6 +73,7 @@ def fastest_network(name: str) -> OnnxNetwork | TorchNetwork:
         return OnnxNetwork(path, notes)
     exact = TorchNetwork(name, "cpu")
     try:
+        clear_partials(path.parent, {path.name})
         with replacing(path) as partial:
             log.info("Making an 8-bit copy of %s, once, in %s…", name, path.parent)
             network, notes = _convert(exact, partial)
