@@ -25,7 +25,7 @@ def modules(text):
 def test_every_module_that_the_manual_uses_is_listed():
     used = {module for page in PAGES for module in modules(page.read_text("utf-8"))}
     assert {"typelink.tools", "typelink.formats"} <= used
-    assert used - LISTED == {"typelink"}
+    assert used - LISTED == set()
 
 
 def test_every_exported_name_is_listed():
