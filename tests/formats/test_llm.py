@@ -170,6 +170,7 @@ def test_no_entities(read, reply):
         ([[18, 22, "city"]], "no entities can be read"),
         ('("entity"<|>OSLO<|>CITY<|>A city th', "cut short"),
         ("entity<|#|>Oslo<|#|>ci", "cut short"),
+        ("entity<|#|>Oslo<|#|>city<|#|>A port\rentty<|#|>Ada<|#|>a<|#|>b", "row 'entty"),
         pytest.param("x " + "[" * 5000 + "]" * 5000, "nested too deeply", id="deep"),
     ],
 )

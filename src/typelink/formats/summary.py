@@ -15,6 +15,7 @@ _NOTES = {
     "bad iri": "Invalid escapes in IRIs, percent-encoded: {:,}.",
     "not entities": "Dates, numbers and loose pronouns, left out: {:,}.",
     "unwritten": "Mentions that the format has no place for, left out: {:,}.",
+    "no edge": "Relations with a date, a number or a loose pronoun at an end, left out: {:,}.",
     "textless": "Documents with no text, which GERBIL needs (see --text): {:,}.",
 }
 

@@ -7,22 +7,24 @@ from typelink.records import Record
 
 _END = "<|COMPLETE|>"
 _SEPARATOR = r"<\|(?:#\|)?>"
-_ROW = re.compile(
-    rf'(?im)(?:^|(?<=##))[ \t]*(\()?"?(entity|relation(?:ship)?|content_keywords)"?{_SEPARATOR}'
-)
+_ROW_START = r"(?:^|(?<=##))[-* \t]*(?:\d+\. )?"
+_KIND = "entity|relationship|relation|content_keywords"
+_ROW = re.compile(rf'(?im){_ROW_START}(\()?"?({_KIND})"?{_SEPARATOR}')
 _GRAPHRAG_END = re.compile(r"\)\s*(?:##|\n|\Z)").search
 
 
 def rows_in(reply: str) -> Record | None:
     """A reply's entities and relations, if it is written as such rows."""
-    body, ended, _ = reply.partition(_END)
-    _, *parts = _ROW.split(body)
+    body, ended, _ = "\n".join(reply.splitlines()).partition(_END)
+    before, *parts = _ROW.split(body)
     if not parts and (not ended or body.strip()):
         return None
-    entities, relations = [], []
+    entities, relations, between = [], [], [before]
     for bracket, kind, row in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         closed = _GRAPHRAG_END(row) if bracket else None
-        row = row[: closed.start()] if closed else row.partition("\n")[0]
+        end = closed.start() if closed else len(row.partition("\n")[0])
+        between.append(row[end:])
+        row = row[:end]
         cells = [cell.strip().strip('"') for cell in re.split(_SEPARATOR, row)]
         match kind.lower(), cells:
             case _ if bracket and not closed:
@@ -37,6 +39,8 @@ def rows_in(reply: str) -> Record | None:
                 relations.append(_relation(source, target, keyword, description))
             case _:
                 raise _broken(kind, row)
+    if stray := next(filter(re.compile(_SEPARATOR).search, between), None):
+        raise _broken("row", stray.strip())
     return {"entities": entities, "relations": relations}
 
 

@@ -165,7 +165,7 @@ class Listing:
                 self._keyed(key, inner, label)
         elif pairs:
             first = self._names_come_first(texts)
-            found = [ListedEntity(*(pair if first else pair[::-1])) for pair in texts]
+            found = [ListedEntity(a, b) if first else ListedEntity(b, a) for a, b in texts]
             if not listed and 2 * sum(self._in_text(each.name) for each in found) <= len(pairs):
                 raise _unknown(value)
             self.entities += found
