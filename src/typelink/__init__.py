@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from typelink.integrations.mention_frame import mention_frame
     from typelink.kb import build_kb, open_kb
     from typelink.model.file import Model
+    from typelink.resolution.records import resolve
     from typelink.tools import Annotator
 
 __version__ = "0.1.0"
@@ -31,6 +32,7 @@ __all__ = [
     "fit",
     "mention_frame",
     "open_kb",
+    "resolve",
     "revise",
 ]
 
@@ -46,6 +48,7 @@ _HOMES = {
     "fit": "fitting",
     "mention_frame": "integrations.mention_frame",
     "open_kb": "kb",
+    "resolve": "resolution.records",
     "revise": "api",
 }
 

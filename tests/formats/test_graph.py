@@ -1,5 +1,7 @@
 """The entity-level graph, read back by rdflib and DuckDB."""
 
+import csv
+import io
 import json
 import re
 
@@ -7,7 +9,7 @@ import duckdb
 import pytest
 import rdflib
 
-from typelink import formats
+from typelink import formats, resolve
 
 DBR = "http://dbpedia.org/resource/"
 POLITICIANS = """
@@ -95,8 +97,7 @@ def test_one_node_and_one_name_for_an_entity_and_none_for_a_number(nodes, kb):
     assert nodes(*NEWS, more=["--kb", kb]) == [
         ("Abraham Lincoln", "Abe", "Lincoln", "Lincoln", "he"),
         ("LMC", "Lincoln"),
-        ("Nora Quill", "Nora Quill"),
-        ("Nora Quill", "Nora Quill"),
+        ("Nora Quill", "Nora Quill", "Nora Quill"),
     ]
 
 
@@ -213,3 +214,124 @@ def test_tables_need_a_folder_and_a_failure_leaves_them_alone(save, refusal, tmp
     assert "-o FOLDER/" in refusal(path, "records", "--to=tables")
     assert "line 2" in refusal(path, "records", "--to=tables", "-o", earlier.parent)
     assert [each.read_text() for each in earlier.parent.iterdir()] == ["earlier"]
+
+
+def tables(folder):
+    return {
+        path.stem: list(csv.DictReader(io.StringIO(path.read_bytes().decode(), newline="")))
+        for path in folder.iterdir()
+    }
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("[Ottoline Vask's|person] [Ottoline Vask|person]", ["Ottoline Vask"]),
+        ("[Zentrova Corp|ORG] [Zentrova Corporation|ORG] [Zentrova|ORG]", ["Zentrova Corp"]),
+        ("[Flowgraft|concept] [Flowgraft|technology]", ["Flowgraft"]),
+        ("[张伟|person]和[张伟明|person]", ["张伟", "张伟明"]),
+        ("[Аркадию Тумару|person] [Тумар|person]", ["Аркадию Тумару"]),
+        ("[박도윤이|person] [박도윤은|person]", ["박도윤이"]),
+    ],
+)
+def test_the_nodes_of_one_documents_spellings(nodes, marked, expected):
+    assert [name for name, *_ in nodes(document("d", marked))] == expected
+
+
+def test_a_nil_id_holds_across_documents(nodes):
+    records = [document(key, "[Wexley|PER|NIL0007]") for key in "ab"]
+    assert nodes(*records) == [("Wexley", "Wexley", "Wexley")]
+
+
+SOURCED = document(
+    "d",
+    "[Nora Quill|PER] left [Boeing|ORG|Boeing] in [2020|DATE].",
+    date="2026-12-01",
+    title='A "departure"',
+    url="https://news.example/1",
+    relations=[
+        {
+            "subject": 0,
+            "object": 1,
+            "labels": {"owns": 0.6, "worked for": 0.4},
+            "label": "worked for",
+        },
+        {"subject": 1, "object": 0, "labels": "http://schema.org/employee"},
+        {"subject": 0, "object": 1, "labels": {"no_relation": 0.9, "owns": 0.1}},
+        {"subject": 0, "object": 2, "labels": "left_in"},
+    ],
+)
+SOURCED["mentions"][0]["description"] = "an engineer"
+
+
+def test_edges_and_their_sources_in_rdf(export):
+    graph = rdflib.Graph().parse(data=export([SOURCED], "--to=rdf").out, format="turtle")
+    (row,) = graph.query(
+        """SELECT ?about ?confidence ?title ?url WHERE {
+             ?who rel:worked_for ?firm ; dct:description ?about .
+             ?firm <http://schema.org/employee> ?who .
+             [] rdf:subject ?who ; itsrdf:taConfidence ?confidence ; dct:source ?document .
+             [] nif:referenceContext ?document ; itsrdf:taIdentRef ?who .
+             ?document dct:date ?date ; dct:title ?title ; nif:sourceUrl ?url
+             FILTER (?date > "2026-11-30"^^xsd:date) }"""
+    )
+    assert list(map(str, row)) == ["an engineer", "0.4", SOURCED["title"], SOURCED["url"]]
+    assert len(list(graph.subjects(rdflib.RDF.type, rdflib.RDF.Statement))) == 2
+
+
+def test_edges_and_their_sources_in_the_tables(export, tmp_path):
+    export([SOURCED], "--to=tables", "-o", tmp_path / "graph")
+    found = tables(tmp_path / "graph")
+    nora, boeing = (row["id"] for row in found["entities"])
+    assert [list(row.values()) for row in found["relations"]] == [
+        [nora, "worked for", boeing, "0.4", "d"],
+        [boeing, "http://schema.org/employee", nora, "", "d"],
+    ]
+    assert found["documents"] == [{key: SOURCED[key] for key in ("id", "date", "title", "url")}]
+    assert found["entities"][0]["entity_id"] == resolve([SOURCED])[0]["mentions"][0]["entity_id"]
+
+
+@pytest.mark.parametrize("format", ["rdf", "nif"])
+def test_documents_that_share_an_id_stay_apart(export, tmp_path, format):
+    keys, cities = ["a", "a", "a@2", "a"], ["Paris", "Tokyo", "Cairo", "Quito"]
+    records = [document(key, f"[{c}|LOC|{c}]!") for key, c in zip(keys, cities, strict=True)]
+    done = export(records, "--to", format)
+    graph = rdflib.Graph().parse(data=done.out, format="turtle")
+    assert len(graph.query("SELECT DISTINCT ?mention { ?mention nif:anchorOf ?words }")) == 4
+    assert "share an id" in done.err
+    export(records, "--to=tables", "-o", tmp_path / "graph")
+    found = [row["document"] for row in tables(tmp_path / "graph")["mentions"]]
+    assert found == ["a", "a@2", "a@2@2", "a@3"]
+
+
+@pytest.mark.parametrize("key", ["C1", "acme-42", "D003920", "BA", "Q-Corp"])
+@pytest.mark.parametrize("kind", ["Company", "Supplier"])
+def test_each_iri_suits_its_knowledge_base(export, save, cli, kb, tmp_path, key, kind):
+    table = save("cat.csv", f"id,name,type\n{key},Boeing,{kind}\n")
+    cli("kb", "build", "--types", table, "--names", table, "-o", own := tmp_path / "cat.kb")
+    record = document("d", f"[B|ORG|{key}] [Oslo|LOC|{DBR}Oslo] [Abe|PER|Abraham_Lincoln]")
+    for flags in [own], [own, "--kb", kb], [kb, "--kb", own]:
+        export([record], "--to=tables", "--kb", *flags, "-o", tmp_path / "graph")
+        assert [row["id"] for row in tables(tmp_path / "graph")["entities"]] == [
+            f"urn:typelink:entity:{key}",
+            f"{DBR}Oslo",
+            f"{DBR}Abraham_Lincoln",
+        ]
+
+
+def test_ids_stay_as_they_are_unless_they_are_formulas(export, tmp_path):
+    plain, formulas = ["+44_(band)", "@midnight", "-M-"], ["=1+1", "@SUM(A1)", "-2+cmd!A0"]
+    records = [document(each, f"[{each}|ORG|{each}]") for each in plain + formulas]
+    export(records, "--to=tables", "-o", tmp_path / "graph")
+    found = tables(tmp_path / "graph")
+    expected = plain + [f"'{each}" for each in formulas]
+    assert [row["link"] for row in found["entities"]] == expected
+    assert [row["document"] for row in found["mentions"]] == expected
+    assert all(row["text"].startswith("'") for row in found["mentions"])
+    rows = list(csv.DictReader(io.StringIO(export(records, "--to=csv").out)))
+    assert [row["link"] for row in rows] == [row["entity_id"] for row in rows] == expected
+
+
+def test_tables_cannot_be_resumed(save, refusal, tmp_path):
+    flags = "--to=tables", "--resume", "-o", f"{tmp_path}/graph/"
+    assert "leave out --resume" in refusal(save("r.jsonl", json.dumps(NEWS[0])), "records", *flags)

@@ -17,6 +17,7 @@ from typelink.io.terminal import printable
 COMMANDS = {
     "revise": "choose a coherent type and link for each mention",
     "annotate": "run a tagger and a linker on text, and revise their output",
+    "resolve": "give each unlinked entity one id, across documents and runs",
     "serve": "answer requests over HTTP, for programs in any language",
     "convert": "read other tools' output and gold corpora, and export records",
     "kb": "build and inspect knowledge bases",

@@ -4,7 +4,13 @@ import argparse
 from dataclasses import fields
 
 from typelink.cli.contact import add_contact_flag
-from typelink.cli.options import add_job_flags, add_offsets_flag, run_job
+from typelink.cli.options import (
+    add_corrections_flag,
+    add_job_flags,
+    add_kb_flag,
+    add_offsets_flag,
+    run_job,
+)
 from typelink.formats.merge import SPAN_POLICIES
 from typelink.formats.options import FormatOptions
 from typelink.formats.registry import READERS, WRITERS
@@ -62,9 +68,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--keep-unpaired", action="store_true", help="keep the mentions that only the linker has")
 
-    add = parser.add_argument_group("writing").add_argument
+    writing = parser.add_argument_group("writing")
+    add = writing.add_argument
     add("--original", metavar="PATH", help="naf: the files to write the records back into")
-    add("--kb", help="rdf, tables: a knowledge base, for entities' names, classes and redirects")
+    add_kb_flag(writing, "rdf, tables")
+    add_corrections_flag(writing)
     add(
         "--base",
         default=FormatOptions.base,
@@ -93,5 +101,6 @@ def run(options: argparse.Namespace) -> None:
         linker=options.linker,
         linker_format=options.linker_from,
         original=options.original,
+        resume=options.resume,
     )
     run_job(options, *job)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, get_args
 
 from typelink.cli.contact import add_contact_flag
-from typelink.cli.options import add_offsets_flag
+from typelink.cli.options import add_kb_flag, add_offsets_flag
 from typelink.evaluation import evaluate
 from typelink.evaluation.align import Scope
 from typelink.evaluation.render import evaluation_table
@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "predicted", metavar="PREDICTED", help="revised records, or candidates to score the tools"
     )
-    parser.add_argument("--kb", help="match links through this knowledge base's redirects")
+    add_kb_flag(parser, "to match links through redirects")
     parser.add_argument(
         "--labels",
         metavar="MAP",

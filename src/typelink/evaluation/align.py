@@ -21,8 +21,7 @@ from typelink.evaluation.columns import (
 )
 from typelink.evaluation.labelsets import Relabeling, relabeling
 from typelink.io.files import StrPath
-from typelink.kb import open_kb
-from typelink.kb.base import KnowledgeBase
+from typelink.kb import Sources, open_kb
 from typelink.kb.identifiers import entity_key
 
 Scope = Literal["all", "documents", "mentions"]
@@ -59,9 +58,7 @@ class AlignedCorpus:
 class Aligner:
     """The settings that decide what matches. Its type and link codes hold across corpora."""
 
-    def __init__(
-        self, kb: StrPath | KnowledgeBase | None, scope: Scope, labels: StrPath | None
-    ) -> None:
+    def __init__(self, kb: "Sources | None", scope: Scope, labels: StrPath | None) -> None:
         if scope not in get_args(Scope):
             raise InputError(f"unknown scope {scope!r}; choose from {', '.join(get_args(Scope))}")
         self._kb = None if kb is None else open_kb(kb)

@@ -10,7 +10,7 @@ from typelink.io import jsonl
 from typelink.io.dataframes import documents
 from typelink.io.files import StrPath, display_name
 from typelink.io.offsets import CODE_POINTS, checker
-from typelink.records import Candidates, Entry, Mention, Record, best, scored
+from typelink.records import Candidates, Entry, Record, best, scored
 
 Records = StrPath | Iterable[Record] | Iterable[Entry]
 """A file of records, or the records themselves, which may be the rows of a data frame."""
@@ -42,13 +42,6 @@ def records_name(records: Records, otherwise: str) -> str:
 def document_id(entry: Entry, number: int) -> str:
     """A document's id as text. One without an id goes by its position, from 1."""
     return f"#{number}" if entry.document.id is None else str(entry.document.id)
-
-
-def surface(mention: Mention, text: str | None) -> str:
-    """The words of a mention, or its offsets where the record has none."""
-    if text is not None:
-        return text[mention.start : mention.end]
-    return mention.text or f"[{mention.start}–{mention.end}]"
 
 
 def gold_choices(entry: Entry) -> Choices:

@@ -27,7 +27,7 @@ from typelink.evaluation.scoring import Rates, averaged
 from typelink.evaluation.significance import significance
 from typelink.io.files import StrPath
 from typelink.io.offsets import CODE_POINTS
-from typelink.kb.base import KnowledgeBase
+from typelink.kb import Sources
 
 POOLED = "pooled"
 TRIALS = 2500
@@ -182,7 +182,7 @@ class Comparer:
 
 def compare(
     *corpora: Corpus,
-    kb: StrPath | KnowledgeBase | None = None,
+    kb: "Sources | None" = None,
     scope: Scope = "all",
     labels: StrPath | None = None,
     average: Average = "micro",

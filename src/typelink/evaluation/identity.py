@@ -54,7 +54,7 @@ def _best_pairing(rows: Ints, columns: Ints, likeness: Floats) -> float:
     order, total = np.argsort(blocks), 0.0
     for block in np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1):
         places = [np.unique(each[block], return_inverse=True)[1] for each in (rows, columns)]
-        pairs = csr_array((likeness[block] + 1, places))
+        pairs = csr_array((likeness[block] + 1, (places[0], places[1])))
         unpaired = eye_array(pairs.shape[0])  # a spare column for each row
         weights = hstack([pairs, unpaired], format="csr")
         chosen = csgraph.min_weight_full_bipartite_matching(weights, maximize=True)

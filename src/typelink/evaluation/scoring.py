@@ -24,7 +24,7 @@ from typelink.evaluation.measures import (
 )
 from typelink.io.files import StrPath
 from typelink.io.offsets import CODE_POINTS
-from typelink.kb.base import KnowledgeBase
+from typelink.kb import Sources
 
 
 class Rates(Struct, frozen=True):
@@ -87,7 +87,7 @@ def evaluate(
     gold: Records,
     predicted: Records,
     *,
-    kb: StrPath | KnowledgeBase | None = None,
+    kb: "Sources | None" = None,
     scope: Scope = "all",
     labels: StrPath | None = None,
     offsets: str = CODE_POINTS,

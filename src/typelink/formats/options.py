@@ -7,7 +7,8 @@ from typelink.io.files import StrPath
 from typelink.io.offsets import CODE_POINTS
 
 if TYPE_CHECKING:
-    from typelink.kb import KnowledgeBase
+    from typelink.corrections.table import CorrectionFiles
+    from typelink.kb import Sources
 
 
 @dataclass(frozen=True)
@@ -24,4 +25,5 @@ class FormatOptions:
     keep_unpaired: bool = False
     base: str = "http://example.org/documents/"
     link_spelling: str | None = None
-    kb: "KnowledgeBase | StrPath | None" = None
+    kb: "Sources | None" = None
+    corrections: "CorrectionFiles | None" = None

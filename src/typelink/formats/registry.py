@@ -2,7 +2,8 @@
 
 A reader has `SUFFIXES`, `split` (a file to raw documents) and `parse` (one of those to a record of
 candidates); a gold corpus's has `GOLD` too. A writer has `SUFFIX`, `HEADER` and `encode`. One that
-lists entities has `encode_mentions` and `encode_entities` in place of `encode`.
+lists entities has `encode_document` and `encode_entities` in place of `encode`, and one in which
+two documents must not share an id has `DISTINCT_IDS`.
 """
 
 import importlib

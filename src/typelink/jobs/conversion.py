@@ -9,20 +9,23 @@ from typing import Any, NamedTuple
 from typelink.errors import InputError
 from typelink.formats.merge import DocumentPair
 from typelink.formats.options import FormatOptions
-from typelink.formats.places import in_place
 from typelink.formats.reader import FormatReader, default_id
 from typelink.formats.registry import reader_module
 from typelink.formats.splitting import whole_file
 from typelink.formats.summary import ConversionSummary
 from typelink.formats.writer import FormatWriter, open_writer
+from typelink.io.web import is_url
 from typelink.jobs.sources import Source, find, pair
 from typelink.jobs.task import Output, Reject, Result, Task
+from typelink.records import Entry
 
 log = logging.getLogger(__name__)
 
 _SMALL_BYTES = 1 << 20
 
 Part = Source | list[DocumentPair | Reject]
+_Read = tuple[Entry | Reject, bytes | None]
+"""A document or its fault, and the line that it came from."""
 
 
 class ConversionJob(NamedTuple):
@@ -43,6 +46,7 @@ def plan_conversion(
     linker: str | None = None,
     linker_format: str | None = None,
     original: str | None = None,
+    resume: bool = False,
 ) -> ConversionJob:
     """Find the files of a conversion, and refuse the settings that would do nothing."""
     read = {format, linker_format}
@@ -58,6 +62,8 @@ def plan_conversion(
     ]:
         if value and not applies:
             raise InputError(f"{flag} needs {remedy}")
+    if resume and target == "tables":
+        raise InputError("the tables are made from all the inputs at once; leave out --resume")
 
     def files(names: Sequence[str], format: str) -> list[Source]:
         return find(names, reader_module(format).SUFFIXES, skip=[output])
@@ -91,13 +97,8 @@ class Conversion(Task[Part]):
     def __init__(self, reader: FormatReader, writer: FormatWriter) -> None:
         self._reader, self._writer = reader, writer
         self.settings = reader.format, reader.linker_format, writer.format, reader.options
-        self.needs = reader.files()
-        if isinstance(kb := reader.options.kb, str):
-            from typelink.io.web import is_url
-            from typelink.kb.download.catalogue import locate_kb
-
-            self.needs.append(locate_kb(kb))
-            self.threads = is_url(kb)
+        self.needs = [*reader.files(), *writer.needs]
+        self.threads = any(map(is_url, writer.needs))
 
     def split(self, source: Source) -> Iterator[tuple[Part, int]]:
         if 0 < source.size < _SMALL_BYTES and source.path != "-":
@@ -114,12 +115,14 @@ class Conversion(Task[Part]):
         yield part, size
 
     def process(self, parts: list[Part]) -> list[Result]:
-        return [
-            self._convert(self._pairs(part) if isinstance(part, Source) else part) for part in parts
-        ]
+        read = [self._read(self._pairs(p) if isinstance(p, Source) else p) for p in parts]
+        entries = [each for own, _ in read for each, _ in own if isinstance(each, Entry)]
+        prepared = iter(self._writer.prepare(entries))
+        return [self._encode(own, prepared, counts) for own, counts in read]
 
-    def collect(self, collected: Any) -> None:
-        self._writer.collect(collected)
+    def complete(self, result: Result) -> Result:
+        files = zip(*map(self._writer.complete, result.collected), strict=True)
+        return Result(list(map(b"".join, files)), result.rejects, result.summary)
 
     def finish(self) -> Sequence[bytes]:
         return self._writer.finish()
@@ -130,21 +133,35 @@ class Conversion(Task[Part]):
         except InputError as error:
             yield Reject(str(error))
 
-    def _convert(self, pairs: Iterable[DocumentPair | Reject]) -> Result:
-        data, rejects, counts, sightings = [], [], Counter[str](), list[Any]()
+    def _read(self, pairs: Iterable[DocumentPair | Reject]) -> tuple[list[_Read], Counter[str]]:
+        read: list[_Read] = []
+        counts = Counter[str]()
         for each in pairs:
+            if isinstance(each, Reject):
+                read.append((each, None))
+                continue
+            line = each[0] and each[0].line
+            try:
+                if entry := self._reader.entry(each, counts):
+                    read.append((entry, line))
+            except InputError as error:
+                read.append((Reject(str(error), line), None))
+        return read, counts
+
+    def _encode(
+        self, read: list[_Read], prepared: Iterator[tuple[Entry, Any]], counts: Counter[str]
+    ) -> Result:
+        drafts, rejects = [], []
+        for each, line in read:
             if isinstance(each, Reject):
                 rejects.append(each)
                 continue
             try:
-                if entry := self._reader.entry(each, counts):
-                    with in_place(entry.place):
-                        data.append(self._writer.encode(entry, counts, sightings))
-                    counts["documents"] += 1
-                    counts["mentions"] += len(entry.mentions)
+                drafts.append(self._writer.encode(*next(prepared), counts))
+                counts.update(documents=1, mentions=len(each.mentions))
             except InputError as error:
-                rejects.append(Reject(str(error), each[0] and each[0].line))
-        return Result([b"".join(data)], rejects, ConversionSummary(counts), collected=sightings)
+                rejects.append(Reject(str(error), line))
+        return Result((), rejects, ConversionSummary(counts), collected=drafts)
 
 
 class WriteBack(Task[Source]):
@@ -153,16 +170,16 @@ class WriteBack(Task[Source]):
     def __init__(self, reader: FormatReader, sources: Sequence[Source], originals: int) -> None:
         from typelink.formats.exports.naf import Revisions
 
-        self._revisions = Revisions(
-            entry
-            for each in sources
-            for entry in reader.entries(each.path, each.stem, each.partner)
+        writer = open_writer("records", reader.options)
+        entries = (
+            e for each in sources for e in reader.entries(each.path, each.stem, each.partner)
         )
+        self._revisions = Revisions(entry for entry, _ in writer.prepare(entries))
         if (unused := len(self._revisions.documents) - originals) > 0:
             log.info("Records with no NAF file among the originals: %s.", f"{unused:,}")
         self.settings = reader.format, reader.linker_format, reader.options
         inputs = (path for each in sources for path in (each.path, each.partner) if path)
-        self.needs = [*inputs, *reader.files()]
+        self.needs = [*inputs, *reader.files(), *writer.needs]
 
     def split(self, source: Source) -> Iterator[tuple[Source, int]]:
         yield source, source.size

@@ -19,6 +19,7 @@ from typelink.records import Entry, Record, check_all
 
 SUFFIX = ".ttl"
 HEADER = PREFIXES.encode()
+DISTINCT_IDS = True
 
 
 def to_turtle(records: Iterable[Record]) -> bytes:
@@ -38,6 +39,11 @@ def encode(entry: Entry, options: FormatOptions, counts: Counter[str]) -> bytes:
     return phrases(document, entry.document.text, answers).encode()
 
 
+def context_term(document: str, text: str | None) -> str:
+    """The node of a document's whole text."""
+    return f"<{document}#char=0,{'' if text is None else len(text)}>"
+
+
 def phrases(
     document: str,
     text: str | None,
@@ -49,7 +55,7 @@ def phrases(
     `inverse` is a property that leads back from each entity to its mention.
     """
     length = None if text is None else len(text)
-    context = f"<{document}#char=0,{'' if length is None else length}>"
+    context = context_term(document, text)
     parts = [f"\n{context} a nif:Context, nif:String, nif:RFC5147String"]
     if text is not None:
         parts.append(f" ;\n    nif:isString {literal(text)} ;\n    {_offsets(0, len(text))}")

@@ -9,7 +9,7 @@ from pyoxigraph import NamedNode
 
 from typelink.errors import InputError
 from typelink.formats.exports.choices import Choice
-from typelink.kb.identifiers import class_iris, entity_iri
+from typelink.kb.identifiers import class_iris, entity_iri, title_of
 
 NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
 ITS = "http://www.w3.org/2005/11/its/rdf#"
@@ -17,6 +17,14 @@ DBO = "http://dbpedia.org/ontology/"
 LABELS = "urn:typelink:type:"
 CLASSES = "urn:typelink:class:"
 ENTITIES = "urn:typelink:entity:"
+RELATIONS = "urn:typelink:relation:"
+
+is_code = re.compile(r"(?:\w+:)?[A-Za-z]{0,4}[-_:]?[0-9]{3,}|Q?[0-9]+").fullmatch
+"""Whether a link may be an identifier, such as Q91 or D003920, that spells no name."""
+_is_no_title = re.compile(
+    r"(?:[\w.-]+:|[A-Za-z]+-?(?=[0-9]{4})|(?=[0-9]{5}))[0-9][0-9.]*"
+).fullmatch
+"""Whether it must be one. Wikipedia has titles such as 1984, A380 and Euro_2000."""
 
 _TYPE_CLASSES = {
     **dict.fromkeys(["PER", "PERSON"], "Person"),
@@ -40,19 +48,31 @@ def literal(text: str) -> str:
 def document_iri(identifier: object, base: str) -> str:
     """The id itself if it is a web address with no fragment, else the id below the base."""
     name = str(identifier)
-    if re.match("https?://[^#]+$", name) and _is_iri(name):
+    if re.match("https?://[^#]+$", name) and is_iri(name):
         return name
-    if "#" in base or not _is_iri(base):
+    if "#" in base or not is_iri(base):
         raise InputError(f"--base is {base!r}; give an IRI with no #, such as http://example.org/")
     return base + quote(name)
 
 
 @lru_cache(1 << 16)
 def link_iri(link: str) -> str:
-    """A link as a valid IRI."""
-    if not _is_iri(iri := entity_iri(link)):
+    """A link as a valid IRI, where no knowledge base says whose it is."""
+    if _is_no_title(link) and title_of(link) == link:
+        return own_iri(link)
+    if not is_iri(iri := entity_iri(link)):
         raise InputError(f"the link {link!r:.80} is not a valid IRI; correct it")
     return iri
+
+
+def own_iri(key: str) -> str:
+    """An id in the user's own catalogue."""
+    return ENTITIES + quote(key, safe=":")
+
+
+def unlinked_iri(entity_id: str, base: str) -> str:
+    """The node of an entity that no knowledge base has."""
+    return f"{base.removesuffix('/')}/notInWiki/{quote(entity_id, safe=':')}"
 
 
 def nil_iri(document: str, choice: Choice) -> str:
@@ -67,10 +87,10 @@ def type_class(label: str) -> str | None:
 
 
 @lru_cache(1 << 14)
-def class_term(key: str, vocabulary: str | None) -> str:
+def class_term(key: str, vocabulary: str) -> str:
     """A knowledge base's class. Bare names in a user's own vocabulary are not DBpedia's."""
     iri = class_iris(key)[0]
-    if not _is_iri(iri) or (iri.startswith(DBO) and vocabulary == "other"):
+    if not is_iri(iri) or (iri.startswith(DBO) and vocabulary == "other"):
         iri = CLASSES + quote(key, safe="")
     return f"<{iri}>"
 
@@ -81,7 +101,15 @@ def label_term(label: str) -> str:
     return f"<{LABELS}{quote(label, safe='')}>"
 
 
-def _is_iri(text: str) -> bool:
+@lru_cache(1 << 10)
+def relation_term(label: str) -> str:
+    """A relation's label as a property. One that is a web address stays as it is."""
+    own = label.startswith(("http://", "https://")) and is_iri(label)
+    return f"<{label if own else RELATIONS + quote(label.replace(' ', '_'), safe='')}>"
+
+
+def is_iri(text: str) -> bool:
+    """Whether Turtle accepts the text as an absolute IRI."""
     try:
         NamedNode(text)
     except ValueError:

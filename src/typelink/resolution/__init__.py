@@ -1,0 +1,1 @@
+"""One id for each unlinked entity, across documents and across runs."""

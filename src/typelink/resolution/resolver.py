@@ -1,0 +1,167 @@
+"""Giving each document's entities their ids, one document after another.
+
+A decision rests only on earlier documents and is never undone, so a corpus gets the same ids
+whether it is resolved at once or in parts.
+"""
+
+from collections.abc import Iterator
+from math import log1p
+from typing import NamedTuple
+
+import xxhash
+
+from typelink import names
+from typelink.io.files import StrPath
+from typelink.records import LOCAL_ID, NIL, REGISTRY_ID
+from typelink.resolution.evidence import (
+    MIN_LOG_ODDS,
+    WEIGHTS,
+    Evidence,
+    context_evidence,
+    name_evidence,
+)
+from typelink.resolution.kinds import kind_of
+from typelink.resolution.profiles import COMMON, Profile, spelling
+from typelink.resolution.registry import Assignment, Entity, Registry, explained
+
+_MAX_NAMESAKES = 8
+"""The entities that one name leads to. Beyond that, the least mentioned is no longer found."""
+_MAX_NAMES = 16
+_MAX_CONTEXTS = 4
+
+
+class Match(NamedTuple):
+    entity: Entity
+    evidence: Evidence
+
+
+class Resolver:
+    """Holds a registry from the first document until `close`. With no file, a temporary one."""
+
+    def __init__(self, path: StrPath | None = None, weights: Evidence = WEIGHTS) -> None:
+        self._path, self._weights = path, weights
+        self._open: Registry | None = None
+        self.made = 0
+        """How many entities were new."""
+
+    @property
+    def registry(self) -> Registry:
+        if self._open is None:
+            with explained(self._path):
+                self._open = Registry(self._path)
+        return self._open
+
+    def close(self, keep: bool) -> None:
+        """Keep all that has been resolved, or none of it."""
+        if keep or self._open is not None:
+            registry, self._open = self.registry, None
+            registry.close(keep)
+
+    def assign(self, digest: str, profiles: list[Profile]) -> list[str]:
+        """The ids of a document's entities. If it has come before, it is counted once."""
+        registry = self.registry
+        with explained(self._path):
+            earlier = registry.documents[digest] or {}
+            now: dict[str, Assignment] = {}
+            self._count(earlier, -1)
+            ids = []
+            for each in profiles:
+                anchor = each.anchor if each.anchor not in now else f"{each.anchor}/{len(now)}"
+                before = earlier.get(anchor)
+                found = before.found if before else None
+                if not each.given.startswith(LOCAL_ID):
+                    ids.append(each.given)
+                else:
+                    ids.append(
+                        found := found or self._find(each) or self._new_id(each, digest + anchor)
+                    )
+                if before is None or before.id != ids[-1]:
+                    self._learn(ids[-1], each)
+                now[anchor] = Assignment(ids[-1], each.mentions, found)
+            self._count(now, +1)
+            if now or earlier:
+                registry.documents[digest] = now
+            registry.free_memory()
+        return ids
+
+    def matches(self, profile: Profile) -> Iterator[Match]:
+        """The entities that share a name with a profile, where it is the fullest of either."""
+        entities, index = self.registry.entities, self.registry.names
+        for place, key in enumerate(profile.keys):
+            longer = () if place else index[f"~{key}"] or ()
+            for each in [*(index[key] or ()), *longer]:
+                entity = entities[each]
+                assert entity is not None
+                if (not place or key == entity.key) and {profile.sex, entity.sex} != _BOTH:
+                    yield Match(entity, name_evidence(profile, key, entity, len(longer) > 1))
+
+    def _find(self, profile: Profile) -> str | None:
+        """Of the entities that are likely enough, the likeliest, given how often each is met."""
+        ranks: dict[str, float] = {}
+        matches = list(self.matches(profile))
+        for entity, evidence in matches:
+            odds = self._sum(evidence)
+            if len(matches) > 1 or odds + self._weights["context"] < MIN_LOG_ODDS:
+                odds += self._sum(context_evidence(profile, entity))
+            if odds >= MIN_LOG_ODDS:
+                ranks[entity.id] = max(odds + log1p(entity.documents), ranks.get(entity.id, 0))
+        return max(ranks, key=ranks.__getitem__, default=None)
+
+    def _sum(self, evidence: Evidence) -> float:
+        return sum([self._weights[name] * value for name, value in evidence.items()])
+
+    def _new_id(self, profile: Profile, place: str) -> str:
+        """An id that no other entity gets, even from a run that knows nothing of this one.
+
+        It is made from a distinctive name alone, so that separate runs agree on it.
+        """
+        slug = "-".join(names.parse(profile.name).words)[:40]
+        key, style = next(iter(profile.keys.items()), ("", COMMON))
+        if style != COMMON:
+            by_name = _id(slug, f"{key} {kind_of(profile.type)}")
+            if self.registry.entities[by_name] is None:
+                return by_name
+        return _id(slug, place)
+
+    def _learn(self, id: str, profile: Profile) -> None:
+        registry, key = self.registry, next(iter(profile.keys), "")
+        if (entity := registry.entities[id]) is None:
+            entity = registry.entities[id] = Entity(id, profile.name, key, {}, [])
+            self.made += 1
+        elif profile.name != entity.name and _fullness(profile.name) > _fullness(entity.name):
+            if key != entity.key:
+                entity.keys.pop(key, None)
+            entity.name, entity.key = profile.name, key
+        entity.type, entity.sex = entity.type or profile.type, entity.sex or profile.sex
+        entity.contexts = [*entity.contexts[1 - _MAX_CONTEXTS :], profile.context]
+        for each, style in profile.keys.items():
+            if each not in entity.keys and (len(entity.keys) < _MAX_NAMES or each == entity.key):
+                entity.keys[each] = style
+                if not id.startswith(f"{NIL}:"):  # a correction's label has only its own mentions
+                    self._index(each if each == entity.key else f"~{each}", id)
+
+    def _index(self, key: str, id: str) -> None:
+        entities, ids = self.registry.entities, self.registry.names[key] or []
+        if len(ids) == _MAX_NAMESAKES:
+            ids.remove(min(ids, key=lambda each: getattr(entities[each], "documents", 0)))
+        self.registry.names[key] = [*ids, id]
+
+    def _count(self, assignments: dict[str, Assignment], sign: int) -> None:
+        entities, seen = self.registry.entities, set()
+        for each in assignments.values():
+            entity = entities[each.id]
+            assert entity is not None
+            entity.mentions += sign * each.mentions
+            entity.documents += sign * (each.id not in seen)
+            seen.add(each.id)
+
+
+_BOTH = {"male", "female"}
+
+
+def _fullness(name: str) -> tuple[int, bool, bool]:
+    return spelling(name, None).fullness
+
+
+def _id(slug: str, source: str) -> str:
+    return f"{REGISTRY_ID}{slug}-{xxhash.xxh3_64_hexdigest(source.encode())[:12]}"
