@@ -17,6 +17,8 @@ def contents(value: Any) -> list[Any] | None:
         case {"choices": [{"text": str(inner)} as choice, *_]}:  # OpenAI's older completions
             _refuse_failure(choice)
             return [inner]
+        case {"choices": []}:
+            return [""]
         case {"choices": [inner, *_]} | {"candidates": [{"content": {"parts": _}} as inner, *_]}:
             return [inner]
         case {"object": "response", "output": [*blocks]} | {"content": {"parts": [*blocks]}}:
@@ -41,7 +43,7 @@ def contents(value: Any) -> list[Any] | None:
             return [inner]
         case [dict(), *_] as blocks if all(_is_block(each) or _calls(each) for each in blocks):
             return _in_blocks(list(blocks))
-    return None
+    return _calls(value) or None
 
 
 def _refuse_failure(value: dict[str, Any]) -> None:
@@ -68,8 +70,10 @@ def _calls(block: Any) -> list[Any]:
             | {"toolUse": {"input": inner}}
             | {"function_call": {"args": inner}}  # Gemini's SDK
             | {"functionCall": {"args": inner}}
-            | {"name": _, "args": inner}  # LangChain
+            | {"name": _, "args": dict() as inner}  # LangChain
         ):
+            return [inner]
+        case {"name": _, "arguments": dict(inner)} if len(block) == 2:  # as local models write it
             return [inner]
     return []
 

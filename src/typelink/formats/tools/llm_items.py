@@ -21,7 +21,7 @@ _LINK = ("links", "candidates", "link", "wikipedia", "wikipediatitle", "wikipedi
          "wikidataid", "wikidataqid", "qid", "kbid", "linkedentity", "url")
 _ENDS = (("source", "target"), ("subject", "object"), ("head", "tail"), ("from", "to"),
          ("sourcenodeid", "targetnodeid"), ("startnodeid", "endnodeid"), ("sourceid", "targetid"),
-         ("srcid", "tgtid"), ("sourceentity", "targetentity"))
+         ("srcid", "tgtid"), ("sourceentity", "targetentity"), ("entity1", "entity2"))
 _LABEL = ("relation", "predicate", "relationship", "relationtype", "relationshiptype", "type",
           "label")
 # fmt: on
@@ -84,6 +84,11 @@ def plain_name(key: str) -> str:
 def is_typed(fields: Record) -> bool:
     """Whether an object has a type or a link. A `url` can be a document's."""
     return any(isinstance(fields.get(key), str) for key in _TYPE + _LINK[:-1])
+
+
+def is_named(fields: Record) -> bool:
+    """Whether an object has a name and a type, so that its `from` and `to` are no relation's."""
+    return is_typed(fields) and not fields.keys().isdisjoint(_NAME)
 
 
 def names_of(fields: Record) -> list[str]:

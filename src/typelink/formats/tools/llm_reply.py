@@ -17,10 +17,11 @@ _ENTITIES = ("entities", "namedentities", "extractedentities", "extractions", "n
 _RELATIONS = ("relations", "relationships", "edges", "triples", "triplets")
 _REPLIES = ("response", "output", "llmoutput", "modeloutput", "completion", "generatedtext",
             "reply", "answer", "result", "results", "predictions", "body", "data", "message",
-            "content")
+            "content", "outputtext")
 # fmt: on
 _LISTS = ("annotations", "spans", "items", "mentions")
 """These hold the entities where they stand alone. Beside other lists, `items` is a type."""
+_GROUPS = ("type", "category", "label")
 _REMARKS = ("metadata", "notes", "reasoning", "summary", "explanation")
 _HOLDERS = frozenset((*_ENTITIES, *_RELATIONS, *_REPLIES, *_LISTS[:-1], "choices", "messages"))
 
@@ -38,7 +39,7 @@ def is_document(value: Any) -> bool:
     if _HOLDERS.isdisjoint(fields):
         return False
     own = "text" in fields or "source" in fields or contents(value) is not None
-    return own or fields.keys().isdisjoint(("type", "category"))
+    return own or fields.keys().isdisjoint(_GROUPS)
 
 
 class Listing:
@@ -103,11 +104,11 @@ class Listing:
     def _object(self, value: Record, label: str | None, listed: bool = False) -> None:
         fields = fields_of(value)
         names = items.names_of(fields)
-        if relation := _HOLDERS.isdisjoint(fields) and items.relation_in(fields):
+        plain = _HOLDERS.isdisjoint(fields)
+        if relation := plain and not items.is_named(fields) and items.relation_in(fields):
             self.relations.append(relation)
         elif names and (
-            _HOLDERS.isdisjoint(fields)
-            or (listed and items.is_typed(fields) and fields.keys().isdisjoint(_ENTITIES))
+            plain or (listed and items.is_typed(fields) and fields.keys().isdisjoint(_ENTITIES))
         ):
             self.entities += items.entities_in(fields, names, label, self._in_text)
             self.unread.update(key for key in fields.keys() - items.ENTITY_FIELDS if fields[key])
@@ -125,14 +126,14 @@ class Listing:
         key = next((key for key in keys if fields[key]), keys[0] if keys else None)
         if key is None:
             return False
-        inner, group = fields[key], fields.get("type") or fields.get("category")
+        inner, group = fields[key], next(filter(None, map(fields.get, _GROUPS)), None)
         if key in _REPLIES or isinstance(inner, str):
             self._reply(inner)
         else:
             grouped = isinstance(group, str) and "text" not in fields
             self._value(inner or [], group if grouped else label)
         self._relations(fields)
-        read = (key, *_RELATIONS, "type", "category")
+        read = (key, *_RELATIONS, *_GROUPS)
         self.unread.update(name for name, each in fields.items() if each and name not in read)
         return True
 
@@ -158,7 +159,7 @@ class Listing:
             and not key.endswith(("_attributes", "_index"))  # as LangExtract asks for them
         }
         texts = [[key, each] for key, each in pairs.items() if isinstance(each, str)]
-        if listed and (label or len(pairs) > 1) and texts:
+        if listed and texts and (label or len(pairs) > 1 or texts[0][0] in ("id", *_GROUPS)):
             raise _unknown(value)
         if any(isinstance(each, list | dict) for each in pairs.values()):
             for key, inner in pairs.items():
@@ -166,7 +167,9 @@ class Listing:
         elif pairs:
             first = self._names_come_first(texts)
             found = [ListedEntity(a, b) if first else ListedEntity(b, a) for a, b in texts]
-            if not listed and 2 * sum(self._in_text(each.name) for each in found) <= len(pairs):
+            # Half of the values can be in the text if this is an entity in another language.
+            needed = 1 if first else len(pairs) // 2 + 1
+            if not listed and sum(self._in_text(each.name) for each in found) < needed:
                 raise _unknown(value)
             self.entities += found
 
@@ -182,8 +185,8 @@ class Listing:
     def _names_come_first(self, pairs: list[list[str]]) -> bool:
         """The names are the side that is in the text, or else the side that is capitalised."""
         first, second = (
-            (sum(self._in_text(p[side]) for p in pairs), sum(p[side].istitle() for p in pairs))
-            for side in (0, 1)
+            (sum(map(self._in_text, side)), sum(map(str.istitle, side)))
+            for side in ({pair[0] for pair in pairs}, {pair[1] for pair in pairs})
         )
         return first >= second or not second[0]
 
