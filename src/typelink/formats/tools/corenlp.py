@@ -10,10 +10,10 @@ from typelink.errors import InputError
 from typelink.formats.draft import Draft, Span, as_struct, candidates, link_candidates, probability
 from typelink.formats.options import FormatOptions
 from typelink.formats.splitting import RawDocument, json_documents, listed_replies
-from typelink.formats.tools.tags import PRONOUNS
 from typelink.io import jsonl
 from typelink.io.files import StrPath
 from typelink.io.offsets import Utf16, utf16_length
+from typelink.names.common import PRONOUNS
 from typelink.records import Record
 
 SUFFIXES = (".json", ".jsonl")

@@ -2,7 +2,7 @@
 
 import re
 
-_ENTITY = "entity annotation instance item resource link uri iri url qid subject s id title page"
+_ENTITY = "entity annotation instance item resource link uri iri qid subject s id url title page"
 _PARENT = "parent superclass subclassof broader supertype hypernym isa"
 _TARGET = "target to new redirect sameas object o"
 _ALIAS = "alias altlabel synonym"

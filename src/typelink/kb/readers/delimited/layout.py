@@ -153,7 +153,7 @@ def _by_headings(header: list[str], body: list[list[str]], role: str) -> Columns
     companions = _companions(words)
     numeric = [p for p in words if (cells := column(body, p)) and all(map(is_number, cells))]
     aside = [*companions, *matching(words, headings.ROW_NUMBERS)]
-    if role == "same_as":
+    if role == "same_as" or matching(words, "url"):  # which can stand in for a row's number
         aside += [p for p in words if words[p] == "id" and counts_up(column(body, p))]
     free = {place: word for place, word in words.items() if word and place not in aside}
     free |= {p: "" for p in words if not words[p] and column(body, p) and p not in numeric}
@@ -180,7 +180,8 @@ def _by_headings(header: list[str], body: list[list[str]], role: str) -> Columns
         subjects = subjects or (values[:1] if catalogue else [])  # with no ids, names are ids
     elif role == "descriptions":
         values = values or [place for place in own if place not in labels]
-    if len(free) == (not subjects) + (not values):  # the documented order places the rest
+    known = matching(free, headings.NAME) or [p for p in free if p in numeric]
+    if len(free) == (not subjects) + (not values) and not known:  # the documented order decides
         rest = sorted(free, reverse=role == "names")
         subjects, values, free = subjects or rest[:1], values or rest[-1:], {}
     if not subjects or not values:

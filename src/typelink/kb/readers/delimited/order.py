@@ -13,6 +13,8 @@ from typelink.kb.readers.delimited.cells import (
     landmarks,
 )
 
+_MANY = 20
+"""This many cells that hardly ever repeat are names, and no classes."""
 _CODE = re.compile(r"[A-Z]{1,4}[-_.]?[0-9][0-9.]*").fullmatch
 _TRUTH = re.compile(r"[01]([.,][0-9]+)?").fullmatch
 
@@ -42,18 +44,19 @@ def check(rows: list[list[str]], role: str, tabs: bool) -> None:
         raise UnclearTable("the table has more than two columns, and no heading that is known")
     if role in ("types", "taxonomy"):
         classes = [column(rows, place) for place in range(1, max(map(len, rows), default=0))]
-        _check_classes(list(filter(None, classes)))
+        _check_classes(list(filter(None, classes)), role == "types")
     if role == "types" and landmarks(firsts) > 2 and not landmarks(seconds + thirds):
         raise UnclearTable("the classes come first, and there is no header class<TAB>entity")
 
 
-def _check_classes(columns: list[list[str]]) -> None:
-    """Refuse a column of numbers or prose beside classes, and one of names beside codes."""
-    numbers = [cells for cells in columns if all(map(is_number, cells))]
+def _check_classes(columns: list[list[str]], types: bool) -> None:
+    """Refuse a column of numbers, dates, names or prose beside one of classes."""
+    numbers = [cells for cells in columns if not any(map(str.isalpha, "".join(cells)))]
     phrases = [cells for cells in columns if any(" " in cell for cell in cells)]
     coded = any(all(map(_is_code, cells)) for cells in columns)
     prose = [cells for cells in phrases if all(cell.count(" ") > 1 for cell in cells)]
-    misfits = numbers or (phrases if coded else prose)
+    unshared = [c for c in columns if len(set(c)) > max(_MANY, 0.9 * len(columns[0])) and types]
+    misfits = numbers or (phrases if coded else prose or unshared)
     if misfits and misfits != columns:
         raise UnclearTable(f"the column that has {misfits[0][0][:40]!r} seems to hold no classes")
 
