@@ -22,9 +22,10 @@ from typelink.io import jsonl
 from typelink.records import check_all
 from typelink.resolution.evidence import WEIGHTS, Evidence, context_evidence, kind_clash
 from typelink.resolution.kinds import PERSON, kind_of
-from typelink.resolution.profiles import COMMON, profile_all
+from typelink.resolution.profiles import Profiler
 from typelink.resolution.records import with_ids
 from typelink.resolution.resolver import Resolver
+from typelink.resolution.spellings import COMMON
 
 FOLDER = DATA / "catalogues"
 GENERAL = [
@@ -81,7 +82,7 @@ def examples(track: str) -> tuple[Examples, Examples, Examples]:
     """
     resolver, chance, others = Resolver(), random.Random(0), []
     named, contexts, kinds = [], [], []
-    documents = profile_all(check_all(revised(track)), kb_of(track))
+    documents = Profiler(kb_of(track))(check_all(revised(track)))
     for found, gold in zip(documents, records(track, "gold"), strict=True):
         known = []
         for profile, members in zip(found.profiles, found.members, strict=True):
@@ -90,8 +91,8 @@ def examples(track: str) -> tuple[Examples, Examples, Examples]:
                 continue
             profile.given = given
             known.append(profile)
-            if matches := list(resolver.matches(profile)):
-                entity, evidence = max(matches, key=lambda each: each.entity.documents)
+            if matches := resolver.matches(profile):
+                entity, evidence = max(matches, key=lambda each: each[0].documents)
                 named.append((evidence | context_evidence(profile, entity), entity.id == given))
             entities = resolver.registry.entities
             if entities[given] and others and (other := chance.choice(others)) != given:
@@ -137,7 +138,7 @@ def resolved(track: str) -> Records:
     resolver, entries = Resolver(weights=weights), list(check_all(revised(track)))
     return [
         with_ids(entry, found, resolver.assign(found.digest, found.profiles))
-        for entry, found in zip(entries, profile_all(entries, kb_of(track)), strict=True)
+        for entry, found in zip(entries, Profiler(kb_of(track))(entries), strict=True)
     ]
 
 

@@ -18,7 +18,7 @@ from typelink.jobs.task import Reject, Result, Task
 from typelink.kb import kb_files
 from typelink.records import Entry
 from typelink.resolution import slots
-from typelink.resolution.records import Profiler, with_ids
+from typelink.resolution.records import Preparer, with_ids
 from typelink.resolution.resolver import Resolver
 
 
@@ -29,7 +29,7 @@ class Resolution(Task[jsonl.Chunk]):
         self.settings = kb, registry, corrections, offsets
         self.needs = [*kb_files(kb), *table_files(corrections)]
         self.threads = any(map(is_url, kb_files(kb)))
-        self._profiler, self._check = Profiler(kb, corrections), checker(offsets)
+        self._prepare, self._check = Preparer(kb, corrections), checker(offsets)
         self._lasting = registry is not None
         self.resolver = Resolver(registry)
 
@@ -42,7 +42,7 @@ class Resolution(Task[jsonl.Chunk]):
 
     def process(self, parts: list[jsonl.Chunk]) -> list[Result]:
         parsed = list(map(self._parse, parts))
-        profiled = iter(self._profiler([entry for entries, _ in parsed for entry in entries]))
+        profiled = iter(self._prepare([entry for entries, _ in parsed for entry in entries]))
         results = []
         for entries, rejects in parsed:
             drafts = []

@@ -2,26 +2,28 @@
 
 import re
 from functools import lru_cache
+from itertools import chain
 from math import log, log1p
 
 from typelink.names.common import common_words
 from typelink.resolution.kinds import MAIN_KINDS, ORGANISATION, PLACE, kind_of
-from typelink.resolution.profiles import COMMON, Profile
+from typelink.resolution.profiles import Profile
 from typelink.resolution.registry import Entity
+from typelink.resolution.spellings import COMMON, PLACE_MARK
 
 Evidence = dict[str, float]
 
 WEIGHTS: Evidence = {
-    "full_name": 2.88,
+    "full_name": 2.7,
     "one_word": 2.61,
-    "acronym": 4.69,
+    "acronym": 4.8,
     "common_name": 0.0,
-    "short_form": 0.03,
-    "other_kind": -3.21,
+    "short_form": -0.15,
+    "other_kind": -3.23,
     "related_kind": -2.89,
-    "context": -1.14,
-    "shared_names": 3.51,
-    "shared_words": 2.06,
+    "context": -1.15,
+    "shared_names": 3.57,
+    "shared_words": 2.07,
 }
 
 MIN_LOG_ODDS = log(2)
@@ -46,14 +48,18 @@ def name_evidence(profile: Profile, key: str, entity: Entity, rivals: bool) -> E
 def context_evidence(profile: Profile, entity: Entity) -> Evidence:
     """What the documents say around the two. Strangers often share a place, so it counts half."""
     own, contexts = profile.context, entity.contexts
-    people = set(own.names).intersection([key for each in contexts for key in each.names])
-    places = set(own.places).intersection([key for each in contexts for key in each.places])
+    near = set(own.neighbours).intersection(chain(*(each.neighbours for each in contexts)))
+    shared_names = sum(
+        0.5 if each.startswith(PLACE_MARK) else 1
+        for each in near
+        if (key := each.removeprefix(PLACE_MARK)) and key not in profile.keys
+    )
     words = _content_words(own.passage) - _content_words(profile.name)
     others = (each.passage for each in contexts if each.passage != own.passage)  # no copies
     shared = words & frozenset().union(*map(_content_words, others))
     return {
         "context": 1,
-        "shared_names": log1p(len(people) + len(places) / 2),
+        "shared_names": log1p(shared_names),
         "shared_words": log1p(len(shared)),
     }
 

@@ -1,68 +1,38 @@
 """What one document says of each of its unlinked entities."""
 
-import re
+from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
 from itertools import compress
-from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
+import msgspec
 import xxhash
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
-from typelink import names
-from typelink.names.common import common_words
-from typelink.names.forms import FEMALE_TITLES, MALE_TITLES
 from typelink.records import Entry
 from typelink.resolution.documents import link_of, type_of
-from typelink.resolution.kinds import (
-    ORGANISATION,
-    PERSON,
-    PLACE,
-    anaphors,
-    is_entity,
-    is_pronoun,
-    kind_of,
-)
+from typelink.resolution.kinds import anaphors
+from typelink.resolution.spellings import COMMON, spelling
 
 if TYPE_CHECKING:
     from typelink.kb import KnowledgeBase
-
-FULL, WORD, ACRONYM, COMMON = "full_name", "one_word", "acronym", "common_name"
-"""How distinctive a name is. Bare surnames, generic phrases and model numbers are common."""
 
 _NEIGHBOURS = 4
 """The mentions on each side that count as context."""
 _PASSAGE = 60
 """The characters on each side that do."""
 _USUAL_SENSE = 0.75
-"""A name is common too if the knowledge base gives no one entity this share of it."""
+"""A name is common if the knowledge base gives none of its entities this share of it."""
 _MAX_TEXT = 300
-_SEX = dict.fromkeys(names.fold(MALE_TITLES).split(), "male") | dict.fromkeys(
-    names.fold(FEMALE_TITLES).split(), "female"
-)
-_is_model = re.compile(r"[a-z]{0,3}[0-9]{1,5}(?:[a-z]{1,3}[0-9]{0,3})?").fullmatch
-_is_unspaced = re.compile(f"[{names.UNSPACED}]").match
-
-
-class Spelling(NamedTuple):
-    """One name of an entity."""
-
-    key: str
-    style: str
-    fullness: tuple[int, bool, bool]
-    """Highest for the name to show: the most words, no possessive, and not all capitals."""
-    sex: str | None
-    short: str | None
-    """A person's name without its middle names."""
+_MAX_REMEMBERED = 1 << 20
 
 
 class Context(Struct, array_like=True, gc=False):
     """What stands around an entity's first mention in a document."""
 
     passage: str
-    names: list[str]
-    places: list[str]
+    """The mention's description, and the text around it."""
+    neighbours: list[str]
 
 
 class Profile(Struct, gc=False):
@@ -87,115 +57,70 @@ class Profiled(NamedTuple):
     """Each profile's mentions."""
 
 
-def profile_all(entries: Iterable[Entry], kb: "KnowledgeBase | None") -> list[Profiled]:
-    """The unlinked entities of documents whose mentions all have an `entity_id`."""
-    documents = list(map(_profile, entries))
-    if kb is not None:
-        profiles = [each for document in documents for each in document.profiles]
-        asked = list({each.name for each in profiles})
-        shared = set(compress(asked, map(_has_namesakes, kb.named(asked))))
-        for each in profiles:
-            if each.name in shared:
+class Profiler:
+    """Reads documents whose mentions all have an `entity_id`."""
+
+    def __init__(self, kb: "KnowledgeBase | None") -> None:
+        self._kb = kb
+        self._is_shared: dict[str, bool] = {}
+
+    def __call__(self, entries: Iterable[Entry]) -> list[Profiled]:
+        documents = list(map(_profile, entries))
+        if self._kb is not None:
+            known = self._is_shared
+            known = self._is_shared = known if len(known) < _MAX_REMEMBERED else {}
+            profiles = [each for document in documents for each in document.profiles]
+            asked = list({each.name for each in profiles if each.name not in known})
+            known.update(zip(asked, map(_has_namesakes, self._kb.named(asked)), strict=True))
+            for each in compress(profiles, [known[each.name] for each in profiles]):
                 each.keys = dict.fromkeys(each.keys, COMMON)
-    return documents
+        return documents
 
 
 def _has_namesakes(shares: dict[str, float]) -> bool:
     return len(shares) > 1 and max(shares.values()) < _USUAL_SENSE * sum(shares.values())
 
 
-def fullest(texts: Iterable[str]) -> str:
-    """Of an entity's names, the one to show; the first where they are equally full."""
-    return " ".join(max(texts, key=lambda text: spelling(text, None).fullness).split())
-
-
-@lru_cache(1 << 17)
-def spelling(text: str, label: str | None) -> Spelling:
-    """How a mention with this text and type is compared."""
-    words, title, legal_form = names.parse(text)
-    kind = PERSON if title else ORGANISATION if legal_form else kind_of(label)
-    if is_pronoun(text):
-        words = ()
-    possessive = not legal_form and not text.endswith(names.core(text)[-2:])
-    middle = kind == PERSON and len(words) > 2 and len(words[0]) > 1 and len(words[-1]) > 2
-    return Spelling(
-        "".join(words),
-        _style(words, kind, text.isupper()),
-        (len(words), not possessive, not text.isupper()),
-        _SEX.get(title),
-        words[0] + words[-1] if middle else None,
-    )
-
-
-def _style(words: tuple[str, ...], kind: str | None, capitals: bool) -> str:
-    things, people = common_words("things"), common_words("people")
-    telling = [word for word in words if word not in things]
-    if len(words) == 1 and _is_unspaced(words[0]):  # a given name and a surname have no space
-        short = len(words[0]) < 3 and kind != PLACE
-        return COMMON if short or words[0] in people else WORD
-    if kind == PERSON:
-        spelled = [word for word in telling if len(word) > 1]
-        return FULL if len(spelled) > 1 and not people.issuperset(spelled) else COMMON
-    if not telling or (kind is None and people.issuperset(telling)):
-        return COMMON
-    if _is_model(code := "".join(telling)) and (kind != ORGANISATION or len(code) > 3):  # not G20
-        return COMMON
-    return FULL if len(words) > 1 else ACRONYM if capitals and len(words[0]) < 5 else WORD
-
-
 def _profile(entry: Entry) -> Profiled:
     text, views, fields = entry.document.text, entry.mentions, entry.record["mentions"] or ()
-    texts = [each.text or "" if text is None else text[each.start : each.end] for each in views]
-    starts = list(map(attrgetter("start"), views))
-    content = (
-        f"{entry.document.id}\0{sorted(zip(starts, texts, strict=True)) if text is None else text}"
-    )
-    profiled = Profiled(xxhash.xxh3_128_hexdigest(content.encode(errors="surrogatepass")), [], [])
+    texts = [(m.text or "" if text is None else text[m.start : m.end])[:_MAX_TEXT] for m in views]
+    labels = [type_of(each) if each.type is UNSET else each.type for each in views]
+    spelled, starts = list(map(spelling, texts, labels)), [each.start for each in views]
+    content = sorted(zip(starts, texts, strict=True)) if text is None else text
+    digest = xxhash.xxh3_128_hexdigest(msgspec.json.encode([str(entry.document.id), content]))
 
-    keys: list[str] = []
-    kinds: list[str | None] = []
-    groups: dict[str, list[tuple[int, Spelling, str | None]]] = {}
-    places: dict[str, int] = {}
-    nameless = anaphors(entry)
-    for at in sorted(range(len(views)), key=starts.__getitem__):
-        label, link = type_of(views[at]), link_of(views[at])
-        if at not in nameless and is_entity(texts[at], label, link):
-            name = spelling(texts[at][:_MAX_TEXT], label)
-            if link is None:
-                given = str(fields[at]["entity_id"])
-                groups.setdefault(given, []).append((at, name, label))
-                places.setdefault(given, len(keys))
-            keys.append(name.key)
-            kinds.append(kind_of(label))
+    nameless = anaphors(entry) if entry.document.coreference else ()
+    order = sorted(range(len(views)), key=starts.__getitem__)
+    order = [at for at in order if spelled[at].is_entity and at not in nameless]
+    neighbours = [spelled[at].as_neighbour for at in order]
+    groups: dict[str, list[int]] = defaultdict(list)
+    contexts = []
+    for place, at in enumerate(order):
+        if (each := views[at]).link is None or link_of(each) is None:
+            if not (group := groups[str(fields[at]["entity_id"])]):
+                passage = text[max(each.start - _PASSAGE, 0) : each.end + _PASSAGE] if text else ""
+                if description := fields[at].get("description"):
+                    passage = f"{description}\n{passage}"
+                near = neighbours[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS + 1]
+                contexts.append((f"{each.start}-{each.end}", Context(passage[:_MAX_TEXT], near)))
+            group.append(at)
 
-    members = {given: [each[0] for each in group] for given, group in groups.items()}
-    for at in nameless:
-        members.get(str(fields[at]["entity_id"]), []).append(at)
-
-    for given, group in groups.items():
-        first, place = views[group[0][0]], places[given]
-        own: dict[str, str] = {}
-        sex, description = None, ""
-        labels = [each[2] for each in group if each[2]]
+    profiles = []
+    for (given, group), (anchor, context) in zip(groups.items(), contexts, strict=True):
+        label = labels[group[0]]
         if len(group) > 1:
-            group.sort(key=lambda each: each[1].fullness, reverse=True)
-        for at, name, _ in group:
-            own.setdefault(name.key, name.style)
-            if name.short:
-                own.setdefault(name.short, name.style)
-            sex, description = sex or name.sex, description or fields[at].get("description") or ""
-        own.pop("", None)
-        passage = (text or "")[max(first.start - _PASSAGE, 0) : first.end + _PASSAGE]
-        context = Context(f"{description}\n{passage}"[-2 * _MAX_TEXT :], [], [])
-        for near in range(max(place - _NEIGHBOURS, 0), min(place + _NEIGHBOURS + 1, len(keys))):
-            if (key := keys[near]) and key not in own:
-                (context.places if kinds[near] == PLACE else context.names).append(key)
-        label = max(dict.fromkeys(labels), key=labels.count) if labels else None
-        shown = texts[group[0][0]][:_MAX_TEXT]
-        profiled.members.append(members[given])
-        profiled.profiles.append(
-            Profile(
-                given, f"{first.start}-{first.end}", len(group), shown, label, sex, own, context
-            )
+            offered = list(filter(None, map(labels.__getitem__, group)))
+            label = max(dict.fromkeys(offered), key=offered.count, default=None)
+            group.sort(key=lambda at: spelled[at].fullness, reverse=True)
+        keys: dict[str, str] = {}
+        sex = None
+        for name in map(spelled.__getitem__, group):
+            if name.key and name.key not in keys:
+                keys[name.key] = keys[name.short or name.key] = name.style
+            sex = sex or name.sex
+        profiles.append(
+            Profile(given, anchor, len(group), texts[group[0]], label, sex, keys, context)
         )
-    return profiled
+    for at in nameless:
+        groups.get(str(fields[at]["entity_id"]), []).append(at)
+    return Profiled(digest, profiles, list(groups.values()))

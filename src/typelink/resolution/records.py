@@ -13,7 +13,7 @@ from typelink.io.offsets import CODE_POINTS, checker
 from typelink.kb import open_kb
 from typelink.records import LOCAL_ID, Entry, Record, batches, check_all
 from typelink.resolution.documents import corrected, with_entity_ids
-from typelink.resolution.profiles import Profiled, profile_all
+from typelink.resolution.profiles import Profiled, Profiler
 from typelink.resolution.resolver import Resolver
 
 if TYPE_CHECKING:
@@ -42,10 +42,10 @@ def resolve(
             f"expected a list of documents, not {records!r:.80}; read a file with "
             "typelink.formats.read"
         )
-    profiler, resolver, done = Profiler(kb, corrections), Resolver(registry), []
+    prepare, resolver, done = Preparer(kb, corrections), Resolver(registry), []
     try:
         for entries in batches(check_all(documents(records), checker(offsets))):
-            for entry, found in profiler(entries):
+            for entry, found in prepare(entries):
                 done.append(with_ids(entry, found, resolver.assign(found.digest, found.profiles)))
         resolver.close(keep=True)
     finally:
@@ -53,11 +53,11 @@ def resolve(
     return done
 
 
-class Profiler:
+class Preparer:
     """The part of resolving in which each document stands alone, so that workers can do it."""
 
     def __init__(self, kb: "Sources | None", corrections: CorrectionFiles | None) -> None:
-        self._kb = None if kb is None else open_kb(kb)
+        self._profile = Profiler(None if kb is None else open_kb(kb))
         self._table = None if corrections is None else open_corrections(corrections)
 
     def __call__(self, entries: Sequence[Entry]) -> Iterable[tuple[Entry, Profiled]]:
@@ -65,7 +65,7 @@ class Profiler:
         if self._table is not None:
             entries = [corrected(entry, self._table.of(entry)) for entry in entries]
         entries = with_entity_ids(entries)
-        return zip(entries, profile_all(entries, self._kb), strict=True)
+        return zip(entries, self._profile(entries), strict=True)
 
 
 def with_ids(entry: Entry, found: Profiled, ids: Iterable[str]) -> Record:

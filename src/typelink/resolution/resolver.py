@@ -4,9 +4,8 @@ A decision rests only on earlier documents and is never undone, so a corpus gets
 whether it is resolved at once or in parts.
 """
 
-from collections.abc import Iterator
 from math import log1p
-from typing import NamedTuple
+from operator import mul
 
 import xxhash
 
@@ -21,18 +20,14 @@ from typelink.resolution.evidence import (
     name_evidence,
 )
 from typelink.resolution.kinds import kind_of
-from typelink.resolution.profiles import COMMON, Profile, spelling
+from typelink.resolution.profiles import Profile
 from typelink.resolution.registry import Assignment, Entity, Registry, explained
+from typelink.resolution.spellings import COMMON, fullest
 
 _MAX_NAMESAKES = 8
 """The entities that one name leads to. Beyond that, the least mentioned is no longer found."""
 _MAX_NAMES = 16
 _MAX_CONTEXTS = 4
-
-
-class Match(NamedTuple):
-    entity: Entity
-    evidence: Evidence
 
 
 class Resolver:
@@ -84,31 +79,34 @@ class Resolver:
             registry.free_memory()
         return ids
 
-    def matches(self, profile: Profile) -> Iterator[Match]:
+    def matches(self, profile: Profile) -> list[tuple[Entity, Evidence]]:
         """The entities that share a name with a profile, where it is the fullest of either."""
-        entities, index = self.registry.entities, self.registry.names
+        registry, found = self.registry, []
         for place, key in enumerate(profile.keys):
-            longer = () if place else index[f"~{key}"] or ()
-            for each in [*(index[key] or ()), *longer]:
-                entity = entities[each]
+            longer = () if place else registry.names[f"~{key}"] or ()
+            for each in (*(registry.names[key] or ()), *longer):
+                entity = registry.entities[each]
                 assert entity is not None
-                if (not place or key == entity.key) and {profile.sex, entity.sex} != _BOTH:
-                    yield Match(entity, name_evidence(profile, key, entity, len(longer) > 1))
+                same_sex = not (profile.sex and entity.sex) or profile.sex == entity.sex
+                if same_sex and (not place or key == entity.key):
+                    found.append((entity, name_evidence(profile, key, entity, len(longer) > 1)))
+        return found
 
     def _find(self, profile: Profile) -> str | None:
         """Of the entities that are likely enough, the likeliest, given how often each is met."""
         ranks: dict[str, float] = {}
-        matches = list(self.matches(profile))
+        matches = self.matches(profile)
         for entity, evidence in matches:
             odds = self._sum(evidence)
-            if len(matches) > 1 or odds + self._weights["context"] < MIN_LOG_ODDS:
-                odds += self._sum(context_evidence(profile, entity))
+            if len(matches) == 1 and odds + self._weights["context"] >= MIN_LOG_ODDS:
+                return entity.id  # whatever the context is
+            odds += self._sum(context_evidence(profile, entity))
             if odds >= MIN_LOG_ODDS:
                 ranks[entity.id] = max(odds + log1p(entity.documents), ranks.get(entity.id, 0))
-        return max(ranks, key=ranks.__getitem__, default=None)
+        return max(ranks, key=ranks.__getitem__) if ranks else None
 
     def _sum(self, evidence: Evidence) -> float:
-        return sum([self._weights[name] * value for name, value in evidence.items()])
+        return sum(map(mul, map(self._weights.__getitem__, evidence), evidence.values()), 0.0)
 
     def _new_id(self, profile: Profile, place: str) -> str:
         """An id that no other entity gets, even from a run that knows nothing of this one.
@@ -128,12 +126,13 @@ class Resolver:
         if (entity := registry.entities[id]) is None:
             entity = registry.entities[id] = Entity(id, profile.name, key, {}, [])
             self.made += 1
-        elif profile.name != entity.name and _fullness(profile.name) > _fullness(entity.name):
+        elif profile.name != entity.name and fullest([entity.name, profile.name]) != entity.name:
             if key != entity.key:
                 entity.keys.pop(key, None)
             entity.name, entity.key = profile.name, key
         entity.type, entity.sex = entity.type or profile.type, entity.sex or profile.sex
-        entity.contexts = [*entity.contexts[1 - _MAX_CONTEXTS :], profile.context]
+        entity.contexts.append(profile.context)
+        del entity.contexts[:-_MAX_CONTEXTS]
         for each, style in profile.keys.items():
             if each not in entity.keys and (len(entity.keys) < _MAX_NAMES or each == entity.key):
                 entity.keys[each] = style
@@ -154,13 +153,6 @@ class Resolver:
             entity.mentions += sign * each.mentions
             entity.documents += sign * (each.id not in seen)
             seen.add(each.id)
-
-
-_BOTH = {"male", "female"}
-
-
-def _fullness(name: str) -> tuple[int, bool, bool]:
-    return spelling(name, None).fullness
 
 
 def _id(slug: str, source: str) -> str:

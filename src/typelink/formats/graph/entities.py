@@ -13,7 +13,7 @@ from typelink.formats.exports.turtle import is_code
 from typelink.formats.graph.nodes import Sighting
 from typelink.kb import members
 from typelink.kb.identifiers import class_key, entity_key, is_trivial, title_of
-from typelink.resolution.profiles import fullest
+from typelink.resolution.spellings import fullest
 
 if TYPE_CHECKING:
     from typelink.kb import KnowledgeBase
@@ -76,7 +76,12 @@ def describe(sightings: Counter[Sighting], kb: "KnowledgeBase | None") -> Iterat
                 about = next((each[6] for each in seen if each[6]), None)
             key = link and entity_key(link)
             name, classes, description = stored.get(link, (None, None, None))
-            name = name or given or (key and _title(key)) or (fullest(texts) if texts else None)
+            name = (
+                name
+                or given
+                or (key and _title(key))
+                or (" ".join(fullest(texts).split()) if texts else None)
+            )
             others = [each for each in texts if each != name]
             id = key or unquote(iri.rpartition("/")[2])
             kinds = with_names(classes or closed(inline))

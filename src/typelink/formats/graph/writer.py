@@ -14,7 +14,7 @@ from typelink.kb import open_kb
 from typelink.records import Entry
 from typelink.resolution import slots
 from typelink.resolution.documents import with_entity_ids
-from typelink.resolution.profiles import Profiled, profile_all
+from typelink.resolution.profiles import Profiled, Profiler
 from typelink.resolution.resolver import Resolver
 
 
@@ -22,12 +22,12 @@ class GraphWriter(FormatWriter):
     def __init__(self, format: str, options: FormatOptions) -> None:
         super().__init__(format, options)
         self._kb = None if options.kb is None else open_kb(options.kb)
-        self._iris, self._resolver = Iris(self._kb), Resolver()
+        self._iris, self._profile, self._resolver = Iris(self._kb), Profiler(self._kb), Resolver()
         self._sightings: Counter[Sighting] = Counter()
 
     def prepare(self, entries: Iterable[Entry]) -> Iterable[tuple[Entry, Profiled]]:
         entries = with_entity_ids([entry for entry, _ in super().prepare(entries)])
-        return zip(entries, profile_all(entries, self._kb), strict=True)
+        return zip(entries, self._profile(entries), strict=True)
 
     def _encode(
         self, entry: Entry, found: Profiled, counts: Counter[str]
@@ -39,7 +39,6 @@ class GraphWriter(FormatWriter):
         return data, (found.digest, found.profiles, nodes, placed.sightings)
 
     def _settle(self, draft: Draft) -> list[bytes]:
-        sightings: list[Sighting]
         digest, profiles, nodes, sightings = draft.found
         ids = self._resolver.assign(digest, profiles)
         iris = {n: unlinked_iri(id, self.options.base) for n, id in zip(nodes, ids, strict=True)}
