@@ -51,12 +51,18 @@ def test_three_commands_lead_from_text_to_a_graph(installed, files, tmp_path):
     where = run(sys.executable, "-c", "import typelink; print(typelink.__file__)", **here)
     assert where.startswith(str(installed))
 
+    printed = []
     with serving(files) as mirror:
         for _, language, code in BLOCKS:
             if "kb get" in code:
                 code = f"{code.strip()} --mirror {mirror.url}"
             command = [sys.executable, "-c"] if language == "python" else ["bash", "-ec"]
-            printed = run(*command, code, **here)
-    (line,) = printed.splitlines()
+            output = run(*command, code, **here)
+            printed += [sorted(output.splitlines())] if language == "python" else []
+    (line,), edges = printed
     assert line.startswith("Abraham Lincoln ")
     assert "speech" in line
+    assert [each.rpartition("#")[0] for each in edges] == [
+        f"Nora Quill, Lincoln Electric, http://example.org/documents/{name}"
+        for name in ("film", "move")
+    ]
