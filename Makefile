@@ -12,7 +12,7 @@ demo: $(BIN)/.installed
 	$(BIN)/typelink revise examples/papers.jsonl --table
 
 test: $(BIN)/.installed-dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # Also needs Java 17, Chromium and micromamba, and downloads dslim/bert-base-NER.
 test-heavy: $(HEAVY)/.installed
