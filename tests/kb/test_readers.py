@@ -138,6 +138,24 @@ def test_names_from_dbpedia(build):
     assert kb.candidates("Abi") == {}
 
 
+def test_a_dump_s_plain_lines_give_what_the_parser_gives(build):
+    labels = {"Abe": "Abe", "EBay": "eBay", "Lincoln_(band)": "Lincoln (band)", "É,_B": "É, B"}
+    label, redirect = "<http://www.w3.org/2000/01/rdf-schema#label>", f"<{DBO}wikiPageRedirects>"
+    files = {
+        "a.nt": "".join(f'<{DBR}{key}> {label} "{text}"@en .\n' for key, text in labels.items()),
+        "b.nt": f"<{DBR}Old_%C3%89> {redirect} <{DBR}EBay> .\n<{DBR}A> {redirect} <{DBR}Abe> .\n",
+    }
+    found = []
+    for space in (" ", "  "):
+        names = {name: text.replace("> <", f">{space}<") for name, text in files.items()}
+        kb = build(types="Abe\tPerson\nEBay\tCompany\n", names=names)
+        candidates = list(map(kb.candidates, ["Lincoln", "É", "Old É", "A", *labels.values()]))
+        found.append((candidates, kb.entity_names(["Old_É", "Abe"]), kb.classes_of(["A"])))
+    assert found[0] == found[1]
+    assert all(found[0][0])
+    assert found[0][1:] == (["eBay", None], [{"Person"}])
+
+
 def test_name_tables(build):
     kb = build(types="A\tPerson", names="count;entity;alias\n0,25;A;#1\n0,5;B;#1\n7;C;c\n")
     assert [*kb.candidates("#1").items()] == [("B", 0.5), ("A", 0.25)]

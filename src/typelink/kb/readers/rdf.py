@@ -36,7 +36,7 @@ _DIRECTIVES = re.compile(
 )
 _CONTINUED = re.compile(rb"[;,\[(]\s*$|\"{3}|'{3}", re.MULTILINE).search
 _STATEMENT_END = re.compile(rb"\.\s*(#[^\n]*\s*)*\Z").search
-_TYPE = f"> <{terms.TYPE}> <".encode()
+_PLAIN_LINE = re.compile(rb'<[^>]*(> <([^>]*)> [<"])[^\n]*?((?:>|"@en) \.\n)').match
 _LONGEST_STATEMENT = 1 << 20
 
 
@@ -98,8 +98,8 @@ class _Lines:
             while self._is_unfinished(chunk) and (more := next(chunks, None)):
                 chunk += more[1]
             lines = self._stream.line_count + 1 - first
-            if not self._directives and (iris := _plain_types(chunk, lines)):
-                collector.take_types(iris[::2], iris[1::2])
+            plain = not self._directives and _plain_triples(chunk, lines)
+            if plain and collector.take_columns(*plain):
                 continue
             try:
                 triples = self._parse(chunk, lines)
@@ -139,19 +139,26 @@ class _Lines:
         self._directives = b"".join(line + b"\n" for line in last)
 
 
-def _plain_types(chunk: bytes, lines: int) -> list[str]:
-    """Subjects and classes in turn, if every line is `<subject> rdf:type <class> .` with no
-    escape. Most of a build's lines are, and they split several times faster than they parse."""
-    if not chunk.startswith(b"<") or not chunk.endswith(b"> .\n") or _TYPE not in chunk[:1000]:
-        return []
-    iris = chunk[1:-4].replace(_TYPE, b"\n").replace(b"> .\n<", b"\n")
-    whole = len(chunk) - len(iris) == lines * (len(_TYPE) + 3) + 1
-    if not whole or b"<" in iris or b">" in iris or b"\\" in iris:
-        return []
+def _plain_triples(chunk: bytes, lines: int) -> tuple[str, list[str], list[str]] | None:
+    """The predicate, subjects and objects, if every line is like the first and has no escape.
+
+    The objects are IRIs, or English labels. Most of a build's lines are such, and they split
+    several times faster than they parse.
+    """
+    if not (first := _PLAIN_LINE(chunk)) or not chunk.endswith(end := first[3]) or b"\\" in chunk:
+        return None
+    middle, predicate = first[1], first[2].decode(errors="replace")
+    if (middle[-1:], end[:1]) != ((b'"', b'"') if predicate in terms.LABEL else (b"<", b">")):
+        return None
+    cells = chunk[1 : -len(end)].replace(middle, b"\n").replace(end + b"<", b"\n")
+    whole = len(chunk) - len(cells) == lines * (len(middle) + len(end) - 1) + 1
+    if not whole or b"<" in cells or b">" in cells or b'"' in cells:
+        return None
     try:
-        return iris.decode().split("\n")
+        texts = cells.decode().split("\n")
     except UnicodeDecodeError:
-        return []
+        return None
+    return predicate, texts[::2], texts[1::2]
 
 
 def _ran_together(triples: list[Quad]) -> bool:

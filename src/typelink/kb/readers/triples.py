@@ -121,12 +121,37 @@ class Collector:
             elif predicate in terms.NODE_TEXT and type(triple.object) in _LITERAL:
                 self._node_texts[str(triple.subject)].append(triple.object)
 
-    def take_types(self, subjects: list[str], classes: list[str]) -> None:
-        """Take `rdf:type` triples, as their subjects' and objects' IRIs."""
-        if self._typing:
+    def take_columns(self, predicate: str, subjects: list[str], values: list[str]) -> bool:
+        """Take many triples of one predicate at once, if there is a way to. Labels are English."""
+        if predicate == terms.TYPE and self._typing:
             self._subjects += subjects
-            self._classes += classes
+            self._classes += values
             self._flush()
+        elif predicate not in self._handlers or not all(s.startswith(DBPEDIA) for s in subjects):
+            return False
+        elif predicate == terms.REDIRECT and not self._facts.yago3:
+            targets = entity_keys(values)
+            for source, target in zip(entity_keys(subjects), targets, strict=True):
+                self._facts.add_link("redirects", source, target)
+            if self._naming:
+                titles = list(map(_page_title, subjects))
+                self._facts.add_names(titles, targets, [ALIAS_WEIGHT] * len(titles))
+        elif predicate == terms.LABEL[1]:
+            self._titles(entity_keys(subjects), values)
+        else:
+            return False
+        return True
+
+    def _titles(self, keys: list[str], labels: list[str]) -> None:
+        """As `_label` does for DBpedia's English labels, nearly all of which repeat the title."""
+        self._facts.count += len(keys)
+        for key, label in zip(keys, labels, strict=True):
+            if label.replace(" ", "_") != key:
+                self._facts.add_label(key, label, Rank.ENGLISH)
+            if self._naming and ("(" in label or "," in label) and (short := _QUALIFIED(label)):
+                self._facts.add_name(short[1], key, _SHORT_FORM_WEIGHT)
+        if self._naming:
+            self._facts.add_names(labels, keys, ["1.0"] * len(keys))
 
     def finish(self) -> None:
         self._subjects.append("")
