@@ -38,7 +38,7 @@ FITTED = [
     "mitre/train",
     "geonames/lgl",
 ]
-CONTEXT = ["context", "shared_names", "shared_words"]
+CONTEXT = ["context", "shared_context"]
 Examples = list[tuple[Evidence, bool]]
 
 

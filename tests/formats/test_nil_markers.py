@@ -37,4 +37,7 @@ def test_exports(save, cli, format, field):
         return cli("convert", path, "--to", format).out
 
     for marker in MARKERS:
-        assert export(marker) == export("NIL")
+        if (format, marker) == ("rdf", "NIL0001"):  # it is NIL too, and names one entity
+            assert export(marker).count("/notInWiki/NIL0001> gaf:denotedBy") == 2
+        else:
+            assert export(marker) == export("NIL")

@@ -60,6 +60,8 @@ def counts(registry):
         ("Flow Graft|MISC", "Flowgraft|ORG"),
         ("CVE-2021-44228|MISC", "CVE-2021-44228|MISC"),
         ("张伟明|PER", "张伟明|PER"),
+        ("Аркадий Тумар|PER", "Аркадию Тумару|PER"),
+        ("박도윤이|PER", "박도윤은|PER"),
     ],
 )
 def test_a_distinctive_name_is_one_entity(first, second):
@@ -82,6 +84,9 @@ def test_a_distinctive_name_is_one_entity(first, second):
         ("Arden Quill|PER", "Arden Quill|ORG"),
         ("Jaguar|animal", "Jaguar|company"),
         ("张伟明|PER", "张伟民|PER"),
+        ("박도윤|PER", "박도현|PER"),
+        ("Нигер|LOC", "Нигерия|LOC"),
+        ("Daniel Quill|PER", "Daniela Quill|PER"),
     ],
 )
 def test_spelling_alone_does_not_merge_these(first, second):
@@ -92,12 +97,13 @@ def test_spelling_alone_does_not_merge_these(first, second):
 def test_what_stands_around_a_common_name_decides():
     records = corpus(
         "[John Smith|PER] runs [Zentrova|ORG].",
-        "[John Smith|PER], the goalkeeper, saved two penalties.",
+        "[John Smith|PER], the veteran goalkeeper, saved two penalties.",
         "[John Smith|PER] has left [Zentrova Corp|ORG].",
-        "[John Smith|PER] is a goalkeeper who fears penalties.",
-        "[John Smith|PER] died.",
+        "[John Smith|PER] is a veteran goalkeeper who fears penalties.",
+        "[John Smith|PER], a veteran, is the chief executive of [Kestrel|ORG].",
+        "[John Smith|PER], a veteran pilot, is the chief executive of [Flowgraft|ORG].",
     )
-    assert pattern(first_ids(records)) == "ababc"
+    assert pattern(first_ids(records)) == "ababcd"
 
 
 def test_an_acronym_follows_its_full_name():
@@ -130,6 +136,15 @@ def test_given_ids_are_kept_and_nothing_else_changes():
     after[3]["mentions"][0]["entity_id"] = records[3]["mentions"][0]["entity_id"]
     assert after[3] == records[3]
     assert json.dumps(records) == before
+
+
+@pytest.mark.parametrize("missing", [None, "", "NIL", float("nan")])
+def test_an_empty_id_joins_nothing(missing):
+    records = corpus("[Nora Quill|PER]", "[Zentrova|ORG]")
+    expected = first_ids(records)
+    for each in records:
+        each["mentions"][0]["entity_id"] = missing
+    assert first_ids(records) == expected
 
 
 def test_separate_runs_agree_only_on_distinctive_names():

@@ -29,13 +29,19 @@ def link_of(mention: Mention) -> str | None:
     return None if is_nil(link) else link
 
 
+def _given_id(mention: Record) -> object:
+    """Its `entity_id`, or None for the ways in which tables and tools leave that out."""
+    given = mention.get("entity_id")
+    return None if given in ("", NIL) or given != given else given
+
+
 def with_entity_ids(entries: Sequence[Entry]) -> list[Entry]:
     """The documents with an `entity_id` on every mention, as `revise` would give it."""
     done = list(entries)
     lacking = [
         number
         for number, entry in enumerate(entries)
-        if any(each.get("entity_id") is None for each in entry.record["mentions"] or ())
+        if None in map(_given_id, entry.record["mentions"] or ())
     ]
     found = _identify([entries[number] for number in lacking], by_names_alone=False)
     for number, ids in zip(lacking, found, strict=True):
@@ -56,7 +62,7 @@ def corrected(entry: Entry, rows: "list[Correction | None]") -> Entry:
     entities = defaultdict(list)
     for at, view in enumerate(views):  # a shared link is not enough, since it may be the mistake
         link = link_of(view)
-        entities[link, (not link and fields[at].get("entity_id")) or by_name[at]].append(at)
+        entities[link, (not link and _given_id(fields[at])) or by_name[at]].append(at)
     for members in entities.values():
         answers = {row[:3]: row for at in members if (row := rows[at])}
         shared = answers.popitem()[1] if len(answers) == 1 else None
@@ -108,7 +114,7 @@ def _identify(entries: Sequence[Entry], by_names_alone: bool) -> list[list[str]]
         for each, fields in zip(entry.mentions, entry.record["mentions"], strict=True):
             link = None if by_names_alone else link_of(each)
             views.append(Mention(each.start, each.end, each.text, type_of(each), link))
-            own = fields.get("entity_id")
+            own = _given_id(fields)
             own = own_nil_id(fields) if own is None and not link else own
             given.append({} if by_names_alone else {"entity_id": own})
         # Another id keeps these local ids apart from any that the document has already.

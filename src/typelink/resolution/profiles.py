@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple
 
-import msgspec
 import xxhash
 from msgspec import UNSET, Struct
 
@@ -86,8 +85,8 @@ def _profile(entry: Entry) -> Profiled:
     texts = [(m.text or "" if text is None else text[m.start : m.end])[:_MAX_TEXT] for m in views]
     labels = [type_of(each) if each.type is UNSET else each.type for each in views]
     spelled, starts = list(map(spelling, texts, labels)), [each.start for each in views]
-    content = sorted(zip(starts, texts, strict=True)) if text is None else text
-    digest = xxhash.xxh3_128_hexdigest(msgspec.json.encode([str(entry.document.id), content]))
+    content = text or "\0".join(sorted(map("{} {}".format, starts, texts)))
+    digest = xxhash.xxh3_128_hexdigest(f"{entry.document.id}\0{content}".encode(errors="replace"))
 
     nameless = anaphors(entry) if entry.document.coreference else ()
     order = sorted(range(len(views)), key=starts.__getitem__)

@@ -39,8 +39,8 @@ def resolve(
     """
     if isinstance(records, str | bytes | PathLike | Mapping):
         raise InputError(
-            f"expected a list of documents, not {records!r:.80}; read a file with "
-            "typelink.formats.read"
+            f"expected a list of documents, not {records!r:.80}; put one document in a list, "
+            "and read a file with typelink.formats.read"
         )
     prepare, resolver, done = Preparer(kb, corrections), Resolver(registry), []
     try:
@@ -75,4 +75,4 @@ def with_ids(entry: Entry, found: Profiled, ids: Iterable[str]) -> Record:
         if profile.given.startswith(LOCAL_ID):
             for at in members:
                 mentions[at] = {**mentions[at], "entity_id": id}
-    return {**entry.record, "mentions": mentions}
+    return {**entry.record, "mentions": mentions or entry.record["mentions"]}

@@ -92,7 +92,7 @@ class Registry:
             database.execute(f"PRAGMA user_version = {FORMAT}")
         self.entities = Table(database, "entities", Entity)
         self.names = Table(database, "names", list[str])
-        """The entities whose fullest name has a key; after a `~`, those that it is short for."""
+        """Entities by their fullest name's key, by `~` and another's, and by `*` and its stems."""
         self.documents = Table(database, "documents", dict[str, Assignment])
         """By digest, and by the span of each entity's first mention."""
         self._tables: list[Table[Any]] = [self.entities, self.names, self.documents]
@@ -130,9 +130,10 @@ def explained(path: StrPath | None) -> Iterator[None]:
     """Report the database's failures as the registry's."""
     try:
         yield
-    except (sqlite3.Error, msgspec.DecodeError) as error:
+    except (sqlite3.Error, msgspec.DecodeError, UnicodeError) as error:
+        file = "a temporary file" if path is None else repr(str(path))
         raise TypelinkError(
-            f"cannot use {path or 'a temporary file'} as a registry: {error}; name a new file or "
+            f"cannot use {file} as a registry: {error}; name a new file or "
             "one that `typelink resolve` made, on a disk that has room and can be written"
         ) from error
 

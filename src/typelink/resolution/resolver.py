@@ -22,7 +22,7 @@ from typelink.resolution.evidence import (
 from typelink.resolution.kinds import kind_of
 from typelink.resolution.profiles import Profile
 from typelink.resolution.registry import Assignment, Entity, Registry, explained
-from typelink.resolution.spellings import COMMON, fullest
+from typelink.resolution.spellings import COMMON, fullest, inflected_style, stems
 
 _MAX_NAMESAKES = 8
 """The entities that one name leads to. Beyond that, the least mentioned is no longer found."""
@@ -81,16 +81,30 @@ class Resolver:
 
     def matches(self, profile: Profile) -> list[tuple[Entity, Evidence]]:
         """The entities that share a name with a profile, where it is the fullest of either."""
-        registry, found = self.registry, []
-        for place, key in enumerate(profile.keys):
-            longer = () if place else registry.names[f"~{key}"] or ()
-            for each in (*(registry.names[key] or ()), *longer):
-                entity = registry.entities[each]
-                assert entity is not None
-                same_sex = not (profile.sex and entity.sex) or profile.sex == entity.sex
-                if same_sex and (not place or key == entity.key):
-                    found.append((entity, name_evidence(profile, key, entity, len(longer) > 1)))
+        found = []
+        for place, (key, style) in enumerate(profile.keys.items()):
+            longer = [] if place else self._named(f"~{key}", profile)
+            for entity in self._named(key, profile) + longer:
+                if place and key != entity.key:
+                    continue
+                short = bool(place) or key != entity.key
+                doubtful = entity.keys[key] == COMMON or (short and len(longer) > 1)
+                evidence = name_evidence(profile, entity, COMMON if doubtful else style, short)
+                found.append((entity, evidence))
+            if not place and (shared := stems(profile.name)):
+                for entity in self._named(f"*{shared}", profile):
+                    if key not in entity.keys and (
+                        own := inflected_style(profile.name, entity.name, style)
+                    ):
+                        found.append((entity, name_evidence(profile, entity, own, False)))
         return found
+
+    def _named(self, key: str, profile: Profile) -> list[Entity]:
+        """The entities under a key, less those whose title is the other sex's."""
+        if not (ids := self.registry.names[key]):
+            return []
+        entities = filter(None, map(self.registry.entities.__getitem__, ids))
+        return [e for e in entities if not (profile.sex and e.sex) or profile.sex == e.sex]
 
     def _find(self, profile: Profile) -> str | None:
         """Of the entities that are likely enough, the likeliest, given how often each is met."""
@@ -126,6 +140,8 @@ class Resolver:
         if (entity := registry.entities[id]) is None:
             entity = registry.entities[id] = Entity(id, profile.name, key, {}, [])
             self.made += 1
+            if shared := stems(profile.name):
+                self._index(f"*{shared}", id)
         elif profile.name != entity.name and fullest([entity.name, profile.name]) != entity.name:
             if key != entity.key:
                 entity.keys.pop(key, None)
@@ -136,10 +152,11 @@ class Resolver:
         for each, style in profile.keys.items():
             if each not in entity.keys and (len(entity.keys) < _MAX_NAMES or each == entity.key):
                 entity.keys[each] = style
-                if not id.startswith(f"{NIL}:"):  # a correction's label has only its own mentions
-                    self._index(each if each == entity.key else f"~{each}", id)
+                self._index(each if each == entity.key else f"~{each}", id)
 
     def _index(self, key: str, id: str) -> None:
+        if id.startswith(f"{NIL}:"):  # a correction's label has only the mentions that it is given
+            return
         entities, ids = self.registry.entities, self.registry.names[key] or []
         if len(ids) == _MAX_NAMESAKES:
             ids.remove(min(ids, key=lambda each: getattr(entities[each], "documents", 0)))

@@ -13,12 +13,13 @@ from typelink.resolution.kinds import ORGANISATION, PERSON, PLACE, is_entity, is
 
 FULL, WORD, ACRONYM, COMMON = "full_name", "one_word", "acronym", "common_name"
 """A name's style. Bare surnames, generic phrases and model numbers are common names too."""
-PLACE_MARK = "@"
+WEAK = "@"
 
 _SEX = dict.fromkeys(names.fold(MALE_TITLES).split(), "male") | dict.fromkeys(
     names.fold(FEMALE_TITLES).split(), "female"
 )
 _is_model = re.compile(r"[a-z]{0,3}[0-9]{1,5}(?:[a-z]{1,3}[0-9]{0,3})?").fullmatch
+_is_inflected = re.compile("[\u0370-\u058f\u10a0-\u10ff\uac00-\ud7af]").match
 _is_unspaced = re.compile(f"[{names.UNSPACED}]").match
 
 
@@ -31,7 +32,7 @@ class Spelling(Struct, gc=False):
     short: str | None
     """The key of a person's name without its middle names."""
     as_neighbour: str
-    """The key, after `PLACE_MARK` for a place."""
+    """The key, after `WEAK` for a place or a common name, which strangers often share."""
     is_entity: bool
 
 
@@ -43,15 +44,16 @@ def spelling(text: str, label: str | None) -> Spelling:
     if is_pronoun(text):
         words = ()
     key, capitals = "".join(words), text.isupper()
+    style = _style(words, kind, capitals)
     possessive = not (legal_form or text[-2:].isalnum() or text.endswith(names.core(text)[-2:]))
     middle = kind == PERSON and len(words) > 2 and len(words[0]) > 1 and len(words[-1]) > 2
     return Spelling(
         key,
-        _style(words, kind, capitals),
+        style,
         (len(words), not possessive, not capitals),
         _SEX.get(title),
         words[0] + words[-1] if middle else None,
-        PLACE_MARK + key if kind == PLACE else key,
+        WEAK + key if kind == PLACE or style == COMMON else key,
         is_entity(text, label, None),
     )
 
@@ -59,6 +61,20 @@ def spelling(text: str, label: str | None) -> Spelling:
 def fullest(texts: Iterable[str]) -> str:
     """Of an entity's names, the one to show; the first where they are equally full."""
     return max(texts, key=lambda text: spelling(text, None).fullness)
+
+
+def stems(name: str) -> str | None:
+    """Equal for a name's grammatical cases. Not in Latin script, where Daniela is not Daniel."""
+    words = names.parse(name).words if _is_inflected(name) else ()
+    return " ".join(word[: 3 if _is_unspaced(word) else 4] for word in words) or None
+
+
+def inflected_style(first: str, second: str, style: str) -> str | None:
+    """How distinctive two names are that have the same `stems`; None if they are two names."""
+    words = names.parse(first).words
+    if not all(map(names.same_stem, words, names.parse(second).words)):
+        return None
+    return style if len(words) > 1 or _is_unspaced(first) else COMMON  # Niger is not Nigeria
 
 
 def _style(words: tuple[str, ...], kind: str | None, capitals: bool) -> str:
