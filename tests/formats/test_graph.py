@@ -304,7 +304,7 @@ def test_documents_that_share_an_id_stay_apart(export, tmp_path, format):
     assert found == ["a", "a@2", "a@2@2", "a@3"]
 
 
-@pytest.mark.parametrize("key", ["C1", "acme-42", "D003920", "BA", "Q-Corp"])
+@pytest.mark.parametrize("key", ["C1", "acme-42", "D003920", "BOEING", "Q-Corp"])
 @pytest.mark.parametrize("kind", ["Company", "Supplier"])
 def test_each_iri_suits_its_knowledge_base(export, save, cli, kb, tmp_path, key, kind):
     table = save("cat.csv", f"id,name,type\n{key},Boeing,{kind}\n")

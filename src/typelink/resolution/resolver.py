@@ -67,9 +67,8 @@ class Resolver:
                 if not each.given.startswith(LOCAL_ID):
                     ids.append(each.given)
                 else:
-                    ids.append(
-                        found := found or self._find(each) or self._new_id(each, digest + anchor)
-                    )
+                    found = found or self._find(each) or self._new_id(each, digest + anchor)
+                    ids.append(found)
                 if before is None or before.id != ids[-1]:
                     self._learn(ids[-1], each)
                 now[anchor] = Assignment(ids[-1], each.mentions, found)

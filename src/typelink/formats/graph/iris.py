@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from typelink import names
 from typelink.formats.exports.turtle import is_code, link_iri, own_iri
 from typelink.kb import homes, members
 from typelink.kb.identifiers import entity_iri, title_of
@@ -59,4 +58,4 @@ def _has_own_ids(kb: "KnowledgeBase") -> bool:
 def _is_own_id(key: str, name: str | None) -> bool:
     if is_code(key) or key[:1].islower():
         return True
-    return name is not None and not names.key(key).startswith(names.key(name))
+    return name is not None and not key.replace("_", " ").startswith(name)

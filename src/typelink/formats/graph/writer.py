@@ -42,9 +42,8 @@ class GraphWriter(FormatWriter):
         digest, profiles, nodes, sightings = draft.found
         ids = self._resolver.assign(digest, profiles)
         iris = {n: unlinked_iri(id, self.options.base) for n, id in zip(nodes, ids, strict=True)}
-        self._sightings.update(
-            each if each[1] else (iris[each[0]], *each[1:]) for each in sightings
-        )
+        settled: list[Any] = [each if each[1] else (iris[each[0]], *each[1:]) for each in sightings]
+        self._sightings.update(settled)
         return [iri.encode() for iri in iris.values()]
 
     def finish(self) -> list[bytes]:
