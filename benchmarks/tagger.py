@@ -2,7 +2,8 @@
 
     python -m benchmarks.tagger [speed] [accuracy]
 
-Needs the heavy environment. Each part takes about two minutes on two cores.
+Needs the heavy environment. The whole takes under three minutes on two idle cores, once
+the model is downloaded and the knowledge base is built.
 """
 
 import os
@@ -12,7 +13,7 @@ import tempfile
 from collections.abc import Callable
 
 from benchmarks.annotate import BERT, articles
-from benchmarks.common import TYPELINK, WORK, fastest, knowledge_base, markdown, read, signed
+from benchmarks.common import TYPELINK, WORK, fastest, knowledge_base, markdown, read
 from typelink import Reviser, evaluate
 from typelink.io import jsonl
 from typelink.records import best
@@ -34,7 +35,7 @@ CORPORA = ["oke/rel", "oke2015/blink", "aquaint/blink", "reuters128/blink", "wik
 def speed() -> str:
     """Whole processes, with the model downloaded already."""
     texts = [article["text"] for article in articles(whole=True)]
-    lines = [line for text in texts[:20] for line in text.splitlines() if line.strip()]
+    lines = [line for text in texts[:15] for line in text.splitlines() if line.strip()]
     kb, path = knowledge_base("wide"), WORK / "tagger-input.jsonl"
     annotate = [*TYPELINK, "annotate", path, f"--tagger=hf:{BERT}", f"--kb={kb}"]
     rows = []
@@ -47,8 +48,7 @@ def speed() -> str:
                 arguments, check=True, capture_output=True, env=environment
             )
 
-        jsonl.write([{"text": text} for text in texts[:60]], path)
-        process(*annotate, "--tagger=spacy:en_core_web_sm")()  # compiles, and warms the disk cache
+        subprocess.run([*TYPELINK, "compile"], check=True, capture_output=True)
         for name, some, batch_size in [
             ("First run, which converts: 1 article", texts[:1], 1),
             ("1 article", texts[:1], 1),
@@ -79,7 +79,8 @@ def accuracy() -> str:
             for run in runs
         )
         kept = f"{len(theirs & ours) / len(theirs):.1%} of {len(theirs):,}"
-        rows.append([corpus.split("/")[0], measure, f"{exact:.3f}", signed(fast - exact), kept])
+        name = corpus.split("/")[0]
+        rows.append([name, measure, f"{exact:.4f}", f"{fast - exact:+.4f}", kept])
     return markdown(["Corpus", "Measure", "Exact, F1", "8-bit", "Same span and type"], rows)
 
 

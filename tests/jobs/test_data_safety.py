@@ -21,7 +21,8 @@ from typelink.io.terminal import printable
 
 WRITERS = {
     "revise": "revise news.jsonl --kb a.kb --model model.json --labels labels.json",
-    "annotate": "annotate news.jsonl --kb a.kb --model model.json --overwrite",
+    "resolve": "resolve revised.jsonl --kb a.kb --corrections fixes.csv",
+    "annotate": "annotate news.jsonl --kb a.kb --model model.json --corrections fixes.csv",
     "convert": "convert lincoln.spotlight.json --from spotlight --text lincoln.txt",
     "kb": "kb build --types types.tsv --taxonomy taxonomy.tsv --names names.tsv",
     "fit": "fit --gold news.gold.jsonl --candidates news.jsonl --kb a.kb",
@@ -34,6 +35,7 @@ WRITERS = {
 FROM_STANDARD_INPUT = [
     "revise -",
     "revise - --table",
+    "resolve -",
     "annotate - --from records --kb a.kb",
     "annotate - --kb a.kb",
     "convert - --from records",
@@ -58,6 +60,8 @@ def inputs(tmp_path_factory):
     typelink.build_kb(folder / "a.kb", **sources)
     typelink.Reviser().model.save(folder / "model.json")
     (folder / "labels.json").write_text('{"types": {"PER": ["HUMAN"]}}')
+    (folder / "fixes.csv").write_text("name,link\nLincoln,NIL\n")
+    (folder / "revised.jsonl").write_text('{"mentions": []}\n')
     return folder
 
 

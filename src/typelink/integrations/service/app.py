@@ -124,7 +124,6 @@ class _Handlers:
 
     async def rest(self, name: str, request: Request, body: bytes) -> Response:
         large, pipeline = len(body) > LARGE_BYTES, self._pipeline
-        reviser = pipeline.reviser(True, large)  # the explanation scores the rivals
         offered = openapi.spotlight_types(name)
 
         def work() -> Response:
@@ -138,7 +137,7 @@ class _Handlers:
             elif name == "spot":
                 record = pipeline.spot(record, PLACE)
             else:
-                [record] = pipeline.annotate([(record, PLACE)], reviser)
+                record = pipeline.rank(record, PLACE, large)
             if media_type in (_HTML, _TURTLE):
                 record = spotlight.filtered(record, query, pipeline.kb)
                 data = spotlight.as_html(record) if media_type == _HTML else to_turtle([record])

@@ -1,5 +1,6 @@
 """The tools and revisers that a worker loads once, and uses for every request."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from typelink.records import Record, best, check
 from typelink.reviser import RecordReviser
 from typelink.tools.annotator import Annotator, Placed
 from typelink.tools.choose import make_tools, survives_fork
+
+_SECTION = 5000  # mentions whose explanations are held at once
 
 
 class Pipeline:
@@ -83,12 +86,42 @@ class Pipeline:
         records = reviser.revise_entries([check(*each) for each in linked], order)
         return list(map(to_utf16, records)) if offsets == UTF_16 else records
 
+    def rank(self, document: Record, place: str, large: bool) -> Record:
+        """Annotate a text, with a `ranking` of each mention's links.
+
+        That is read from explanations, which are large, so a section's are dropped at once.
+        """
+        annotator, reviser = self._annotator, self.reviser(True, large)
+        [(record, _)] = annotator.link(annotator.tag([annotator.accept(document, place)]))
+        found, mentions = record["mentions"], []
+        for first in range(0, len(found), _SECTION):
+            section = check(record | {"mentions": found[first : first + _SECTION]}, place)
+            for mention in reviser.revise_entries([section])[0]["mentions"]:
+                del mention["explanation"]
+                mention["ranking"] = _ranking(mention, mention.pop("pairs"))
+                mentions.append(mention)
+        return record | {"mentions": mentions}
+
     def spot(self, document: Record, place: str) -> Record:
         """A document with the tagger's mentions, but for dates and numbers."""
         annotator = self._annotator
         [(record, _)] = annotator.tag([annotator.accept(document, place)])
         named = [m for m in record["mentions"] if not annotator.is_value(best(m.get("types")))]
         return record | {"mentions": named}
+
+
+def _ranking(mention: Record, pairs: list[Record]) -> list[tuple[str, float]]:
+    """The chosen link and then the others, scored so that sorting keeps this order.
+
+    Spotlight's clients get no type, so a link's score is that of all its pairs together.
+    """
+    totals: dict[str, float] = defaultdict(float)
+    for pair in pairs:
+        if pair["link"] is not None:
+            totals[pair["link"]] += pair["score"]
+    top = min(1.0, max(mention["confidence"], totals.pop(mention["link"], 0.0)))
+    rivals = sorted(totals, key=totals.__getitem__, reverse=True)
+    return [(mention["link"], top), *((link, min(top, totals[link])) for link in rivals)]
 
 
 def _shown(setting: str) -> str:

@@ -1,6 +1,5 @@
 """DBpedia Spotlight's REST interface: its requests, and revised records as its replies."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from html import escape
 from typing import Annotated, Any, Literal, NamedTuple
@@ -173,7 +172,7 @@ def _spots(
 ) -> Iterator[tuple[Record, str, list[_Resource]]]:
     """Each linked mention with its offset and candidates, as far as the filters let them."""
     mentions = sorted((m for m in record["mentions"] if m["link"]), key=lambda m: m["start"])
-    rankings = list(map(_ranking, mentions))
+    rankings = [mention["ranking"] for mention in mentions]
     links = list({link: None for ranking in rankings for link, _ in ranking[:limit]})
     known = dict(zip(links, kb.classes_of(links), strict=True)) if kb and links else {}
     listed = {class_key(name) for name in query.types.split(",") if name.strip()}
@@ -189,20 +188,6 @@ def _spots(
                 found.append(_Resource(entity_iri(link), score, following / (score or 1), names))
         if found:
             yield mention, str(offsets.to_units(mention["start"])), found
-
-
-def _ranking(mention: Record) -> list[tuple[str, float]]:
-    """The chosen link and then the others, scored so that sorting keeps this order.
-
-    Spotlight's clients get no type, so a link's score is that of all its pairs together.
-    """
-    totals: dict[str, float] = defaultdict(float)
-    for pair in mention["pairs"]:
-        if pair["link"] is not None:
-            totals[pair["link"]] += pair["score"]
-    best = min(1.0, max(mention["confidence"], totals.pop(mention["link"], 0.0)))
-    rivals = sorted(totals, key=totals.__getitem__, reverse=True)
-    return [(mention["link"], best), *((link, min(best, totals[link])) for link in rivals)]
 
 
 def _classes(
