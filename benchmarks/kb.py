@@ -1,39 +1,44 @@
-"""A knowledge base at the papers' scale: building, opening, looking up and revising. Needs Linux.
+"""The build of `kb get` at DBpedia's full size, and then `annotate`. Needs Linux and 20 GB.
 
-The dump is generated: DBpedia's table with up to six variants of each title, and a forest of
-categories below its classes. Name sections to run only those: `python -m benchmarks.kb build use`.
-`TYPELINK_SCALE=0.1` runs it at a tenth of the size.
+    python -m benchmarks.kb [--scale 0.05] [--packed] [build] [use]
+
+The files are generated in DBpedia's formats and proportions, from the words of real titles. They
+are plain text unless `--packed` compresses them with bzip2, as the real ones are, which is slow.
 """
 
-import os
-import random
-import statistics
+import argparse
+import bz2
+import json
 import subprocess
 import sys
-import time
-from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from benchmarks.common import DATA, TYPELINK, WORK, knowledge_base, markdown
-from benchmarks.revise import OUTPUT, corpus, once
-from typelink.io.files import open_output, open_text
-from typelink.kb import StoredKB, terms
-from typelink.kb.identifiers import class_iris, entity_iri
+import numpy as np
 
-SCALE = float(os.environ.get("TYPELINK_SCALE", 1))
-ENTITIES, CLASSES, ANCHOR_ROWS = (round(SCALE * n) for n in (6_000_000, 568_000, 10_000_000))
-DUMP, ANCHORS, LARGE, NAMED = (
-    WORK / f"large-{SCALE:g}{end}" for end in (".nt", "-anchors.tsv", ".kb", "-anchors.kb")
-)
-VARIANTS = ["", "_(2004)", "_II", "_(disputed)", "_Jr.", "_of_the_North"]
+from benchmarks.common import DATA, TYPELINK, WORK, knowledge_base, markdown, read
+from typelink.io import jsonl
+from typelink.io.files import open_text
+from typelink.kb import terms
+from typelink.kb.download.catalogue import releases
+from typelink.kb.identifiers import DBPEDIA, NAMESPACES, entity_iri
+
+ROWS = {"types": 7.5e6, "redirects": 10e6, "labels": 16e6, "anchors": 9e6, "descriptions": 6e6}
+TYPED = 4.6e6
+"""The other rows of types are about parts of pages."""
+FILES = {key: releases()["dbpedia"].files[key] for key in ("ontology", *ROWS)}
+DBO, RDFS = NAMESPACES["dbo"], NAMESPACES["rdfs"]
 
 ITERATE = """
-import csv, sys, pyoxigraph
-for _ in pyoxigraph.parse(path=sys.argv[1], lenient=sys.argv[2] == "lenient"):
-    pass
-for path in sys.argv[3:]:
-    for name, entity, count in csv.reader(open(path), delimiter="\\t", quoting=csv.QUOTE_NONE):
-        int(count)
+import bz2, csv, io, sys, pyoxigraph
+for path in sys.argv[1:]:
+    data = (bz2.open if path.endswith(".bz2") else open)(path, "rb")
+    if ".tsv" in path:
+        for name, entity, count in csv.reader(io.TextIOWrapper(data), delimiter="\\t", quoting=3):
+            int(count)
+    else:
+        for _ in pyoxigraph.parse(data, pyoxigraph.RdfFormat.TURTLE):
+            pass
 """
 MEASURED = """
 import resource, subprocess, sys, time
@@ -42,15 +47,20 @@ subprocess.run(sys.argv[1:], check=True)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1e6)
 """
-OPEN = """
+WORKER = """
 import sys, time
-import typelink.kb.store  # with NumPy, which is no part of opening
-from typelink.kb import open_kb
-start = time.perf_counter()
-kb = open_kb(sys.argv[1])
-opened = time.perf_counter()
-kb.find(["Michigan"], ("Place",))
-print(opened - start, time.perf_counter() - start)
+from pathlib import Path
+from typelink import Reviser
+from typelink.io import jsonl
+from typelink.tools import Annotator, NameLinker
+records = [entry.record for entry in jsonl.read(sys.argv[2])]
+reviser = Reviser(sys.argv[1])
+annotator = Annotator(None, NameLinker(reviser.kb), reviser)
+annotator.annotate(records[0])
+start = time.process_time()
+mentions = sum(len(record["mentions"]) for record in annotator.stream(records))
+own = [line for line in Path("/proc/self/status").read_text().splitlines() if "RssAnon" in line]
+print((time.process_time() - start) / mentions * 1e6, int(own[0].split()[1]) / 1e3)
 """
 
 
@@ -59,49 +69,72 @@ def table(name: str) -> list[list[str]]:
         return [line.rstrip("\n").split("\t") for line in lines]
 
 
-def generate() -> None:
-    """Each entity keeps its real classes, and gains up to four categories below the first."""
-    chance = random.Random(0)
-    rows, taxonomy = table("dbpedia-types.tsv.gz"), table("dbpedia-taxonomy.tsv")
-    iri = {name: class_iris(name)[0] for row in rows for name in row[1:]}
-    edges = [(class_iris(row[0])[0], class_iris(up)[0]) for row in taxonomy for up in row[1:]]
-    below = {}
-    for name, size in Counter(row[1] for row in rows).items():
-        below[name] = own = [iri[name]]
-        for number in range(round(size * (CLASSES - len(taxonomy)) / len(rows))):
-            category = f"http://dbpedia.org/class/yago/Wikicat{name}Group{number}"
-            edges.append((category, chance.choice(own)))
-            own.append(category)
-
-    def classes(row: list[str]) -> list[str]:
-        categories = chance.choices(below[row[1]], k=chance.randint(1, 4))
-        return [*map(iri.get, row[1:]), *categories]
-
-    sets = [(classes(row), classes(row)) for row in rows]
-    order = list(range(ENTITIES))
-    chance.shuffle(order)
-    WORK.mkdir(parents=True, exist_ok=True)
-    with open_output(DUMP) as dump:
-        dump.writelines(f"<{a}> <{terms.SUBCLASS[0]}> <{b}> .\n".encode() for a, b in edges)
-        for number in order:
-            variant, place = divmod(number, len(rows))
-            start = f"<{entity_iri(rows[place][0] + VARIANTS[variant])}> <{terms.TYPE}>"
-            dump.write("".join(f"{start} <{c}> .\n" for c in sets[place][variant % 2]).encode())
+def titles(real: list[str], size: int) -> Iterator[tuple[str, str]]:
+    """Distinct pages, as a name and an IRI: the real titles, then each with another's last word."""
+    names = [title.replace("_", " ") for title in real]
+    escaped = [entity_iri(title).removeprefix(DBPEDIA) for title in real]
+    words = sorted({word for name in names if (word := name.split()[-1]).isalpha()})
+    for number in range(size):
+        turn, place = divmod(number, len(real))
+        name, iri, word = names[place], escaped[place], words[(place * 31 + turn) % len(words)]
+        if not turn:
+            yield name, DBPEDIA + iri
+        elif turn % 2:
+            yield f"{word.title()} {name}", f"{DBPEDIA}{word.title()}_{iri}"
+        else:
+            yield f"{name} {word}", f"{DBPEDIA}{iri}_{word}"
 
 
-def generate_anchors() -> None:
-    """As Spotlight's pair counts: an entity's title, or a variant that others may share."""
-    chance = random.Random(0)
-    titles = [row[0] for row in table("dbpedia-types.tsv.gz")]
-    with open_output(ANCHORS) as anchors:
-        for _ in range(ANCHOR_ROWS):
-            variant, place = divmod(chance.randrange(ENTITIES), len(titles))
-            title = titles[place] + VARIANTS[variant]
-            name = title.replace("_", " ")
-            words = name.split() or [name]
-            name = chance.choice([name, name, name.lower(), words[0], f"the {name}"])
-            count = min(int(chance.paretovariate(1)), 99_999)
-            anchors.write(f"{name}\t{entity_iri(title)}\t{count}\n".encode())
+def path_of(key: str, folder: Path, packed: bool) -> Path:
+    return folder / f"{key}.{'tsv' if key == 'anchors' else 'ttl'}{'.bz2' * packed}"
+
+
+def generate(folder: Path, scale: float, packed: bool) -> None:
+    """The first pages are articles, and the others redirect to them."""
+    size = {key: round(scale * rows) for key, rows in ROWS.items()}
+    rows = [row for row in table("dbpedia-types.tsv.gz") if not {*'"\\'} & {*row[0]}]
+    rows = [row for row in rows if row[0].strip("_")][:: max(1, round(1 / scale))]
+    texts = [json.dumps(row[1], ensure_ascii=False)[1:-1] for row in table("descriptions.tsv.gz")]
+    pages = list(titles([row[0] for row in rows], size["labels"]))
+    articles, typed = pages[: size["descriptions"]], round(scale * TYPED)
+    chance = np.random.default_rng(0)
+
+    def some(count: int) -> Iterator[tuple[str, str]]:
+        return map(articles.__getitem__, np.sort(chance.integers(len(articles), size=count)))
+
+    def types() -> Iterator[str]:
+        for number in range(size["types"]):
+            iri, name = articles[number % typed][1], rows[number % len(rows)][1]
+            iri, name = (iri, name) if number < typed else (f"{iri}__1", "CareerStation")
+            yield f"<{iri}> <{terms.TYPE}> <{DBO}{name}> .\n"
+
+    def anchors() -> Iterator[str]:
+        counts = chance.zipf(2, size["anchors"]).clip(max=99_999) + 2
+        for n, ((name, iri), count) in enumerate(zip(some(len(counts)), counts, strict=True)):
+            form = (name, name, name.lower(), name.split()[-1], f"the {name}")[n % 5]
+            yield f"{form}\t{iri}\t{count}\n"
+
+    redirects = zip(pages[len(articles) :], some(size["redirects"]), strict=False)
+    lines: dict[str, Iterable[str]] = {
+        "ontology": (
+            f"<{DBO}{row[0]}> <{terms.SUBCLASS[0]}> <{DBO}{parent}> .\n"
+            for row in table("dbpedia-taxonomy.tsv")
+            for parent in row[1:]
+        ),
+        "types": types(),
+        "redirects": (f"<{a}> <{terms.REDIRECT}> <{b}> .\n" for (_, a), (_, b) in redirects),
+        "labels": (f'<{iri}> <{RDFS}label> "{name}"@en .\n' for name, iri in pages),
+        "anchors": anchors(),
+        "descriptions": (
+            f'<{iri}> <{RDFS}comment> "{texts[n % len(texts)]} {texts[n * 7 % len(texts)]}"@en .\n'
+            for n, (_, iri) in enumerate(articles)
+        ),
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    for key, own in lines.items():
+        opener = bz2.open if packed else open
+        with opener(path_of(key, folder, packed), "wt", encoding="utf-8") as file:
+            file.writelines(own)
 
 
 def numbers(script: str, *arguments: object) -> list[float]:
@@ -109,83 +142,59 @@ def numbers(script: str, *arguments: object) -> list[float]:
     return list(map(float, subprocess.check_output(command).split()))
 
 
-def build() -> str:
-    if not DUMP.exists():
-        generate()
+def build(folder: Path, packed: bool) -> str:
+    paths = [path_of(key, folder, packed) for key in FILES]
+    sources = [f"--{file.role}={path}" for file, path in zip(FILES.values(), paths, strict=True)]
     runs = {
-        "pyoxigraph iterates": [sys.executable, "-c", ITERATE, DUMP, "strict"],
-        "the same, without checking IRIs": [sys.executable, "-c", ITERATE, DUMP, "lenient"],
-        "`kb build`": [*TYPELINK, "kb", "build", "--types", DUMP, "-o", LARGE],
+        "pyoxigraph and `csv` iterate": [sys.executable, "-c", ITERATE, *paths],
+        "`kb build`": [*TYPELINK, "kb", "build", *sources, "-o", folder / "dbpedia.kb"],
     }
-    return compared(f"{DUMP.stat().st_size / 1e9:.1f} GB of N-Triples", runs)
-
-
-def anchors() -> str:
-    for path, make in [(DUMP, generate), (ANCHORS, generate_anchors)]:
-        if not path.exists():
-            make()
-    sources = ["--types", DUMP, "--names", ANCHORS]
-    runs = {
-        "pyoxigraph and `csv` iterate": [sys.executable, "-c", ITERATE, DUMP, "strict", ANCHORS],
-        "`kb build`": [*TYPELINK, "kb", "build", *sources, "-o", NAMED],
-    }
-    return compared(f"{ENTITIES:,} entities, {ANCHOR_ROWS:,} anchor rows", runs)
-
-
-def compared(title: str, runs: dict[str, list]) -> str:
-    """Each command's cost beside the first one's."""
     costs = {name: numbers(MEASURED, *command) for name, command in runs.items()}
     peer = next(iter(costs.values()))
     rows = [
-        [name, f"{wall:.1f} s", f"{wall / peer[0]:.2f}", f"{cpu / peer[1]:.2f}", f"{peak:.2f} GB"]
+        [name, f"{wall:.0f} s", f"{cpu:.0f} s", f"{cpu / peer[1]:.2f}", f"{peak:.2f} GB"]
         for name, (wall, cpu, peak) in costs.items()
     ]
-    return markdown([title, "Time", "Ratio", "CPU ratio", "Peak memory"], rows)
+    title = f"{sum(path.stat().st_size for path in paths) / 1e9:.2f} GB of sources"
+    return markdown([title, "Time", "CPU", "CPU ratio", "Peak memory"], rows)
 
 
-def look_up(path: Path) -> float:
-    """Microseconds a link, on 200,000 links that each come once, with 100 classes."""
-    small = StoredKB(knowledge_base("dbpedia"))
-    links = small.sample(200_000)
-    random.Random(0).shuffle(links)
-    counts = Counter(name for found in small.classes_of(links[:5000]) for name in found)
-    classes, kb = (
-        tuple(sorted(counts, key=lambda name: (-counts[name], name))[:100]),
-        StoredKB(path),
-    )
-    kb.verify()
-    start = time.process_time()
-    for place in range(0, len(links), 4000):
-        kb.find(links[place : place + 4000], classes)
-    return (time.process_time() - start) / len(links) * 1e6
-
-
-def use() -> str:
-    paths = [knowledge_base("dbpedia"), LARGE]
+def use(folder: Path) -> str:
+    """A worker's own memory leaves out the mapped file, which all workers share."""
+    spans = [
+        {"text": d["text"], "mentions": [{k: m[k] for k in ("start", "end", "types")} for m in own]}
+        for corpus in ("aquaint", "reuters128", "rss500")
+        for d in read(f"{corpus}/relprior")
+        if (own := d["mentions"])
+    ]
+    jsonl.write(spans, many := folder / "many.jsonl")
+    jsonl.write(spans[:1], one := folder / "one.jsonl")
     rows = []
-
-    def row(name: str, unit: str, small: float, large: float) -> None:
-        rows.append([name, unit.format(small), unit.format(large), f"{large / small:.2f}"])
-
-    for field in ("entities", "classes", "class_sets"):
-        counts = (getattr(StoredKB(path).summary, field) for path in paths)
-        row(field.replace("_", " "), "{:,}", *counts)
-    row("file", "{:.1f} MB", *(path.stat().st_size / 1e6 for path in paths))
-    opened = [[numbers(OPEN, path) for _ in range(5)] for path in paths]
-    for place, name in enumerate(["open", "open, check and first look-up"]):
-        row(name, "{:.1f} ms", *(statistics.median(t[place] for t in ts) * 1e3 for ts in opened))
-    row("`find`, a link", "{:.2f} µs", *map(look_up, paths))
-    for method, long_tail in [("jpark", False), ("contextual", False), ("contextual", True)]:
-        name = f"`{method}`{', long tail' if long_tail else ''}"
-        records = corpus(400_000, long_tail)
-        command = [*TYPELINK, "revise", records, "--method", method, "-o", OUTPUT, "--kb"]
-        rounds = [[once([*command, path]).seconds for path in paths] for _ in range(3)]
-        seconds = map(statistics.median, zip(*rounds, strict=True))
-        row(f"400,000 mentions, {name}", "{:.2f} s", *seconds)
-    OUTPUT.unlink()
-    return markdown(["Knowledge base", "DBpedia's table", "Papers' scale", "Ratio"], rows)
+    for name, path in {
+        "wide tables": knowledge_base("wide"),
+        "generated": folder / "dbpedia.kb",
+    }.items():
+        command = [*TYPELINK, "annotate", one, "--kb", path, "-o", folder / "out.jsonl"]
+        wall, cpu, _ = min(numbers(MEASURED, *command) for _ in range(3))
+        each, memory = numbers(WORKER, path, many)
+        size = f"{path.stat().st_size / 1e6:,.0f} MB"
+        rows.append(
+            [name, size, f"{wall:.2f} s", f"{cpu:.2f} s", f"{each:.0f} µs", f"{memory:.0f} MB"]
+        )
+    header = ["`annotate`", "File", "One document", "Its CPU", "A mention", "A worker's own memory"]
+    return markdown(header, rows)
 
 
 if __name__ == "__main__":
-    for section in sys.argv[1:] or ["build", "anchors", "use"]:
-        print({"build": build, "anchors": anchors, "use": use}[section](), end="\n\n", flush=True)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", default=["build", "use"])
+    parser.add_argument("--scale", type=float, default=1)
+    parser.add_argument("--packed", action="store_true")
+    options = parser.parse_args()
+    work = WORK / f"dbpedia-{options.scale:g}{'-packed' * options.packed}"
+    if not path_of("descriptions", work, options.packed).exists():
+        generate(work, options.scale, options.packed)
+    for section in options.sections:
+        print(
+            build(work, options.packed) if section == "build" else use(work), end="\n\n", flush=True
+        )

@@ -23,6 +23,7 @@ PATHS = {
     "labels": f"{_REPO}/generic/labels/2022.12.01/labels_lang=en.ttl.bz2",
     "anchors": f"{_REPO}/spotlight/spotlight-wikistats/2020.03.11/"
     "spotlight-wikistats_type=pairCounts_lang=en.tsv.bz2",
+    "descriptions": f"{_REPO}/text/short-abstracts/2022.12.01/short-abstracts_lang=en.ttl.bz2",
     "qids": f"{_REPO}/wikidata/sameas-all-wikis/2022.12.01/sameas-all-wikis.ttl.bz2",
 }
 NAMES = {kind: path.rpartition("/")[2] for kind, path in PATHS.items()}
@@ -37,7 +38,7 @@ def iri(title):
     return RESOURCE + re.sub(r'["#%<>?\[\\\]^`{|} ]', lambda c: f"%{ord(c[0]):02X}", title)
 
 
-def official_files(types, taxonomy, names, redirects=(), qids=()):
+def official_files(types, taxonomy, names, redirects=(), qids=(), descriptions=()):
     """Each file's bytes, from rows as `kb build` takes them."""
     classes = "".join(
         f'<owl:Class rdf:about="{ONTOLOGY}{child}">'
@@ -54,6 +55,7 @@ def official_files(types, taxonomy, names, redirects=(), qids=()):
         ),
         "labels": (f'<{iri(e)}> <{RDFS}label> "{e.translate(literal)}"@en .' for e, *_ in types),
         "anchors": (f"{name}\t{iri(entity)}\t{count}" for name, entity, count in names),
+        "descriptions": (f'<{iri(e)}> <{RDFS}comment> "{text}"@en .' for e, text in descriptions),
         "qids": (
             f"<http://wikidata.dbpedia.org/resource/{qid}> <{OWL}sameAs> <{iri(title)}> ."
             for qid, title in qids

@@ -1,5 +1,7 @@
 """`kb get` against a mirror on loopback, which breaks on demand."""
 
+import bz2
+import hashlib
 import json
 from pathlib import Path
 
@@ -8,7 +10,7 @@ from filelock import FileLock
 from msgspec.structs import replace
 
 from tests.conftest import EXAMPLES
-from tests.tools.mirror import NAMES, PATHS, official_files, rows, serving
+from tests.tools.mirror import NAMES, ONTOLOGY, OWL, PATHS, RDFS, official_files, rows, serving
 from typelink import InputError, open_kb
 from typelink.kb.download import catalogue
 from typelink.kb.download.get import get_kb
@@ -19,6 +21,7 @@ FILES = official_files(
     [(name, link, round(100 * float(share))) for name, link, share in rows(EXAMPLES / "names.tsv")],
     redirects=[("Honest_Abe", "Abraham_Lincoln")],
     qids=[("Q91", "Abraham_Lincoln")],
+    descriptions=[("Abraham_Lincoln", "A president of the United States.")],
 )
 LINCOLN = {"President", "Politician", "Person", "Agent"}
 LAYOUTS = {
@@ -66,8 +69,10 @@ def assert_whole():
 
 
 def test_the_catalogue_holds_the_official_addresses():
-    urls = {file.url for file in catalogue.releases()["dbpedia"].files}
-    assert urls == {f"https://{path}" for path in PATHS.values()}
+    files = catalogue.releases()["dbpedia"].files.values()
+    assert {url for file in files for url in file.urls} >= {f"https://{p}" for p in PATHS.values()}
+    required = {file.urls[0].split("/")[2] for file in files if file.without is None}
+    assert required == {"downloads.dbpedia.org"}
 
 
 @pytest.mark.parametrize(
@@ -86,8 +91,9 @@ def test_any_layout_of_a_mirror(cli, mirror, layout, kind):
 
 
 def test_it_says_what_it_will_fetch_and_leaves_one_file(get, mirror, home):
-    plan = get().err.partition("File 1 of 5")[0]
+    plan = get().err.partition("File 1 of")[0]
     assert mirror.url in plan
+    assert all(word in plan for word in ("GB of disk", "GB of memory", "hour", "GB free"))
     assert [kind for kind, name in NAMES.items() if name not in plan] == ["qids"]
     assert starts(mirror, "qids") == []
     assert [path.name for path in home.iterdir() if path.suffix != ".lock"] == ["dbpedia.kb"]
@@ -203,7 +209,7 @@ def test_a_damaged_file_is_named_and_leaves_what_was_there(get, mirror, home, ki
     assert_whole()
 
 
-@pytest.mark.parametrize("kind", ["redirects", "labels", "anchors", "qids"])
+@pytest.mark.parametrize("kind", ["redirects", "labels", "anchors", "descriptions", "qids"])
 def test_a_missing_optional_file_costs_only_its_feature(get, mirror, kind):
     del mirror.files[NAMES[kind]]
     assert f"Without {NAMES[kind]}" in get("--qids").err
@@ -212,6 +218,7 @@ def test_a_missing_optional_file_costs_only_its_feature(get, mirror, kind):
         "redirects": kb.classes_of(["Honest_Abe"])[0],
         "labels": kb.candidates("J. R. R. Tolkien"),
         "anchors": kb.candidates("Tolkien"),
+        "descriptions": kb.descriptions(["Abraham_Lincoln"])[0],
         "qids": kb.classes_of(["Q91"])[0],
     }
     assert [name for name, found in features.items() if not found] == [kind]
@@ -224,9 +231,60 @@ def test_a_missing_required_file_is_an_error(get, mirror, home, kind):
     assert not (home / "dbpedia.kb").exists()
 
 
-def test_an_outage_is_not_taken_for_a_missing_file(get, mirror):
+def use_as_official(monkeypatch, mirror, **changes):
+    """Replace the catalogue by one whose addresses are all on the mirror."""
+    official = catalogue.releases()["dbpedia"]
+    files = {
+        key: replace(file, urls=[f"{mirror.url}/{name}" for name in file.names])
+        for key, file in official.files.items()
+    }
+    files |= {key: replace(files[key], **fields) for key, fields in changes.items()}
+    local = replace(official, files=files, registries=[mirror.url.partition("//")[2]])
+    monkeypatch.setattr("typelink.kb.download.get.releases", lambda: {"dbpedia": local})
+
+
+def test_an_optional_file_that_fails_is_left_out_and_fetched_next_time(get, mirror):
     mirror.fault = on("anchors", status=503)
-    assert "503" in get(status=1).err
+    said = get("--retries=0").err
+    assert "503" in said and "Run the command again" in said
+    assert not open_kb("dbpedia").candidates("Tolkien")
+    mirror.fault = on("types", cut=0)  # so it must be the one on disk
+    get("--retries=0")
+    assert_whole()
+
+
+@pytest.mark.parametrize("faults", [[503], [404], [403, "cut"]])
+def test_a_failed_download_never_replaces_a_fuller_knowledge_base(get, mirror, home, faults):
+    get()
+    before = (home / "dbpedia.kb").read_bytes()
+    faults = [{"cut": 50} if each == "cut" else {"status": each} for each in faults]
+    mirror.fault = lambda path: (
+        path == NAMES["anchors"] and (faults.pop() if faults[1:] else faults[0])
+    )
+    assert "--skip anchors" in get("--retries=0", status=1).err
+    assert (home / "dbpedia.kb").read_bytes() == before
+    mirror.requests.clear()
+    get("--skip", "anchors")
+    assert not starts(mirror, "anchors") and not open_kb("dbpedia").candidates("Tolkien")
+    assert "--skip takes" in get("--skip", "types", status=1).err
+
+
+def test_each_address_is_tried_in_turn(mirror, monkeypatch):
+    urls = [f"{mirror.url}/{folder}{NAMES['types']}" for folder in ("down/", "gone/", "")]
+    mirror.files[f"down/{NAMES['types']}"] = b""
+    mirror.fault = lambda path: {"status": 500} if path.startswith("down/") else None
+    mirror.files["short-abstracts_lang=en.ttl.bzip2"] = mirror.files.pop(NAMES["descriptions"])
+    use_as_official(monkeypatch, mirror, types={"urls": urls})
+    assert get_kb("dbpedia", retries=0).summary.descriptions == 1
+    assert_whole()
+
+
+def test_known_checksums_are_compared(mirror, monkeypatch, caplog):
+    use_as_official(
+        monkeypatch, mirror, types={"sha256": hashlib.sha256(FILES["types"]).hexdigest()}
+    )
+    get_kb("dbpedia")
+    assert [line.split()[0] for line in caplog.messages if "SHA-256" in line] == [NAMES["labels"]]
 
 
 def test_only_a_registry_may_redirect_to_another_host(get, mirror, monkeypatch):
@@ -234,12 +292,59 @@ def test_only_a_registry_may_redirect_to_another_host(get, mirror, monkeypatch):
     mirror.files["moved"] = FILES["ontology"]
     mirror.fault = on("ontology", status=302, location=f"{elsewhere}/moved")
     assert "name that address if you trust it" in get(status=1).err
-
-    official = catalogue.releases()["dbpedia"]
-    files = [replace(file, url=f"{mirror.url}/{file.name}") for file in official.files]
-    local = {"dbpedia": replace(official, files=files)}
-    monkeypatch.setattr("typelink.kb.download.get.releases", lambda: local)
+    use_as_official(monkeypatch, mirror)
     assert get_kb("dbpedia").classes_of(["Honest_Abe"]) == [LINCOLN]
+
+
+def test_other_languages_add_titles_and_class_labels(get, mirror):
+    files = official_files(
+        [("Geneva", "City"), ("Genf_(band)", "Band")],
+        [],
+        [("Geneva", "Geneva", 80), ("Genf", "Genf_(band)", 3)],
+    )
+    item = f"<http://wikidata.dbpedia.org/resource/Q71> <{OWL}sameAs>"
+    pages = {"": "Geneva", "de.": "Genf", "it.": "Ginevra"}
+    links = "".join(f"{item} <http://{k}dbpedia.org/resource/{v}> .\n" for k, v in pages.items())
+    labels = f'<{ONTOLOGY}City> <{RDFS}label> "city"@en, "Stadt"@de, "città"@it .\n'
+    files |= {"qids": bz2.compress(links.encode()), "ontology": labels.encode()}
+    mirror.files = {NAMES[kind]: files[kind] for kind in ("ontology", "types", "anchors", "qids")}
+    get("--languages", "de")
+    kb = open_kb("dbpedia")
+    assert [[*kb.candidates(name)] for name in ("Genf", "Ginevra")] == [
+        ["Geneva", "Genf_(band)"],
+        [],
+    ]
+    assert kb.class_names()["City"] == ("city", "Stadt")
+
+
+def test_the_official_files_faults_are_repaired(get, mirror):
+    types = [("Ada_Byron", "Person"), ("Orly", "Airport"), ("Salpêtrière", "Hospital")]
+    types += [
+        (title, "Band") for title in ("Up/Down", "FK_North/South", "Hot/Cold", "Ann_Lee_(band)")
+    ]
+    pages = ["Ann_Lee", "Down", "Liberty", "Liberty_(ship)", "Orly_(disambiguation)"]
+    taxonomy = [
+        ("Person", "Animal"),
+        ("Hospital", "building"),
+        ("Building", "ArchitecturalStructure"),
+    ]
+    anchors = [("Up/Down", "Down", 50), ("Down", "Down", 9), ("North/South", "South", 7)]
+    anchors += [("HC", "Cold", 4), ("freedom", "Liberty", 5)]
+    files = official_files(
+        [*types, *zip(pages)], [*taxonomy, ("Airport", "ArchitecturalStructure")], anchors
+    )
+    root = f'<owl:Class rdf:about="{ONTOLOGY}ArchitecturalStructure">'
+    root += f'<rdfs:subClassOf rdf:resource="{OWL}Thing"/></owl:Class></rdf:RDF>'
+    files["ontology"] = files["ontology"].replace(b"</rdf:RDF>", root.encode())
+    mirror.files = {NAMES[kind]: files[kind] for kind in ("ontology", "types", "labels", "anchors")}
+    get()
+    kb = open_kb("dbpedia")
+    person, *places = kb.classes_of(["Ada_Byron", "Orly", "Salpêtrière"])
+    assert person == {"Person", "Agent"} and all("Place" in classes for classes in places)
+    expected = {"Up/Down": ["Up/Down"], "Down": ["Down"], "North/South": ["FK_North/South"]}
+    expected |= {"HC": ["Hot/Cold"], "Ann Lee": ["Ann_Lee_(band)"], "Orly": ["Orly"]}
+    expected |= {"Liberty": ["Liberty", "Liberty_(ship)"]}
+    assert {name: [*kb.candidates(name)] for name in expected} == expected
 
 
 def test_one_run_at_a_time(get, home):

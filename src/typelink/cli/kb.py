@@ -156,7 +156,7 @@ def _lookup(options: argparse.Namespace) -> list[str]:
         ]
     found = describe(kb, links)
     if options.json:
-        return [_json(each._asdict()) for each in found]
+        return [_json(each.fields()) for each in found]
     return [_row(each.cells() + ([] if each.classes else ["(unknown)"])) for each in found]
 
 

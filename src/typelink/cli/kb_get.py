@@ -30,6 +30,15 @@ def configure(actions: Any) -> None:
         help="take the files from here, where they keep their official paths or just their names",
     )
     add("--qids", action="store_true", help="also learn Wikidata's QIDs, from a much larger file")
+    words: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "type": str.lower}
+    add(
+        "--languages",
+        metavar="CODE",
+        help="also learn these languages' titles and class labels, such as de fr; implies --qids",
+        **words,
+    )
+    optional = (key for each in releases().values() for key, f in each.files.items() if f.without)
+    add("--skip", metavar="FILE", help=f"leave out any of: {', '.join(optional)}", **words)
     add("--timeout", type=float, default=60, metavar="SECONDS", help="(default: %(default)s)")
     add("--retries", type=int, default=4, metavar="N", help="(default: %(default)s)")
     add_contact_flag(get)
@@ -44,8 +53,8 @@ def run(options: argparse.Namespace) -> None:
         return
     from typelink.kb.download.get import get_kb
 
-    settings = {name: getattr(options, name) for name in ("mirror", "qids", "timeout", "retries")}
-    kb = get_kb(options.name, progress=True, **settings)
+    flags = ("mirror", "qids", "languages", "skip", "timeout", "retries")
+    kb = get_kb(options.name, progress=True, **{flag: getattr(options, flag) for flag in flags})
     logging.getLogger(__name__).info(
         "Stored %s: %s. Use it with --kb %s.", kb.path, _contents(kb), options.name
     )
@@ -64,5 +73,6 @@ def _contents(kb: StoredKB) -> str:
     held = kb.summary
     return (
         f"{held.entities:,} entities, {held.redirects:,} redirects, {held.names:,} names, "
-        f"{held.same_as:,} same-as links, {kb.path.stat().st_size / 1e6:,.1f} MB"
+        f"{held.same_as:,} same-as links, {held.descriptions:,} descriptions, "
+        f"{kb.path.stat().st_size / 1e6:,.1f} MB"
     )

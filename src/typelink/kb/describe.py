@@ -21,6 +21,11 @@ class Description(NamedTuple):
     classes: list[str]
     class_names: dict[str, str]
     """The preferred name of each of those classes that has one."""
+    description: str | None
+
+    def fields(self) -> dict[str, object]:
+        """The same by name, with a description only where there is one."""
+        return {k: v for k, v in self._asdict().items() if v or k != "description"}
 
     def cells(self) -> list[str]:
         """The entity and then its classes, each with its name if that tells more than its key."""
@@ -33,10 +38,9 @@ def describe(kb: KnowledgeBase, links: Sequence[str]) -> list[Description]:
     classes = list(map(sorted, kb.classes_of(links)))
     used = {key for own in classes for key in own}
     names = kb.class_names(used) if isinstance(kb, StoredKB) else kb.class_names()
-    rows = zip(links, kb.find(links).keys, kb.entity_names(links), classes, strict=True)
-    return [
-        Description(*row, {key: names[key][0] for key in row[-1] if names.get(key)}) for row in rows
-    ]
+    labelled = [{key: names[key][0] for key in own if names.get(key)} for own in classes]
+    found = kb.find(links).keys, kb.entity_names(links), classes, labelled, kb.descriptions(links)
+    return list(map(Description, links, *found))
 
 
 def examples(kb: StoredKB) -> list[str]:

@@ -21,6 +21,7 @@ from typelink.kb.identifiers import (
 )
 from typelink.kb.ragged import Ints, text_checksum
 from typelink.kb.spellings import name_keys
+from typelink.kb.taxonomy import usual_parent
 
 TABLES = {
     "types": {"entity": "VARCHAR"},
@@ -171,7 +172,7 @@ class Facts(ExitStack):
     def add_parents(self, child: str, parents: Iterable[str]) -> None:
         self.count += 1
         if (number := self._numbers[child]) >= 0:
-            for parent in map(self._numbers.__getitem__, parents):
+            for parent in (self._numbers[usual_parent(child, name)] for name in parents):
                 if 0 <= parent != number:
                     self._edges.extend((number, parent))
 
@@ -237,10 +238,6 @@ class Facts(ExitStack):
         if language in ("en", "mul"):
             return Rank.PREFERRED if language == "en" else Rank.UNTAGGED
         return Rank.REQUESTED_LANGUAGE if language in self.languages else Rank.ANY_LANGUAGE
-
-    def is_class(self, name: str) -> bool:
-        """Whether the sources so far have this class."""
-        return class_key(name) in self._numbers.by_key
 
     def finish(self) -> None:
         """Add what depends on all the sources."""

@@ -92,10 +92,12 @@ def _number_entities(work: Workspace) -> tuple[Ints, Ints]:
         CREATE TABLE sorted_keys AS FROM (
             SELECT key, CASE WHEN regexp_full_match(key, ?) THEN key[2:]::INTEGER END AS item
             FROM (
-                SELECT entity AS key FROM types UNION SELECT entity FROM names
-                UNION SELECT entity FROM labels UNION SELECT entity FROM descriptions
-                UNION SELECT unnest([source, target]) FROM redirects
-                UNION SELECT unnest([source, target]) FROM same_as
+                SELECT DISTINCT key FROM (
+                    SELECT entity AS key FROM types UNION ALL SELECT entity FROM names
+                    UNION ALL SELECT entity FROM labels UNION ALL SELECT entity FROM descriptions
+                    UNION ALL SELECT unnest([source, target]) FROM redirects
+                    UNION ALL SELECT unnest([source, target]) FROM same_as
+                )
             )
         ) ORDER BY item NULLS FIRST, key
         """,

@@ -7,7 +7,7 @@ signature of each name's letters, of which a misprint changes two bits at most.
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from itertools import product
+from itertools import compress, product
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from rapidfuzz.distance import OSA, LCSseq
 
 from typelink import names
 from typelink.kb.ragged import Ints
+from typelink.names.bulk import letters
 
 SAME_WORDS = 0.75
 """Closeness is at least this where only spaces, a title, a legal form or a qualifier differ."""
@@ -41,10 +42,10 @@ def plausible(written: str, stored: Sequence[str]) -> list[int]:
     """The places of the stored names that have most of a name's letters, in order. Few that the
     index finds do, and this is much quicker than `closeness`."""
     words = names.parse(_unqualified(written)[0]).words
-    letters = "".join(words)
-    least = max(len(letters) - 2 * len(words), len(letters) * 2 // 3)
+    key = "".join(words)
+    least = max(len(key) - 2 * len(words), len(key) * 2 // 3)
     found = process.extract_iter(
-        letters, list(map(names.fold, stored)), scorer=LCSseq.similarity, score_cutoff=least
+        key, list(map(names.fold, stored)), scorer=LCSseq.similarity, score_cutoff=least
     )
     return [place for _, _, place in found]
 
@@ -54,7 +55,8 @@ def closeness(written: str, stored: str) -> float:
     punctuation, a leading "the", or a possessive in the text."""
     (written, given), (stored, qualifier) = _unqualified(written), _unqualified(stored)
     ours, theirs = names.parse(written), names.parse(stored)
-    fit = max(_of_words(ours.words, tuple(key.split())) for key in _keys(stored))
+    spellings = {stored, stored.translate(_TWO_LETTERS)}
+    fit = max(_of_words(ours.words, names.parse(each).words) for each in spellings)
     if not fit or _NUMBERS(written.upper()) != _NUMBERS(stored.upper()):
         return 0.0
     if qualifier != given and fit < SAME_WORDS:
@@ -77,11 +79,11 @@ def beyond_chance(fit: float, name: str, weight: float, size: int) -> float:
     """
     if fit >= SAME_WORDS:
         return fit
-    fit /= 1 + _CHANCE * size * 0.5 ** _letters(name) / max(weight, 0.01)
+    fit /= 1 + _CHANCE * size * 0.5 ** _length(name) / max(weight, 0.01)
     return fit if fit >= _LEAST else 0.0
 
 
-def _letters(name: str) -> int:
+def _length(name: str) -> int:
     return len(unicodedata.normalize("NFD", names.key(name)))  # a Korean syllable has several
 
 
@@ -119,12 +121,6 @@ def _unqualified(name: str) -> tuple[str, str]:
     return (match[1], names.fold(match[2])) if match else (name, "")
 
 
-def _keys(name: str) -> list[str]:
-    if name.isascii() or (spelled := name.translate(_TWO_LETTERS)) == name:
-        return [names.key(name)]
-    return [names.key(name), names.key(spelled)]
-
-
 class NearIndex(NamedTuple):
     """Block `blocks[i]` has the `numbers` and `signatures` from `starts[i]` to `starts[i + 1]`."""
 
@@ -138,13 +134,12 @@ class NearIndex(NamedTuple):
         """Index names, each under a number."""
         parts = [(np.zeros(0, np.uint32), *_sketch([]))]
         for batch in batches:
-            numbers, keys = [], []
-            for number, name in batch:
-                for key in _keys(_unqualified(name)[0]):
-                    if key:
-                        numbers.append(number)
-                        keys.append(key)
-            parts.append((np.array(numbers, np.uint32), *_sketch(keys)))
+            rows = [(n, _unqualified(name)[0] if name[-1:] == ")" else name) for n, name in batch]
+            accented = [(n, name) for n, name in rows if not name.isascii()]
+            rows += [(n, new) for n, old in accented if (new := old.translate(_TWO_LETTERS)) != old]
+            keys = letters([name for _, name in rows])
+            numbers = np.array([number for number, _ in compress(rows, keys)], np.uint32)
+            parts.append((numbers, *_sketch(list(filter(None, keys)))))
         owners, blocks, signatures = map(np.concatenate, zip(*parts, strict=True))
         del parts
         order, sizes = blocks.argsort(kind="stable"), np.bincount(blocks)
@@ -159,7 +154,7 @@ class NearIndex(NamedTuple):
         if not words:
             return set()
         probes = [("".join(words), 0, 0, 0)]  # a key, the least and most letters more, and bits
-        if not same_words and _letters(name) >= _SHORTEST_MISPRINTED - 1:
+        if not same_words and _length(name) >= _SHORTEST_MISPRINTED - 1:
             probes.append(("".join(words), -1, 1, 2))
             stems = [{word, word[:-1] or word, word[:-2] or word} for word in words]
             if len(words) <= _INFLECTED_WORDS:
@@ -180,7 +175,7 @@ class NearIndex(NamedTuple):
 
 def _sketch(keys: Sequence[str]) -> tuple[Ints, Ints]:
     """Each key's block and signature. A bit is set if its letters occur an odd number of times."""
-    text = "\n".join(["", *keys]).replace(" ", "")
+    text = "\n".join(["", *keys])
     codes = np.frombuffer(text.encode("utf-32-le", "replace"), "<u4")
     starts = np.flatnonzero(codes == ord("\n"))
     signatures = np.bitwise_xor.reduceat(np.uint32(1) << codes % 32, starts)

@@ -37,4 +37,6 @@ def name_keys(names: Sequence[str]) -> list[str]:
 def spelling(key: str) -> str:
     """The name that a key of the name table stands for."""
     folded, code = key.split("\t")
-    return {"": folded, _TITLE: folded.title(), _CAPITAL: folded.capitalize()}.get(code, code)
+    if code == _TITLE:
+        return folded.title()
+    return folded.capitalize() if code == _CAPITAL else code or folded

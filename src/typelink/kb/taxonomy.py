@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import TypeVar
 
+from typelink.kb.identifiers import NAMESPACES
+
 T = TypeVar("T", bound=Hashable)
 
 VOCABULARIES = ("dbpedia", "yago", "wikidata")
@@ -20,6 +22,28 @@ LANDMARKS = {
     "wikidata": ("Q5", "Q43229", "Q515", "Q6256", "Q4830453", "Q486972", "Q11424"),
 }
 """Common classes of each vocabulary, under which most entities in text fall."""
+
+_DBO = NAMESPACES["dbo"]
+_MISSPELLED = {
+    "building": "Building",
+    "book": "Book",
+    "work": "Work",
+    "Infrastucture": "Infrastructure",
+}
+_MOVED = {
+    ("Person", "Animal"): "Agent",
+    ("ArchitecturalStructure", f"{NAMESPACES['owl']}Thing"): "Place",
+}
+
+
+def usual_parent(child: str, parent: str) -> str:
+    """A class's parent, without the slips and moves of DBpedia's later ontologies, in which a
+    person is an Animal and an airport is no Place."""
+    if not child.startswith(_DBO):
+        return parent
+    name = parent.removeprefix(_DBO)
+    usual = _MOVED.get((child.removeprefix(_DBO), name)) or _MISSPELLED.get(name)
+    return _DBO + usual if usual else parent
 
 
 def reachable(start: Iterable[T], parents: Callable[[T], Iterable[T]]) -> set[T]:

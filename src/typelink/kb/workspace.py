@@ -1,7 +1,6 @@
 """Where a build joins its facts: DuckDB handles whatever is text, out of core."""
 
 import glob
-import os
 from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -75,7 +74,8 @@ class Workspace:
         self.run(
             f"CREATE TABLE {table} AS FROM read_csv(?, columns = {columns}, delim = ?, "
             "quote = '', escape = '', header = false, auto_detect = false, "
-            "new_line = '\\n', hive_partitioning = false, max_line_size = 8000000)",
+            "new_line = '\\n', hive_partitioning = false, max_line_size = 8000000, "
+            "buffer_size = 16000000)",
             glob.escape(str(self.path(table))),
             SEPARATOR,
         )
@@ -132,7 +132,7 @@ def workspace(folder: Path, output: StrPath) -> Iterator[Workspace]:
     """Load the facts that were spooled to a folder, for the build of `output`."""
     settings: dict[str, Any] = {
         "memory_limit": _ENGINE_MEMORY,
-        "threads": min(os.cpu_count() or 1, 4),
+        "threads": 2,  # each needs memory of its own
         "temp_directory": str(folder / "spill"),
         "autoinstall_known_extensions": False,
         "preserve_insertion_order": True,  # a row's place finds its classes

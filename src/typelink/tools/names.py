@@ -88,14 +88,17 @@ class NameLinker:
         return [own for own in found if own and own[0].fit >= least]
 
     def _with_possessive(self, name: str) -> dict[str, float]:
-        """The entities whose own name has the possessive, and not those that are just linked so."""
-        for kb in self._stored:
-            whole = kb.named([f"{name}'s"])[0]
-            labels = zip(whole, kb.entity_names(list(whole)), strict=True)
-            own = [key for key, label in labels if f"{name}'s" in tidy([label or key])]
-            if own:
-                return {key: whole[key] for key in own}
-        return {}
+        """The entities whose name has the possessive. Wikipedia also links "Britain's" to the
+        country, so an entity that has the name without it too must have it in its own name."""
+        whole = self._kb.named([f"{name}'s"])[0]
+        labels = zip(whole, self._kb.entity_names(list(whole)), strict=True)
+        called = {key: tidy([label or key]) for key, label in labels}
+        plain = self._kb.named([name])[0]
+        return {
+            key: share
+            for key, share in whole.items()
+            if called[key].startswith(f"{name}'s") or (key not in plain and len(whole) == 1)
+        }
 
     def _titles(self, written: list[str]) -> dict[str, str]:
         """The names that an endpoint has as titles of entities with classes, with the entities."""

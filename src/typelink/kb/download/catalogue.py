@@ -16,22 +16,29 @@ HOME = "TYPELINK_HOME"
 class File(Struct, frozen=True, forbid_unknown_fields=True):
     role: str
     """Its argument of `build_kb`."""
-    url: str
+    urls: list[str]
+    sha256: str | None = None
     without: str | None = None
     """For an optional file, what is lost if it is missing."""
-    qids: bool = False
-    """Whether it is fetched only for those who ask for QIDs."""
-    forwarded: bool = False
-    """Whether its host is a registry, which redirects to the host that holds the file."""
+    on_request: bool = False
+    """Whether it is fetched only for those who ask for QIDs or other languages."""
 
     @property
-    def name(self) -> str:
-        return self.url.rpartition("/")[2]
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(map(file_name, self.urls)))
 
 
 class Release(Struct, frozen=True, forbid_unknown_fields=True):
     description: str
-    files: list[File]
+    needs: str
+    """What a build takes."""
+    registries: list[str]
+    """The hosts that redirect to another, which holds the file."""
+    files: dict[str, File]
+
+
+def file_name(url: str) -> str:
+    return url.rpartition("/")[2]
 
 
 def releases() -> dict[str, Release]:

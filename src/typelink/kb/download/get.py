@@ -1,30 +1,26 @@
 """From a release's official files, or a mirror of them, to a stored knowledge base."""
 
 import logging
-import os
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from filelock import FileLock, Timeout
 
 from typelink.errors import InputError, ServiceError, TypelinkError
 from typelink.io.files import StrPath
-from typelink.io.web import Client, StatusError, display_url, is_url
+from typelink.io.web import is_url
 from typelink.kb.build import build_kb
-from typelink.kb.download.catalogue import HOME, File, releases, stored_path
-from typelink.kb.download.transfer import Transfer
-from typelink.kb.readers.streams import streams
+from typelink.kb.download.catalogue import HOME, File, Release, releases, stored_path
+from typelink.kb.download.sources import Folder, MissingError, Servers
 from typelink.kb.store import StoredKB
 
 log = logging.getLogger(__name__)
 
-_MISSING = (403, 404, 410)  # an object store that cannot be listed says 403
+_REMEDY = "Run the command again to continue the download, or name another source with --mirror"
 
 
 def get_kb(
@@ -32,142 +28,99 @@ def get_kb(
     *,
     mirror: StrPath | None = None,
     qids: bool = False,
+    languages: Sequence[str] = (),
+    skip: Sequence[str] = (),
     progress: bool = False,
     **server: Any,
 ) -> StoredKB:
     """Download a knowledge base's files, build it, and store it under its name.
 
-    After a failure, an earlier knowledge base is still there, and so are the downloads for the
-    next try. `server` holds a `Client`'s settings.
+    An optional file that cannot be had is left out, unless the stored knowledge base has it. The
+    downloads are kept for the next try after any failure. `server` holds a `Client`'s settings.
     """
     if (release := releases().get(name.lower())) is None:
         raise InputError(
             f"there is no knowledge base {name!r} to download; use {', '.join(releases())}, "
             "or make your own with `typelink kb build`"
         )
-    files = [file for file in release.files if qids or not file.qids]
+    files = _chosen(release, qids or bool(languages), skip)
     output = stored_path(name)
     downloads = output.with_suffix(".downloads")
     source = (
-        _Servers(mirror, downloads, progress, server)
+        Servers(release, mirror, downloads, progress, server)
         if mirror is None or is_url(mirror)
-        else _Folder(mirror)
+        else Folder(mirror)
     )
     log.info("%s will be built from these files, and stored as %s.", release.description, output)
-    log.info("%s", source.describe(files))
+    log.info("%s", "\n  ".join(source.describe(list(files.values()))))
 
     with _working_in(downloads):
-        sources: dict[str, Any] = defaultdict(list)
-        lacking = []
-        for number, file in enumerate(files, 1):
-            log.info("File %d of %d: %s", number, len(files), file.name)
-            try:
-                path = source.fetch(file)
-            except _MissingError as error:
-                if file.without is None:
-                    raise InputError(f"{error}; the knowledge base needs this file") from None
-                log.warning("%s; going on without it.", error)
-                lacking.append(file)
-                continue
-            if not path.stat().st_size:
-                raise InputError("the file is empty; try again, or use another mirror", str(path))
-            sources[file.role].append(path)
+        free = shutil.disk_usage(downloads).free / 1e9
+        log.info("In full, it needs about %s. The disk has %.1f GB free.", release.needs, free)
+        sources, lacking = _fetch_all(source, files, output)
         log.info("Building the knowledge base.")
-        kb = build_kb(output, progress=progress, **sources)
-    for file in lacking:
-        log.warning("Without %s, %s.", file.name, file.without)
+        kb = build_kb(output, languages=languages, progress=progress, **sources)
+        if all(isinstance(error, MissingError) for error in lacking.values()):
+            shutil.rmtree(downloads)
+    for key, error in lacking.items():
+        again = "" if isinstance(error, MissingError) else f" {_REMEDY}."
+        log.warning("Without %s, %s.%s", files[key].names[0], files[key].without, again)
     return kb
 
 
-class _MissingError(TypelinkError):
-    """The source has no such file."""
+def _chosen(release: Release, requested: bool, skip: Sequence[str]) -> dict[str, File]:
+    optional = [key for key, file in release.files.items() if file.without]
+    if unknown := [key for key in skip if key not in optional]:
+        raise InputError(f"{unknown[0]!r} is no optional file; --skip takes {', '.join(optional)}")
+    return {
+        key: file
+        for key, file in release.files.items()
+        if key not in skip and (requested or not file.on_request)
+    }
 
 
-class _Folder:
-    """A mirror on disk, whose files are read where they are."""
-
-    def __init__(self, mirror: StrPath) -> None:
-        name = os.fspath(mirror)
-        local = url2pathname(urlsplit(name).path) if name.startswith("file://") else name
-        self._folder = Path(local).expanduser()
-        if not name or not self._folder.is_dir():
-            raise InputError(f"the mirror {name!r} is neither a folder nor an http(s):// address")
-
-    def describe(self, files: list[File]) -> str:
-        return _listing(f"From the folder {self._folder}:", [file.name for file in files])
-
-    def fetch(self, file: File) -> Path:
-        for tail in _tails(file):
-            if (path := self._folder / tail).is_file():
-                return path
-        raise _MissingError(f"the folder {self._folder} has no {file.name}")
-
-
-class _Servers:
-    """The official hosts, or else the one at `mirror`."""
-
-    def __init__(
-        self, mirror: StrPath | None, folder: Path, progress: bool, settings: dict[str, Any]
-    ) -> None:
-        self._folder, self._progress, self._settings = folder, progress, settings
-        self._mirror = Client(str(mirror), **settings) if mirror else None
-
-    def describe(self, files: list[File]) -> str:
-        if self._mirror:
-            return _listing(f"From {display_url(self._mirror.url)}:", [f.name for f in files])
-        hosts = dict.fromkeys(urlsplit(file.url).netloc for file in files)
-        note = " (which redirects to the host that holds it)"
-        return _listing(f"From {' and '.join(hosts)}:", [f.url + note * f.forwarded for f in files])
-
-    def fetch(self, file: File) -> Path:
-        client = self._mirror or Client(file.url, any_host=file.forwarded, **self._settings)
-        with closing(client):
-            for path in [f"/{tail}" for tail in _tails(file)] if self._mirror else [""]:
-                try:
-                    return self._download(client, path, self._folder / file.name)
-                except ServiceError as error:
-                    if not isinstance(error, StatusError) or error.status not in _MISSING:
-                        raise ServiceError(
-                            f"{error}\nRun the command again to continue the download, or name "
-                            "another source with --mirror."
-                        ) from error
-                    refusal = error
-        raise _MissingError(f"{file.name} is missing: {refusal}")
-
-    def _download(self, client: Client, path: str, target: Path) -> Path:
-        """A file that was pieced together and turns out damaged is fetched once more, whole."""
-        transfer = Transfer(client, path, target, self._progress)
-        for last in (False, True):
-            transfer.run()
-            try:
-                self._verify(target)
-                break
-            except InputError as error:
-                transfer.discard()
-                if last or not transfer.resumed:
-                    raise ServiceError(f"the download of {target.name} failed: {error}") from error
-        return target
-
-    def _verify(self, path: Path) -> None:
-        """No checksums are published, but a compressed file carries its own."""
-        for stream in streams(path, self._folder, self._progress):
-            while stream.data.read(1 << 20):
-                pass
+def _fetch_all(
+    source: Servers | Folder, files: dict[str, File], output: Path
+) -> tuple[dict[str, Any], dict[str, TypelinkError]]:
+    """Each role's files, and the reason for each optional one that could not be had."""
+    sources: dict[str, list[Path]] = defaultdict(list)
+    lacking: dict[str, TypelinkError] = {}
+    for number, (key, file) in enumerate(files.items(), 1):
+        log.info("File %d of %d: %s", number, len(files), key)
+        if any(path.name in file.names for path in sources[file.role]):
+            continue
+        try:
+            path = source.fetch(file)
+        except (MissingError, ServiceError) as error:
+            if file.without is None and isinstance(error, MissingError):
+                raise InputError(f"{error}; the knowledge base needs this file") from None
+            if file.without is None:
+                raise ServiceError(f"{error}\n{_REMEDY}.") from error
+            if _would_lose(output, file, error):
+                raise ServiceError(
+                    f"{error}\nThe stored knowledge base is kept, as a new one would lack "
+                    f"{file.names[0]}. {_REMEDY}, or build without it with --skip {key}."
+                ) from error
+            log.warning("%s; going on without it.", error)
+            lacking[key] = error
+            continue
+        if not path.stat().st_size:
+            raise InputError("the file is empty; try again, or use another mirror", str(path))
+        sources[file.role].append(path)
+    return sources, lacking
 
 
-def _tails(file: File) -> list[str]:
-    """Where a mirror may keep a file: under its host and path, or any end of that."""
-    parts = file.url.partition("://")[2].split("/")
-    return ["/".join(parts[start:]) for start in range(len(parts))]
-
-
-def _listing(heading: str, lines: list[str]) -> str:
-    return "\n  ".join([heading, *lines])
+def _would_lose(output: Path, file: File, error: TypelinkError) -> bool:
+    """Whether the stored knowledge base was built from this file, as far as one can tell."""
+    try:
+        return not set(file.names).isdisjoint(StoredKB(output).summary.sources.get(file.role, ()))
+    except InputError:  # there is none, or it is of a newer format
+        return output.exists() and not isinstance(error, MissingError)
 
 
 @contextmanager
 def _working_in(folder: Path) -> Iterator[None]:
-    """Hold the folder for this run alone, and remove it if the run succeeds."""
+    """Hold the folder for this run alone."""
     lock = FileLock(folder.with_suffix(".lock"), blocking=False)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -181,6 +134,5 @@ def _working_in(folder: Path) -> Iterator[None]:
     try:
         folder.mkdir(exist_ok=True)
         yield
-        shutil.rmtree(folder)
     finally:
         lock.release()

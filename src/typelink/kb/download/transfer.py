@@ -28,7 +28,7 @@ class Transfer:
     """A download into `target`, which continues from what an earlier try or run left there."""
 
     def __init__(self, client: Client, path: str, target: Path, progress: bool) -> None:
-        self._client, self._path, self._target, self._progress = client, path, target, progress
+        self._client, self._path, self.target, self._progress = client, path, target, progress
         self._note = target.with_name(f"{target.name}.json")
         self._furthest = 0
         self.resumed = False
@@ -43,7 +43,7 @@ class Transfer:
     def discard(self) -> None:
         """Forget what has been fetched."""
         self._note.unlink(missing_ok=True)
-        self._target.unlink(missing_ok=True)
+        self.target.unlink(missing_ok=True)
 
     def _attempt(self) -> bool:
         """Whether the file is whole."""
@@ -69,7 +69,7 @@ class Transfer:
                     self.resumed = False
                 self._append(reply, version.size)
             if self._held() < (version.size or 0):
-                raise NetworkError(f"only a part of {self._target.name} was sent")
+                raise NetworkError(f"only a part of {self.target.name} was sent")
         except StatusError as error:
             if not (ranged and error.status == 416):  # the file has shrunk
                 raise
@@ -84,9 +84,9 @@ class Transfer:
 
     def _append(self, reply: "httpx.Response", size: int | None) -> None:
         with (
-            self._target.open("ab") as file,
+            self.target.open("ab") as file,
             tqdm(
-                desc=self._target.name,
+                desc=self.target.name,
                 initial=self._held(),
                 total=size,
                 unit="B",
@@ -100,7 +100,7 @@ class Transfer:
                 bar.update(len(data))
 
     def _held(self) -> int:
-        return self._target.stat().st_size if self._target.exists() else 0
+        return self.target.stat().st_size if self.target.exists() else 0
 
     def _saved(self) -> _Version | None:
         with suppress(FileNotFoundError, msgspec.DecodeError):

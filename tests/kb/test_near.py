@@ -1,0 +1,108 @@
+"""The offline linker's near names, and the index behind them."""
+
+import random
+import string
+
+import pytest
+
+from typelink import names
+from typelink.kb import build_kb
+from typelink.kb.near import NearIndex, closeness
+from typelink.names.bulk import letters
+from typelink.tools import NameLinker
+
+NAMES = {
+    "Zentrova Inc.": "ZT", "Corner Depot (The)": "CD", "Blue-Fizz Company (The)": "BF",
+    "Microtel": "MT", "Omnia Holdings plc (Class A)": "OH", "Walmart": "WM", "Model 3200": "M32",
+    "Москва": "Moscow", "Анна Смирнова": "AS", "Владимир Орлов": "VO", "Warszawa": "Warsaw",
+    "서울": "Seoul", "박도윤": "Park", "北京": "Beijing", "Iran": "Iran", "Germans": "Germans",
+    "Kellogg": "Clark", "Kellogg's": "Cereal", "Wi": "Wisconsin", "un": "UN", "London": "London",
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("near")
+    (folder / "types.tsv").write_text("".join(f"id:{key}\tthing\n" for key in NAMES.values()))
+    rows = "".join(f"id:{key}\t{name}\n" for name, key in NAMES.items())
+    (folder / "names.tsv").write_text(f"id\tname\n{rows}", encoding="utf-8")
+    return build_kb(folder / "kb", types=folder / "types.tsv", names=folder / "names.tsv").path
+
+
+def links(kb, marked):
+    before, name, after = marked.split("|") if "|" in marked else ("", marked, "")
+    mention = {"start": len(before), "end": len(before + name), "text": name}
+    NameLinker(kb).link([{"text": before + name + after, "mentions": [mention]}])
+    return mention.get("links", {})
+
+
+@pytest.mark.parametrize(
+    ("written", "key"),
+    [
+        *[("Zentrova", "ZT"), ("Zentrova Corp.", "ZT"), ("Corner Depot", "CD")],
+        *[("Blue-Fizz", "BF"), ("Microtel Corp.", "MT"), ("Omnia Holdings", "OH")],
+        *[("Wal-Mart", "WM"), ("Micortel", "MT"), ("Microtell", "MT"), ("Mcrotel Ltd", "MT")],
+        *[("Москву", "Moscow"), ("Владимиром Орловым", "VO"), ("Анна Смирновой", "AS")],
+        *[
+            ("Warszawie", "Warsaw"),
+            ("서울에", "Seoul"),
+            ("박도윤은", "Park"),
+            ("Londons", "London"),
+        ],
+        *[("Model 3201", None), ("Iraq", None), ("박도현", None), ("北京市", None)],
+        *[("|Kellogg|'s sells it", "Cereal"), ("|Kellogg| sells it", "Clark")],
+        *[("|London|'s mayor", "London"), ("|London|-based", "London"), ("|London| - a", "London")],
+        *[("over |Wi|-Fi", None), ("Kim Jong-|un|", None), ("Ann |London|-Smith", None)],
+    ],
+)
+def test_near_names(path, written, key):
+    assert next(iter(links(path, written)), None) == (key and f"id:{key}")
+
+
+def test_scores_fall_as_the_match_gets_looser(path):
+    written = ["Zentrova Inc.", "Zentrova", "Zentrova GmbH", "Zentrovas Inc.", "Zentorva"]
+    scores = [links(path, name)["id:ZT"] for name in written]
+    assert scores[0] == 1 and sorted(set(scores), reverse=True) == scores
+
+
+def test_in_a_large_table_a_short_name_is_near_another_by_chance(build):
+    def table(size):
+        others = "".join(f"Filler {n}\tE0\t1\n" for n in range(size))
+        return build(types="E0\tthing\n", names=f"Spawn\tE1\t1\nBarbara Winters\tE2\t1\n{others}")
+
+    assert links(table(0), "Spain")
+    assert not links(large := table(30_000), "Spain")
+    assert links(large, "Barbara Wintres")["E2"] > 0.5
+
+
+def test_the_first_of_several_knowledge_bases_is_preferred(path, build):
+    other = build(types="Zentrova\tCompany\nParis\tCity\nWalmarts\tBand\n")
+    assert [*links([path, other], "Zentrova")] == ["id:ZT", "Zentrova"]
+    assert [*links([other, path], "Zentrova")] == ["Zentrova", "id:ZT"]
+    assert [links([path, other], name) for name in ("Paris", "Walmarts")] == ["Paris", "Walmarts"]
+
+
+def test_the_index_finds_whatever_comparing_all_names_finds():
+    chance = random.Random(0)
+
+    def word():
+        return "".join(chance.choices("aeilmnrst", k=chance.randint(4, 7)))
+
+    stored = [" ".join(word() for _ in range(chance.randint(1, 2))) for _ in range(400)]
+    index, found = NearIndex.of([enumerate(stored)]), 0
+    for name in stored[:120]:
+        at, letter = chance.randrange(1, len(name)), chance.choice(["", *string.ascii_lowercase])
+        written = name[:at] + letter + name[at + chance.randint(0, 1) :]
+        close = {n for n, other in enumerate(stored) if closeness(written, other)}
+        close = {n for n in close if stored[n][0] == written[0]}
+        assert close <= index.search(written, same_words=False), written
+        found += len(close)
+    assert found > 80
+
+
+def test_bulk_keys_equal_those_of_single_names():
+    chance = random.Random(0)
+    words = ["The", "Mr.", "Dr", "U.", "N.", "Łódź", "C++", "Inc.", "S.A.", "Co,", "&", "A/S"]
+    words += ["(The)", "O'Neil's", "Jones'", "a_b", "3.5", "x", "-", "PLC", "Ltd's", "`s"]
+    texts = [" ".join(chance.choices(words, k=chance.randint(1, 4))) for _ in range(3000)]
+    assert letters(texts) == [names.key(text).replace(" ", "") for text in texts]
