@@ -1,6 +1,6 @@
 """From raw text to links, with real taggers and the offline linker: what revision gains.
 
-    python -m benchmarks.raw_text [--cache FOLDER]
+    python -m benchmarks.raw_text [--cache FOLDER] [text] [catalogue]
 
 The taggers' output is kept in the cache folder, and only the first run needs the heavy
 environment. Each run links and revises afresh, and leaves the unrevised records and the gold there.
@@ -10,8 +10,9 @@ import argparse
 import logging
 from collections.abc import Iterable
 from pathlib import Path
+from statistics import fmean
 
-from benchmarks.common import DATA, WORK, markdown
+from benchmarks.common import DATA, WORK, knowledge_base, markdown
 from typelink import Reviser, build_kb, evaluate, open_kb
 from typelink.io import jsonl
 from typelink.kb.identifiers import title_of
@@ -21,12 +22,6 @@ from typelink.tools.choose import make_tagger
 
 TAGGERS = {"spaCy": "spacy:en_core_web_sm", "BERT": "hf:dslim/bert-base-NER"}
 SPOTLIGHT = {"meantime": "spotlight-own", "wikifair": "spotlight"}
-WIDE = {
-    "types": ["dbpedia-types.tsv.gz", "more-types.tsv.gz"],
-    "taxonomy": ["dbpedia-taxonomy.tsv"],
-    "same_as": ["wikidata-same-as.tsv.gz", "more-same-as.tsv.gz"],
-    "names": ["anchor-names.tsv.gz"],
-}
 
 Place = tuple[str, int, int]
 
@@ -56,11 +51,28 @@ def tagged(corpus: str, tagger: str, cache: Path) -> list[Record]:
     return read([path])
 
 
-def main(cache: Path) -> None:
-    cache.mkdir(parents=True, exist_ok=True)
-    if not (path := cache / "wide.kb").exists():
-        build_kb(path, **{role: [DATA / "kb" / f for f in files] for role, files in WIDE.items()})
-    kb = open_kb(path)
+def catalogue(cache: Path) -> None:
+    """The offline linker on the spans and types alone, beside a trigram search's candidates."""
+    folder = DATA / "catalogues" / "general"
+    table, taxonomy = folder / "catalogue.csv.gz", DATA / "kb" / "dbpedia-taxonomy.tsv"
+    kb = build_kb(cache / "catalogue.kb", types=table, names=table, taxonomy=taxonomy)
+    rows = {}
+    for path in sorted(folder.glob("*/trigram.candidates.jsonl.gz")):
+        searched, gold = read([path]), read([path.with_name("trigram.gold.jsonl.gz")])
+        linked = read([path])
+        for mention in by_place(linked).values():
+            mention.pop("links", None), mention.pop("link_names", None)
+        NameLinker(kb).link(linked)  # as `annotate` does, but some of the corpora have no text
+        runs = list(Reviser(kb).stream(searched)), linked, list(Reviser(kb).stream(linked))
+        rows[path.parent.name] = [evaluate(gold, run, kb=kb)["link"].f1 for run in runs]
+    rows["mean"] = [fmean(column) for column in zip(*rows.values(), strict=True)]
+    print("Link F1 against a catalogue that lacks most of the entities.\n")
+    header = ["Corpus", "Trigrams, revised", "Offline linker", "Offline linker, revised"]
+    print(markdown(header, [[name, *(f"{f1:.3f}" for f1 in own)] for name, own in rows.items()]))
+
+
+def text(cache: Path) -> None:
+    kb = open_kb(knowledge_base("wide"))
 
     runs = {}
     for corpus, linker in SPOTLIGHT.items():
@@ -117,5 +129,10 @@ def _gain(before: float, after: float) -> list[str]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, default=WORK / "raw-text", metavar="FOLDER")
+    parser.add_argument("sections", nargs="*", default=["text", "catalogue"])
     logging.getLogger("typelink.evaluation").setLevel(logging.ERROR)  # the last line says it once
-    main(parser.parse_args().cache)
+    options = parser.parse_args()
+    options.cache.mkdir(parents=True, exist_ok=True)
+    for section in options.sections:
+        {"text": text, "catalogue": catalogue}[section](options.cache)
+        print()

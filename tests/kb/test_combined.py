@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import pytest
@@ -12,6 +13,7 @@ OURS = {
 THEIRS = {
     "types": "Boeing\tCompany\nParis\tCity\nMercury\tPlanet\nLyon\tCity\nOslo\tCity\n",
     "taxonomy": "Company\tOrganisation\nCity\tPlace\n",
+    "descriptions": "Mercury\tA planet.\nOslo\tA city.\n",
     "redirects": "Hermes_(planet)\tMercury\nChristiania\tOslo\n",
 }
 
@@ -37,6 +39,7 @@ def test_the_first_that_knows_an_entity_answers(paths):
     assert open_kb(paths[::-1]).classes_of(["Mercury"]) == [{"Planet"}]
     assert kb.named(["boeing", "x"]) == [{"E1": 1, "Boeing": 1}, {}]
     assert kb.entity_names(["E1", "Oslo"]) == ["Boeing", None]
+    assert kb.descriptions(["Mercury", "Christiania"]) == [None, "A city."]
 
 
 def test_a_catalogues_own_classes_do_not_mislead_the_packaged_model(paths):
@@ -47,6 +50,15 @@ def test_a_catalogues_own_classes_do_not_mislead_the_packaged_model(paths):
     assert found.member.tolist() == [[False], [True], [False]]
     assert kb.census(("Company",)).counts.tolist() == [9, 2]
     assert kb.has_classes(["part", "Place", "Ship"]) == [True, True, False]
+
+
+def test_annotate_uses_both(cli, paths, tmp_path):
+    spans = [{"start": 0, "end": 6, "types": "ORG"}, {"start": 15, "end": 19, "types": "LOC"}]
+    (path := tmp_path / "in.jsonl").write_text(
+        json.dumps({"text": "Boeing flew to Oslo.", "mentions": spans})
+    )
+    found = json.loads(cli("annotate", path, "--kb", paths[0], "--kb", paths[1]).out)
+    assert [mention["link"] for mention in found["mentions"]] == ["E1", "Oslo"]
 
 
 def test_lists_of_one_and_none(paths):

@@ -16,6 +16,7 @@ import pytest
 
 from typelink.errors import InputError, ServiceError
 from typelink.kb import SparqlKB, build_kb, open_kb
+from typelink.tools import NameLinker
 
 PREFIXES = """
 @prefix dbr: <http://dbpedia.org/resource/> . @prefix dbo: <http://dbpedia.org/ontology/> .
@@ -30,6 +31,7 @@ GRAPHS = {
         dbo:President rdfs:subClassOf dbo:Person . dbo:Person rdfs:subClassOf dbo:Agent .
         dbo:Agent rdfs:subClassOf owl:Thing . dbo:Company rdfs:subClassOf dbo:Agent .
         dbr:Abraham_Lincoln a dbo:President, schema:Person, owl:Thing ; owl:sameAs wd:Q91 .
+        dbr:Abraham_Lincoln rdfs:comment "A president."@en, "Un président."@fr .
         dbr:Honest_Abe dbo:wikiPageRedirects dbr:Abe .
         dbr:Abe dbo:wikiPageRedirects dbr:Abraham_Lincoln .
         dbr:Loop dbo:wikiPageRedirects dbr:Pool . dbr:Pool dbo:wikiPageRedirects dbr:Loop .
@@ -41,7 +43,7 @@ GRAPHS = {
         wd:Q5 wdt:P279 wd:Q215627 . wd:Q215627 wdt:P279 wd:Q5, wd:Q35120 .
         wd:Q892 wdt:P31 wd:Q5 ; a <http://wikiba.se/ontology#Item> . wd:Q893 owl:sameAs wd:Q892 .
         wd:Q35476 wdt:P31 wd:Q4830453 . wd:Q72 wdt:P31 wd:Q515 . wd:Q7 wdt:P31 wd:Q5 .
-        wd:Q7 rdfs:label "Ada"@en, "Aada"@fi .
+        wd:Q7 rdfs:label "Ada"@en, "Aada"@fi . wd:Q892 schema:description "writer"@en .
         <https://en.wikipedia.org/wiki/J._R._R._Tolkien> schema:about wd:Q892 ; a schema:Article .
         <https://en.wikipedia.org/wiki/AT%26T> schema:about wd:Q35476 .
         <https://en.wikipedia.org/wiki/Z%C3%BCrich> schema:about wd:Q72 .
@@ -284,3 +286,21 @@ def test_commands(cli, endpoints):
     info = json.loads(cli("kb", "info", endpoints["wikidata"], "--json").out)
     assert info["vocabulary"] == "wikidata"
     assert Path(info["cache"]).is_file()
+
+
+def test_descriptions(endpoints, tmp_path):
+    links = ["Honest_Abe", "J._R._R._Tolkien", "Nobody"]
+    kbs = [SparqlKB(endpoints[name], cache=tmp_path) for name in ("dbpedia", "wikidata")]
+    assert [kb.descriptions(links) for kb in kbs] == [
+        ["A president.", None, None],
+        [None, "writer", None],
+    ]
+
+
+def test_an_endpoint_beside_a_stored_file_is_sent_no_text(serve, build, tmp_path):
+    server = serve(lambda request: (400, b""))
+    kb = open_kb([build(types="Oslo\tCity\n"), SparqlKB(server.url, cache=tmp_path)])
+    mentions = [{"start": n, "end": n + 4, "text": "Oslo's Zork's"[n : n + 4]} for n in (0, 7)]
+    NameLinker(kb).link([{"text": "Oslo's Zork's", "mentions": mentions}])
+    assert [mention.get("links") for mention in mentions] == ["Oslo", None]
+    assert (kb.named(["Zork"]), server.seen) == ([{}], [])

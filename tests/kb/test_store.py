@@ -12,6 +12,7 @@ import pytest
 
 from typelink.errors import InputError, TypelinkError
 from typelink.kb import StoredKB, build_kb, open_kb
+from typelink.tools import NameLinker
 
 TYPES = "Abraham_Lincoln\tPresident\nEBay\tCompany\nAIDS\tDisease\nAids\tBand\nBare\towl:Thing\n"
 TAXONOMY = "President\tPerson\nPerson\tAgent\nCompany\tAgent\nAgent\towl:Thing\n"
@@ -36,6 +37,7 @@ def everything(kb):
     return (
         *(found.keys, found.member.tolist(), kb.classes_of(links), kb.candidates("lincoln")),
         *(kb.census(("Agent",)).counts.tolist(), kb.sample(9), kb.vocabulary),
+        kb.candidates("Lincóln"),
     )
 
 
@@ -158,6 +160,35 @@ def test_a_file_of_format_2_still_opens(kb):
         "Us",
         "ebay",
     ]
+
+
+def test_a_file_of_format_3_still_opens(build, monkeypatch):
+    monkeypatch.setattr("typelink.kb.workspace._PART", 4)  # the file's tries have several parts
+    kb = build(**SOURCES)
+    pinned = open_kb(Path(__file__).with_name("format-3.kb"))
+    assert everything(pinned) == everything(kb)
+    assert pinned.descriptions(["Q91", "EBay"]) == ["The 16th president.", None]
+    mentions = [{"text": name} for name in ("Lincolns", "Abrahám Lincoln", "U.S.")]
+    NameLinker(pinned).link([{"mentions": mentions}])
+    assert [*mentions[0]["links"]] == ["Abraham_Lincoln", "Lincoln,_England"]
+    assert [each["links"] for each in mentions[1:]] == ["Abraham_Lincoln", {"United_States": 0.9}]
+
+
+def test_descriptions_follow_redirects_and_long_ones_are_cut(build):
+    rows = f"Abe\tAn old text.\nQ91\tBy its item.\nEBay\t{'word ' * 500}\nUntyped\tNo  class.\n"
+    kb = build(**SOURCES, descriptions=f"{rows}Abraham_Lincoln\tIts own.\n")
+    *short, long = kb.descriptions(["Abe", "Q91", "Untyped", "AIDS", "Nobody", "eBay"])
+    assert short == ["Its own.", "Its own.", "No class.", None, None]
+    assert long == " ".join(["word"] * 200)
+
+
+def test_named_reads_the_table_titles_redirects_and_labels(kb, build):
+    assert kb.named(["LINCOLN", "abraham lincoln", "Abe", "Linc", "", "\ud800"]) == [
+        {"Abraham_Lincoln": 0.75, "Lincoln,_England": 0.25},
+        *({"Abraham_Lincoln": 1}, {"Abraham_Lincoln": 1}, {}, {}, {}),
+    ]
+    own = build(types="E1\tfirm\n", labels="E1\tZentrova\tZT\n")
+    assert own.named(["zentrova", "zt"]) == [{"E1": 1}, {"E1": 0.5}]
 
 
 def test_damage_anywhere_is_refused_by_name_or_harmless(kb, tmp_path):

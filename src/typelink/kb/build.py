@@ -32,6 +32,7 @@ def build_kb(
     descriptions: Paths = (),
     columns: Mapping[str, Sequence[str | int]] | None = None,
     languages: Sequence[str] = (),
+    repair_ontology: bool = False,
     progress: bool = False,
 ) -> StoredKB:
     """Build a knowledge base from tables or dumps, and open it.
@@ -39,6 +40,7 @@ def build_kb(
     `columns` says which columns of a table to read, in the order of its role's rows, by heading or
     by number from 1. Its keys are roles, such as "types", or the tables' paths.
     `languages` are the Wikipedias, beside the English, whose titles are taken from dumps.
+    `repair_ontology` undoes the slips of DBpedia's later ontologies, as `kb get` does.
     `output` is written whole or not at all. With `progress`, a terminal shows bars.
     """
     from typelink.kb.indexing import index
@@ -57,7 +59,7 @@ def build_kb(
         replacing(output) as partial,
         TemporaryDirectory(".partial", ".typelink-", partial.parent) as scratch,
     ):
-        with Facts(Path(scratch), languages) as facts:
+        with Facts(Path(scratch), languages, repair_ontology) as facts:
             read_sources(sources, chosen, facts, Path(scratch), progress)
         classes, user_tables = facts.classes(), facts.user_tables
         del facts

@@ -1,7 +1,7 @@
 """Several knowledge bases as one, the first preferred."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, zip_longest
+from itertools import chain, compress, zip_longest
 
 import numpy as np
 
@@ -125,9 +125,16 @@ class CombinedKB:
     def _first(
         self, links: Sequence[str], ask: Callable[[KnowledgeBase, list[str]], list[str | None]]
     ) -> list[str | None]:
-        keys = self._resolve(links)[0]
+        """A later member fills a gap only where the key is a title in its home too. A catalogue's
+        `KO` is not the article of that name."""
+        keys, homes = self._resolve(links)
         texts: dict[str, str | None] = dict.fromkeys(keys)
-        for kb in self.members:
-            waiting = [key for key, text in texts.items() if text is None]
+        home_of, private = dict(zip(keys, homes, strict=True)), set[str]()
+        for number, kb in enumerate(self.members):
+            waiting = [key for key, text in texts.items() if text is None and key not in private]
             texts.update(zip(waiting, ask(kb, waiting), strict=True))
+            if kb is not self.members[-1]:
+                own = [key for key in waiting if home_of[key] == number]
+                labelled = compress(own, kb.entity_names(own))
+                private.update(labelled if kb.vocabulary == self.vocabulary else own)
         return [texts[key] for key in keys]

@@ -95,8 +95,9 @@ class _ClassNumbers(dict[str, int]):
 class Facts(ExitStack):
     """Takes entities as keys, and classes and names in any spelling."""
 
-    def __init__(self, folder: Path, languages: Iterable[str]) -> None:
+    def __init__(self, folder: Path, languages: Iterable[str], repair: bool = False) -> None:
         super().__init__()
+        self._repair = repair
         self._write = {
             table: self.enter_context(
                 (folder / table).open("w", 1 << 20, encoding="utf-8", newline="\n")
@@ -171,8 +172,10 @@ class Facts(ExitStack):
 
     def add_parents(self, child: str, parents: Iterable[str]) -> None:
         self.count += 1
+        if self._repair:
+            parents = [usual_parent(child, parent) for parent in parents]
         if (number := self._numbers[child]) >= 0:
-            for parent in (self._numbers[usual_parent(child, name)] for name in parents):
+            for parent in map(self._numbers.__getitem__, parents):
                 if 0 <= parent != number:
                     self._edges.extend((number, parent))
 

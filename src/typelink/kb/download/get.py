@@ -59,7 +59,9 @@ def get_kb(
         log.info("In full, it needs about %s. The disk has %.1f GB free.", release.needs, free)
         sources, lacking = _fetch_all(source, files, output)
         log.info("Building the knowledge base.")
-        kb = build_kb(output, languages=languages, progress=progress, **sources)
+        kb = build_kb(
+            output, languages=languages, repair_ontology=True, progress=progress, **sources
+        )
         if all(isinstance(error, MissingError) for error in lacking.values()):
             shutil.rmtree(downloads)
     for key, error in lacking.items():
