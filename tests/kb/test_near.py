@@ -75,6 +75,15 @@ def test_in_a_large_table_a_short_name_is_near_another_by_chance(build):
     assert links(large, "Barbara Wintres")["E2"] > 0.5
 
 
+def test_a_rare_names_few_counts_lean_to_the_best_known_entity(build, monkeypatch):
+    kb = build(
+        types="A\tthing\n", names="Holm\tHolm_Farm\t2\nHolm\tIda_Holm\t1\nIda Holm\tIda_Holm\t90\n"
+    )
+    assert [*links(kb, "Holm")] == ["Holm_Farm", "Ida_Holm"]
+    monkeypatch.setattr("typelink.tools.names._ENCYCLOPEDIC", 2)
+    assert [*links(kb, "Holm")] == ["Ida_Holm", "Holm_Farm"]
+
+
 def test_the_first_of_several_knowledge_bases_is_preferred(path, build):
     other = build(types="Zentrova\tCompany\nParis\tCity\nWalmarts\tBand\n")
     assert [*links([path, other], "Zentrova")] == ["id:ZT", "Zentrova"]

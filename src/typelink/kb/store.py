@@ -189,6 +189,12 @@ class StoredKB:
             for stored, fit, own, is_title in self._near(tidy([name]), same_words)
         ]
 
+    def link_counts(self, keys: Sequence[str]) -> list[float]:
+        """How often each entity is linked to by its own title, where the name table has counts."""
+        rows = (self._table.rows(title).values() for title in tidy(keys).split("\n"))
+        ids = self._look_up(keys)[1].tolist()
+        return [self._table.meanings(own).get(i, 0.0) for i, own in zip(ids, rows, strict=False)]
+
     def _near(self, name: str, same_words: bool) -> list[Match[int]]:
         index, size = self._near_index(), self.summary.names
         own = self._table.rows(name).values()

@@ -18,6 +18,10 @@ Links = str | dict[str, float]
 
 _OTHER_SPELLING = 0.2
 """What the weights of other spellings count for, beside those of the name as it is written."""
+_PRIOR_LINKS = 60
+"""A rare name's few counts say little, so this many more go to its best-known entities."""
+_ENCYCLOPEDIC = 100_000
+"""A smaller name table is no guide to how well an entity is known."""
 _LATER_KB = 0.05
 """The share of the candidates from knowledge bases that are not the preferred one."""
 _WITH_POSSESSIVE = 0.75
@@ -73,19 +77,19 @@ class NameLinker:
         found = self._matches(name, same_words=True) or self._matches(name, same_words=False)
         whole = self._with_possessive(name) if possessive else {}
         links: dict[str, float] = {}
-        for matches in reversed(found):
-            links = _mixed(_scored(matches, name), links, 1 - _LATER_KB)
+        for kb, matches in reversed(found):
+            links = _mixed(_scored(kb, matches, name), links, 1 - _LATER_KB)
         if whole:
             links = _mixed(whole, links, _WITH_POSSESSIVE)
-        elif len(links) == 1 and all(each.is_title and each.fit == 1 for each in found[0]):
+        elif len(links) == 1 and all(each.is_title and each.fit == 1 for each in found[0][1]):
             return next(iter(links))
         return {link: float(f"{score:.4g}") for link, score in islice(links.items(), self._limit)}
 
-    def _matches(self, name: str, same_words: bool) -> list[list[Match[str]]]:
+    def _matches(self, name: str, same_words: bool) -> list[tuple[StoredKB, list[Match[str]]]]:
         """Those of each knowledge base that has any."""
-        found = [_offered(kb.matches(name, same_words), name) for kb in self._stored]
+        found = [(kb, _offered(kb.matches(name, same_words), name)) for kb in self._stored]
         least = SAME_WORDS if same_words else 0
-        return [own for own in found if own and own[0].fit >= least]
+        return [(kb, own) for kb, own in found if own and own[0].fit >= least]
 
     def _with_possessive(self, name: str) -> dict[str, float]:
         """The entities whose name has the possessive. Wikipedia also links "Britain's" to the
@@ -127,7 +131,7 @@ def _offered(matches: list[Match[str]], name: str) -> list[Match[str]]:
     return cased if cased and cased[0].fit == matches[0].fit else matches
 
 
-def _scored(matches: list[Match[str]], name: str) -> dict[str, float]:
+def _scored(kb: StoredKB, matches: list[Match[str]], name: str) -> dict[str, float]:
     """The entities of some matches, whose scores sum to the closest match's fit at most."""
     best = matches[0].fit
     trusts = [each.fit**4 * (1 if each.name == name else _OTHER_SPELLING) for each in matches]
@@ -135,6 +139,10 @@ def _scored(matches: list[Match[str]], name: str) -> dict[str, float]:
         {entity: weight * trust / max(trusts) for entity, weight in each.weights.items()}
         for each, trust in zip(matches, trusts, strict=True)
     )
+    if len(weights) > 1 and kb.summary.names >= _ENCYCLOPEDIC and sum(weights.values()) > 1:
+        fame = [max(count - 1, 0) for count in kb.link_counts(list(weights))]
+        scale = _PRIOR_LINKS / (sum(fame) + len(fame))
+        weights = {e: w + scale * own for (e, w), own in zip(weights.items(), fame, strict=True)}
     return {entity: best * share for entity, share in shares(weights).items()}
 
 
