@@ -2,8 +2,7 @@
 
     python -m benchmarks.tagger [speed] [accuracy]
 
-Needs the heavy environment. The whole takes under three minutes on two idle cores, once
-the model is downloaded and the knowledge base is built.
+Needs the heavy environment. Run it on an idle machine: a busy one slows torch the most.
 """
 
 import os
@@ -52,7 +51,7 @@ def speed() -> str:
         for name, some, batch_size in [
             ("First run, which converts: 1 article", texts[:1], 1),
             ("1 article", texts[:1], 1),
-            ("60 articles", texts[:60], 1),
+            ("40 articles", texts[:40], 1),
             (f"{len(lines)} sentences", lines, 8),
         ]:
             jsonl.write([{"text": text} for text in some], path)
