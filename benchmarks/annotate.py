@@ -1,4 +1,4 @@
-"""Real taggers on MEANTIME's text: what revision gains, and what the spaCy component costs.
+"""What the spaCy component costs on MEANTIME's text, and helpers for running real taggers.
 
     python -m benchmarks.annotate
 
@@ -15,7 +15,6 @@ from typelink.records import Record
 
 BERT, SPACY = "dslim/bert-base-NER", "en_core_web_sm"
 TAGGERS = {"bert": f"hf:{BERT}", "spacy": f"spacy:{SPACY}"}
-GOLD = track("meantime-bert/test", "gold")
 MEASURES = ["type", "link", "type+link"]
 
 
