@@ -10,6 +10,9 @@ from typelink.kb.ragged import Ints, Ragged, distinct_rows
 from typelink.kb.taxonomy import DBPEDIA_LANDMARKS, VOCABULARIES, choose_vocabulary
 from typelink.kb.workspace import Workspace
 
+_KEYS_AT_ONCE = 1 << 24
+"""DuckDB sorts and joins out of core, but runs out of memory on a much larger DISTINCT."""
+
 
 def index(
     work: Workspace,
@@ -24,17 +27,15 @@ def index(
     title_keys.settle(work, user_tables)
     wikipedia.restore_cut_titles(work, user_tables)
     ids, kinds = _number_entities(work)
-    (owners,) = work.columns(
-        "SELECT id FROM types JOIN entities ON key = entity ORDER BY types.rowid"
-    )
-    owners = ids[owners]
+    places, owners = work.columns("SELECT types.rowid, id FROM types JOIN entities ON key = entity")
+    owners = ids[owners[places.argsort()]]
     typed = np.zeros(len(kinds), bool)
     typed[owners] = True
     redirects, same_as = (_links(work, table, ids) for table in ("redirects", "same_as"))
     entity = aliases.resolve(kinds, typed, redirects, same_as)
     owners = np.repeat(entity[owners], classes.counts)
     sets, own_sets = _distinct_sets(_grouped(owners, class_ids[classes.given], len(kinds)))
-    del owners
+    del places, owners
     sizes = np.bincount(own_sets)
     sizes[0] = 0
     moved = entity != np.arange(len(entity), dtype=entity.dtype)
@@ -48,11 +49,12 @@ def index(
     vocabulary = _vocabulary(classes.keys, class_ids, sets, sizes)
     work.add_table(
         "numbers",
-        id=np.arange(len(ids), dtype=np.int32),
         own=ids,
         owner=entity[ids],
         typed=(own_sets > 0)[entity[ids]],
     )
+    work.run("CREATE TABLE keys AS FROM sorted_keys POSITIONAL JOIN numbers")
+    work.run("DROP VIEW numbers; DROP TABLE sorted_keys")
     redirected, joined = redirects.shape[1], same_as.shape[1]
     del ids, kinds, entity, own_sets, redirects, same_as
     titled = vocabulary in ("dbpedia", "yago")
@@ -89,19 +91,26 @@ def _number_entities(work: Workspace) -> tuple[Ints, Ints]:
     """Make the table of all keys. Return each row's number in the file, and the numbers' kinds."""
     work.run(
         """
-        CREATE TABLE sorted_keys AS FROM (
-            SELECT key, CASE WHEN regexp_full_match(key, ?) THEN key[2:]::INTEGER END AS item
-            FROM (
-                SELECT DISTINCT key FROM (
-                    SELECT entity AS key FROM types UNION ALL SELECT entity FROM names
-                    UNION ALL SELECT entity FROM labels UNION ALL SELECT entity FROM descriptions
-                    UNION ALL SELECT unnest([source, target]) FROM redirects
-                    UNION ALL SELECT unnest([source, target]) FROM same_as
-                )
-            )
-        ) ORDER BY item NULLS FIRST, key
-        """,
-        QID_PATTERN,
+        CREATE VIEW all_keys AS SELECT entity AS key FROM types UNION ALL SELECT entity FROM names
+        UNION ALL SELECT entity FROM labels UNION ALL SELECT entity FROM descriptions
+        UNION ALL SELECT source FROM redirects UNION ALL SELECT target FROM redirects
+        UNION ALL SELECT source FROM same_as UNION ALL SELECT target FROM same_as;
+        CREATE TABLE distinct_keys (key VARCHAR)
+        """
+    )
+    passes = work.value("SELECT count(*) FROM all_keys") // _KEYS_AT_ONCE + 1
+    for turn in range(passes):
+        work.run(
+            "INSERT INTO distinct_keys "
+            f"SELECT DISTINCT key FROM all_keys WHERE hash(key) % {passes} = {turn}"
+        )
+    work.run(
+        f"""
+        CREATE TABLE sorted_keys AS
+        SELECT key, CASE WHEN regexp_full_match(key, '{QID_PATTERN}') THEN key[2:]::INT END AS item
+        FROM distinct_keys ORDER BY item NULLS FIRST, key;
+        DROP TABLE distinct_keys
+        """
     )
     work.run("CREATE VIEW entities AS SELECT *, rowid::INTEGER AS id FROM sorted_keys")
     (qids,) = work.columns("SELECT item FROM entities WHERE item NOT NULL ORDER BY item")
@@ -123,11 +132,14 @@ def _number_entities(work: Workspace) -> tuple[Ints, Ints]:
 
 
 def _links(work: Workspace, table: str, ids: Ints) -> Ints:
-    ends = work.columns(
-        f"SELECT DISTINCT a.id AS a, b.id AS b FROM {table} "
-        "JOIN entities a ON a.key = source JOIN entities b ON b.key = target ORDER BY ALL"
+    work.run(
+        f"CREATE TABLE half AS SELECT id AS a, target FROM {table} JOIN entities ON key = source"
     )
-    return np.stack([ids[end] for end in ends])
+    (pairs,) = work.columns("SELECT a::BIGINT << 32 | id FROM half JOIN entities ON key = target")
+    work.run("DROP TABLE half")
+    pairs = np.sort(pairs)
+    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+    return np.stack([ids[pairs >> 32], ids[pairs & 0xFFFFFFFF]])
 
 
 def _vocabulary(keys: list[str], class_ids: Ints, sets: Ragged, sizes: Ints) -> str:

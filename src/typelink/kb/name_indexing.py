@@ -17,7 +17,8 @@ from typelink.kb.spellings import name_keys, spelling
 from typelink.kb.workspace import Workspace
 
 _BATCH = 1 << 16
-_KEYS = "(FROM entities JOIN numbers USING (id))"
+_MOST_LABELS = 1 << 22
+"""A catalogue's labels are names too. A larger dump's are only if it is given as names."""
 _OTHER_LANGUAGE = 0.25
 """A title in another language weighs this share of the entity's commonest name."""
 
@@ -26,7 +27,8 @@ Named = list[tuple[int, str]]
 
 def store_names(work: Workspace, vocabulary: str) -> int:
     """Store each name's entities with their weights, and count the names."""
-    if vocabulary == "other" or not work.value("SELECT EXISTS (FROM names)"):
+    labels, named = work.run("SELECT count(*), EXISTS (FROM names) FROM labels").fetchone()
+    if labels <= _MOST_LABELS and (vocabulary == "other" or not named):
         _add_names(
             work,
             f"SELECT label, entity, if(rank = {Rank.ALIAS:d}, {ALIAS_WEIGHT}, 1) "
@@ -34,10 +36,13 @@ def store_names(work: Workspace, vocabulary: str) -> int:
         )
     _add_other_languages(work)
     work.run(
-        f"""
-        CREATE TABLE meanings AS SELECT name, owner, weight FROM names JOIN {_KEYS} ON key = entity
-        WHERE owner NOT IN (SELECT own FROM disambiguation_pages JOIN {_KEYS} ON key = page)
-        ORDER BY name, names.rowid
+        """
+        CREATE TABLE dropped AS SELECT own FROM disambiguation_pages JOIN keys ON key = page;
+        CREATE TABLE unsorted AS SELECT name, owner, weight, names.rowid AS place
+        FROM names JOIN keys ON key = entity;
+        DELETE FROM unsorted WHERE owner IN (FROM dropped);
+        CREATE TABLE meanings AS SELECT name, owner, weight FROM unsorted ORDER BY name, place;
+        DROP TABLE unsorted
         """
     )
     sizes: list[int] = []
@@ -67,7 +72,7 @@ def _add_names(work: Workspace, query: str) -> None:
 
 def _add_other_languages(work: Workspace) -> None:
     """Where "Londres" is the same as London, it is also a name of London, and a common one."""
-    foreign = f"FROM {_KEYS} WHERE key LIKE 'http://%.dbpedia.org/resource/%' AND own != owner"
+    foreign = "FROM keys WHERE key LIKE 'http://%.dbpedia.org/resource/%' AND own != owner"
     if work.value(f"SELECT EXISTS ({foreign}) AND EXISTS (FROM names)"):
         _add_names(
             work,
@@ -75,7 +80,7 @@ def _add_other_languages(work: Workspace) -> None:
             SELECT regexp_replace(split_part(key, '/resource/', 2), '_\(.*\)$', ''), key,
                 greatest(1, {_OTHER_LANGUAGE} * most)
             FROM ({foreign}) JOIN (
-                SELECT owner, max(weight) AS most FROM names JOIN {_KEYS} ON key = entity
+                SELECT owner, max(weight) AS most FROM names JOIN keys ON key = entity
                 GROUP BY owner
             ) USING (owner)
             """,
@@ -111,12 +116,14 @@ def _titles(work: Workspace, vocabulary: str, sizes: list[int]) -> Iterator[Name
 
     A title that the table has for its entity is left out, and so is a catalogue's identifier.
     """
-    same = "lower(replace(key, '_', ' ')) = split_part(name, chr(9), 1)"
-    query = (
-        f"SELECT own, replace(key, '_', ' ') FROM (FROM {_KEYS} WHERE typed AND item IS NULL) "
-        f"ANTI JOIN names ON key = entity AND {'true' if vocabulary == 'other' else same} "
-        "ORDER BY own"
+    same = "lower(replace(entity, '_', ' ')) = split_part(name, chr(9), 1)"
+    work.run(
+        f"""
+        CREATE TABLE listed AS SELECT entity FROM names WHERE {vocabulary == "other"} OR {same};
+        CREATE TABLE titles AS SELECT own, replace(key, '_', ' ') AS title
+        FROM keys ANTI JOIN listed ON key = entity WHERE typed AND item IS NULL
+        """
     )
     offset = sum(sizes)
-    for batch in work.batches(query):
+    for batch in work.batches("FROM titles ORDER BY own"):
         yield [(offset + number, title) for number, title in batch if is_plain_title(title)]

@@ -1,7 +1,7 @@
 """The part of a build that stores the labels of classes and entities, and their descriptions.
 
-Its queries read the spooled facts, and two tables that `index` makes. `entities` gives each key an
-`id`. `numbers` gives each id its `own` number in the file, and its entity's, the `owner`.
+Its queries read the spooled facts, and the table `keys` that `index` makes. That gives each key its
+`own` number in the file, its entity's, which is the `owner`, and whether that is `typed`.
 """
 
 from itertools import groupby
@@ -87,21 +87,23 @@ def store_entity_labels(work: Workspace, titled: bool) -> int:
     opaque = f"item NOT NULL OR regexp_full_match(key, '{_CODE}')"
     if titled:
         opaque += " AND key LIKE '%://%' AND key NOT LIKE '%dbpedia.org/%'"
-    rows = work.rows(
+    work.run(
         f"""
-        WITH keys AS NOT MATERIALIZED (FROM entities JOIN numbers USING (id)),
-        offered AS (
-            SELECT owner AS own, label, rank, own != owner AS moved, labels.rowid::DOUBLE AS place
-            FROM labels JOIN keys ON key = entity
-            WHERE (rank < {Rank.ALIAS:d} OR {opaque})
-                AND (own = owner OR key NOT IN (SELECT source FROM redirects))
-            UNION ALL
-            SELECT owner, name, {_FROM_NAME_TABLE}, false, -weight
-            FROM names JOIN (FROM keys WHERE own = owner AND ({opaque})) ON key = entity
-        )
-        SELECT own, label, replace(label, ' ', '_') = replace(key, 'dbpedia:', '')
-        FROM offered JOIN keys USING (own) ORDER BY own, rank, moved, place, label
+        CREATE TABLE offered AS
+        SELECT owner AS own, label, rank, own != owner AS moved, labels.rowid::DOUBLE AS place
+        FROM labels JOIN keys ON key = entity
+        WHERE (rank < {Rank.ALIAS:d} OR {opaque})
+            AND (own = owner OR key NOT IN (SELECT source FROM redirects
+                SEMI JOIN labels ON source = entity));
+        CREATE TABLE opaque AS SELECT key, owner FROM keys WHERE own = owner AND ({opaque});
+        INSERT INTO offered
+        SELECT owner, name, {_FROM_NAME_TABLE}, false, -weight
+        FROM names JOIN opaque ON key = entity
         """
+    )
+    rows = work.rows(
+        "SELECT own, label, replace(label, ' ', '_') = replace(key, 'dbpedia:', '') "
+        "FROM offered JOIN keys USING (own) ORDER BY own, rank, moved, place, label"
     )
     best = (next(own) for _, own in groupby(rows, itemgetter(0)))
     new = ((number, _spelled(label)) for number, label, is_title in best if not is_title)
@@ -118,12 +120,13 @@ def store_descriptions(work: Workspace) -> int:
     sizes, checksums = work.columns("SELECT size, crc FROM descriptions ORDER BY rowid")
     if not len(sizes):
         return 0
-    owners, rows = work.columns(
-        "SELECT owner, "
-        "min(((own != owner)::BIGINT << 40) + (rank::BIGINT << 32) + descriptions.rowid)"
-        "FROM descriptions JOIN entities ON key = entity JOIN numbers USING (id) "
-        "GROUP BY owner ORDER BY owner"
+    owners, places = work.columns(
+        "SELECT owner, ((own != owner)::BIGINT << 40) + (rank::BIGINT << 32) + descriptions.rowid "
+        "FROM descriptions JOIN keys ON key = entity"
     )
+    order = np.lexsort((places, owners))
+    best = order[np.diff(owners[order], prepend=-1) > 0]
+    owners, rows = owners[best], places[best]
     starts = np.append(0, sizes.cumsum(dtype=np.int64))
     work.store(description_owners=owners, description_rows=rows & 0xFFFFFFFF)
     work.store(description_starts=starts, description_checksums=checksums)

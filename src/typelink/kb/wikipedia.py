@@ -53,8 +53,7 @@ def mark_disambiguation_pages(work: Workspace, user_tables: UserTables) -> None:
     marked = work.value("SELECT EXISTS (FROM disambiguation_pages)")
     work.run(
         r"""
-        CREATE VIEW untyped AS
-        SELECT key FROM entities JOIN numbers USING (id) WHERE own = owner AND NOT typed;
+        CREATE TABLE untyped AS SELECT key FROM keys WHERE own = owner AND NOT typed;
         INSERT INTO disambiguation_pages FROM untyped WHERE ends_with(key, '_(disambiguation)');
         INSERT INTO disambiguation_pages
         SELECT target FROM (FROM redirects WHERE source = target || '_(disambiguation)')
@@ -67,7 +66,7 @@ def mark_disambiguation_pages(work: Workspace, user_tables: UserTables) -> None:
             rf"""
             INSERT INTO disambiguation_pages FROM untyped
             SEMI JOIN (
-                SELECT regexp_replace(key, '_\([^()]*\)$', '') AS bare FROM entities
+                SELECT regexp_replace(key, '_\([^()]*\)$', '') AS bare FROM keys
                 WHERE ends_with(key, ')') AND bare != key
             ) ON key = bare
             ANTI JOIN (SELECT entity {counted}) ON key = entity
