@@ -1,7 +1,7 @@
 """Regenerate the tables of docs/accuracy.md: `python -m benchmarks.accuracy [TABLE...]`.
 
-`left_out` and `worst` train models, which takes minutes. `raw` runs real taggers, so it needs the
-heavy environment and is left as it is without it.
+The first run trains a model for each set of corpora and linkers left out, which takes minutes.
+`raw` runs real taggers, so it needs the heavy environment and is left as it is without it.
 """
 
 import importlib.util
@@ -12,10 +12,7 @@ from collections.abc import Callable
 
 from benchmarks import transfer
 from benchmarks.common import (
-    DATA,
-    KB_SOURCES,
     ROOT,
-    WORK,
     Records,
     each_mention,
     knowledge_base,
@@ -24,9 +21,9 @@ from benchmarks.common import (
     signed,
     track,
 )
-from typelink import Corpus, Model, Reviser, build_kb, compare, evaluate, fit
+from benchmarks.transfer import plain
+from typelink import Corpus, Reviser, compare, evaluate, fit
 from typelink.model.file import PACKAGED
-from typelink.records import best
 
 PAGE = ROOT / "docs" / "accuracy.md"
 TRACKS = [
@@ -37,10 +34,6 @@ TRACKS = [
     "dwie/dev",
 ]
 METHODS = ["psl4ea", "jpark", "contextual"]
-
-
-def plain(score: float) -> str:
-    return f"{score:.3f}".replace("0.", ".")
 
 
 def revised(records: Records, **options) -> Records:
@@ -75,65 +68,43 @@ def methods() -> str:
     return markdown(["Classes", "Track", "Tools", *systems, "Reachable"], rows)
 
 
-def harm() -> str:
-    cuts = {
-        "All": lambda m: {},
-        "One of each": lambda m: {"types": best(m.get("types")), "links": best(m.get("links"))},
-    }
+def calibration() -> str:
     rows = []
-    for name in [*TRACKS, "meantime/spotlight"]:
+    for name in [*TRACKS, "meantime/spotlight", "general/meantime/trigram"]:
         kb = transfer.kb_for(name)
-        for label, cut in cuts.items():
-            given = each_mention(read(name), cut)
-            before, after = (
-                evaluate(read(name, "gold"), e, kb=kb) for e in (given, revised(given, kb=kb))
-            )
-            cells = [
-                signed(getattr(after[m], rate) - getattr(before[m], rate)) if m in after else ""
-                for m, rate in (
-                    ("type+link", "f1"),
-                    ("type", "f1"),
-                    ("link", "f1"),
-                    ("link", "recall"),
-                )
-            ]
-            error = plain(after.calibration.error) if "type" in after else ""
-            rows.append([name if label == "All" else "", label, *cells, error])
-    header = ["Track", "Candidates", "Type+link F1", "Type F1", "Link F1", "Link recall", "ECE"]
-    return markdown(header, rows)
+        found = evaluate(read(name, "gold"), revised(read(name), kb=kb), kb=kb)
+        rows.append([name, plain(found.calibration.error)])
+    return markdown(["Track", "Calibration error"], rows)
 
 
-def unlabelled() -> str:
-    documents, few = read("aida-classic/train"), []
-    while sum(len(each["mentions"]) for each in few) < 2000:
-        few.append(documents[len(few)])
-    models = [fit(knowledge_base("dbpedia"), candidates=each) for each in (documents, few)]
+def fitted() -> str:
+    """A model for the user's own tools, from a train split with and without its gold."""
     rows = []
-    for name in TRACKS:
-        before = evaluate(read(name, "gold"), read(name))
-        cells = [signed(gain(name, revised(read(name), model=models[0], method="jpark")))]
-        worst = []
-        for model in models:
-            after = evaluate(read(name, "gold"), revised(read(name), model=model))
-            cells.append(signed(after["type+link"].f1 - before["type+link"].f1))
-            worst += [after[m].f1 - before[m].f1 for m in ("type", "link") if m in after]
-            worst.append(after["link"].recall - before["link"].recall)
-        rows.append([name, *cells, signed(min(worst))])
-    header = ["`jpark`", "`contextual`", "`contextual`, 2,000 mentions", "Least other gain"]
-    return markdown(["Track", *header], rows)
+    for train, name in (("dwie/train", "dwie/dev"), ("mitre/train", "mitre/dev")):
+        kb, gold = transfer.kb_for(name), read(name, "gold")
+        with transfer.without(name):
+            models = [None, fit(kb, candidates=track(train))]
+            models.append(fit(kb, gold=track(train, "gold"), candidates=track(train)))
+            outputs = [revised(read(name), kb=kb, model=each) for each in models]
+        rows.append([name, *(plain(evaluate(gold, e)["link"].f1) for e in [read(name), *outputs])])
+    return markdown(["Track", "Tools", "No fitting", "Fitted with no gold", "With gold"], rows)
 
 
 def ablation() -> str:
+    names = ["aida-classic/dev", "aida-neural/dev", "dwie/dev"]
     systems = {
-        "`contextual`": {},
-        "… with `--no-document-links`": {"document_links": False},
-        "… with no knowledge base": {"kb": None},
+        "The default": {},
+        "With `--no-document-links`": {"document_links": False},
+        "With no knowledge base": {"kb": None},
     }
     rows = [
-        [label, *(signed(gain(name, revised(read(name), **options))) for name in TRACKS)]
-        for label, options in systems.items()
+        [
+            label,
+            *(signed(transfer.gains(transfer.pooled([n], **given))["type+link F1"]) for n in names),
+        ]
+        for label, given in systems.items()
     ]
-    return markdown(["System", *TRACKS], rows)
+    return markdown(["Gain in type+link F1", *names], rows)
 
 
 def spotlight() -> str:
@@ -150,21 +121,6 @@ def spotlight() -> str:
         ["Here: ixa-pipe-nerc and Spotlight", plain(tools), *(signed(f1 - tools) for f1 in others)],
     ]
     return markdown(["MEANTIME", "Tools", *(f"`{method}`" for method in METHODS)], rows)
-
-
-def drift() -> str:
-    name = "aida-classic/test"
-    today = build_kb(
-        WORK / "drifted.kb",
-        types=DATA / "kb" / KB_SOURCES["dbpedia"]["types"],
-        taxonomy=DATA / "dumps" / "dbpedia" / "dbo-snapshot.ttl.gz",
-    )
-    rows = []
-    for method in METHODS:
-        kbs = knowledge_base("dbpedia"), today
-        old, new = (gain(name, revised(read(name), kb=kb, method=method)) for kb in kbs)
-        rows.append([f"`{method}`", signed(old), signed(new), f"{new / old:.0%}"])
-    return markdown(["Method", "Fitted taxonomy", "Today's", "Kept"], rows)
 
 
 def keeping(records: Records, *fields: str) -> Records:
@@ -214,32 +170,7 @@ def layers() -> str:
         f1_row(label, name, [revised(records, model=model, method=m) for m in METHODS])
         for label, records in inputs.items()
     ]
-    for label in ("None", "Coreference"):
-        outputs = [revised(inputs[label], method=method) for method in METHODS]
-        rows.append(f1_row(f"{label}, packaged model", name, outputs))
     return markdown(["Layers", *(f"`{method}`" for method in METHODS)], rows)
-
-
-def roles() -> str:
-    rows, folds = [], 5
-    for name in ("meantime-crf/test", "meantime-bert/test"):
-        documents, gold = keeping(read(name, "enriched"), "roles"), read(name, "gold")
-        models: list[Model] = []
-        for fold in range(folds):
-            held = {each["id"] for each in documents[fold::folds]}
-            rest = [[d for d in side if d["id"] not in held] for side in (gold, documents)]
-            models.append(fit(knowledge_base("dbpedia"), gold=rest[0], candidates=rest[1]))
-        for label, records in (("no roles", keeping(documents)), ("roles", documents)):
-            outputs = [
-                [
-                    d
-                    for n, model in enumerate(models)
-                    for d in revised(records[n::folds], model=model, method=m)
-                ]
-                for m in METHODS
-            ]
-            rows.append(f1_row(f"{name}, {label}", name, outputs))
-    return markdown(["Track", *(f"`{method}`" for method in METHODS)], rows)
 
 
 def heavy(*arguments: str) -> str | None:
@@ -252,13 +183,23 @@ def heavy(*arguments: str) -> str | None:
 TABLES: dict[str, Callable[[], str | None]] = {
     **{
         each.__name__: each
-        for each in (methods, harm, unlabelled, ablation, spotlight, drift, layers, roles)
+        for each in (
+            transfer.wikipedia,
+            transfer.catalogues,
+            transfer.worst,
+            transfer.never_fitted,
+            transfer.thresholds,
+            transfer.descriptions,
+            transfer.rescaled,
+            methods,
+            spotlight,
+            calibration,
+            ablation,
+            fitted,
+            layers,
+        )
     },
-    **{
-        each.__name__: each
-        for each in (transfer.left_out, transfer.never_fitted, transfer.worst, transfer.rescaled)
-    },
-    "raw": lambda: heavy("benchmarks.raw_text"),
+    "raw": lambda: heavy("benchmarks.raw_text", "text"),
 }
 
 if __name__ == "__main__":

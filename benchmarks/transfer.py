@@ -7,53 +7,61 @@ import math
 import random
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import cache
 
 import numpy as np
-from msgspec.structs import replace
 
-from benchmarks.common import Records, each_mention, knowledge_base, markdown, read, signed
-from scripts import build_models, training_data
-from scripts.training_data import is_left_out, linker_tracks
+from benchmarks.common import WORK, Records, each_mention, knowledge_base, markdown, read, signed
+from training import build, recipe
+from training.data import ROOT, kb_name, tracks_in
+from training.recipe import FOLDS, LINKER_FOLDS
+from training.samples import is_left_out
 from typelink import Model, Reviser, evaluate
-from typelink.model.file import packaged
 
-LINKER_FOLDS = [
-    ("blink", "rel", "tagme", "in-links"),
-    ("relprior", "genre", "spotlight", "grasp", "dual encoder"),
-    ("chatel", "refined", "spel", "spacyprior", "anchors", "strong"),
-]
-ENGLISH = linker_tracks(training_data.LINKED_CORPORA)
-HISTORICAL = linker_tracks("hipe2020de hipe2020fr newseyede newseyefr zibaldone aldomoro")
+ENGLISH = tracks_in(recipe.LINKED_CORPORA)
+BLINK, PRIORS = ([name for name in ENGLISH if name.endswith(k)] for k in ("blink", "relprior"))
+ONE_ANSWER = [name for name in ENGLISH if name not in BLINK + PRIORS]
+HISTORICAL = tracks_in("hipe2020de hipe2020fr newseyede newseyefr zibaldone aldomoro")
+GENERAL = tracks_in(" ".join(f"general/{name}" for name in recipe.CATALOGUE_CORPORA.split()))
 SPLITS = ["aida-classic/dev", "aida-neural/dev", "dwie/dev", "reddit/dev", "rare-senses/dev"]
+CATALOGUES = ["mitre/dev", "bc5cdr/dev", "geonames/lgl"]
 MEASURES = {
     "link F1": "link",
     "link recall": "link",
     "type accuracy": "type",
     "type+link F1": "type+link",
+    "link precision": "link",
 }
 Fold = tuple[str, ...]
 
 
 def kb_for(name: str):
-    return knowledge_base("dbpedia" if name.endswith(("/dev", "/test")) else "wide")
+    return knowledge_base(kb_name(name))
 
 
 @cache
 def model_without(fold: Fold) -> Model:
-    """The packaged model, with its default method trained again without some corpora or linkers."""
-    shipped = packaged("dbpedia")
-    if not fold:
-        return shipped
-    trained = replace(build_models.trained(fold), margins=shipped.contextual.margins)
-    return replace(shipped, contextual=trained)
+    """A model trained as the packaged one was, without some corpora or linkers. It is kept for as
+    long as the packaged one stays the same."""
+    shipped = (ROOT / "src" / "typelink" / "model" / "packaged" / "dbpedia.json").read_bytes()
+    path = WORK / f"without-{fold[0]}-{zlib.crc32(shipped):x}.json"
+    if not path.exists():
+        build.trained(fold).save(path)
+    return Model.load(path)
+
+
+def without(name: str, folds: Sequence[Fold] = FOLDS):
+    """Within this context, the packaged model is one that has not seen a track."""
+    fold = next((each for each in folds if is_left_out(name, each)), None)
+    return build.as_packaged(model_without(fold)) if fold else nullcontext()
 
 
 def tally(name: str, records: Records, regroup=None, **options) -> np.ndarray:
     """Right, wrong and missed answers in each measure, by the tools and after revising."""
     counts = []
-    for method in ("tools", "contextual"):
-        reviser = Reviser(kb_for(name), method=method, **options)
+    for own in ({"method": "tools", "kb": kb_for(name)}, {"kb": kb_for(name)} | options):
+        reviser = Reviser(**own)
         revised = regroup(records, reviser) if regroup else list(reviser.stream(records))
         scores = evaluate(read(name, "gold"), revised, kb=kb_for(name))
         counts.append(
@@ -66,76 +74,149 @@ def tally(name: str, records: Records, regroup=None, **options) -> np.ndarray:
 
 
 @cache
-def tally_without(name: str, folds: tuple[Fold, ...]) -> np.ndarray:
-    fold = next((each for each in folds if is_left_out(name, each)), ())
-    return tally(name, read(name), model=model_without(fold))
+def tally_without(name: str, folds: tuple[Fold, ...], **options) -> np.ndarray:
+    with without(name, folds):
+        return tally(name, read(name), **options)
+
+
+def rates(counts: np.ndarray) -> dict[str, np.ndarray]:
+    """Each measure, for the tools and after revising."""
+    right, wrong, missed = counts.transpose(2, 1, 0)
+    kinds = {
+        "F1": 2 * right / np.maximum(2 * right + wrong + missed, 1),
+        "precision": right / np.maximum(right + wrong, 1),
+    }
+    recall = right / np.maximum(right + missed, 1)
+    return {each: kinds.get(each.split()[1], recall)[at] for at, each in enumerate(MEASURES)}
 
 
 def gains(counts: np.ndarray) -> dict[str, float]:
-    right, wrong, missed = counts.transpose(2, 1, 0)
-    f1, recall = (
-        2 * right / np.maximum(2 * right + wrong + missed, 1),
-        right / np.maximum(right + missed, 1),
-    )
-    return {
-        measure: float(np.diff((f1 if "F1" in measure else recall)[at])[0])
-        for at, measure in enumerate(MEASURES)
-    }
+    return {measure: float(np.diff(both)[0]) for measure, both in rates(counts).items()}
 
 
-def left_out() -> str:
-    lists = {
-        kind: [name for name in ENGLISH if name.endswith(kind)] for kind in ("blink", "relprior")
-    }
-    single = [name for name in ENGLISH if not name.endswith(tuple(lists))]
-    groups = [
-        ("BLINK's ranked lists", lists["blink"], "link F1"),
-        ("Ranked priors", lists["relprior"], "link F1"),
-        ("Linkers with one answer", single, "link F1"),
-        ("The same", single, "type accuracy"),
-        *((name, [name], "type+link F1" if name in SPLITS[:3] else "link F1") for name in SPLITS),
-    ]
+def pooled(names: Sequence[str], folds: Sequence[Fold] = FOLDS, **options) -> np.ndarray:
+    return sum(tally_without(name, tuple(folds), **options) for name in names)
+
+
+def plain(score: float) -> str:
+    return f"{score:.3f}".replace("0.", ".")
+
+
+def _left_out(groups: list[tuple[str, list[str], str]]) -> str:
     rows = [
         [
             label,
             measure,
-            *(_pooled(names, folds, measure) for folds in (build_models.FOLDS, LINKER_FOLDS, ())),
+            plain(rates(pooled(names))[measure][0]),
+            *(signed(gains(pooled(names, folds))[measure]) for folds in (FOLDS, LINKER_FOLDS, ())),
         ]
         for label, names, measure in groups
     ]
-    return markdown(
-        ["Tracks", "Measure", "Corpus left out", "Linker left out", "Packaged model"], rows
+    header = ["Tracks", "Measure", "Tools", "Corpus left out", "Linker left out", "Trained on"]
+    return markdown(header, rows)
+
+
+def wikipedia() -> str:
+    return _left_out(
+        [
+            ("BLINK's ranked lists", BLINK, "link F1"),
+            ("Ranked priors", PRIORS, "link F1"),
+            ("Linkers with one answer", ONE_ANSWER, "link F1"),
+            ("The same", ONE_ANSWER, "type accuracy"),
+            *(
+                (name, [name], "type+link F1" if name in SPLITS[:3] else "link F1")
+                for name in SPLITS
+            ),
+        ]
     )
+
+
+def catalogues() -> str:
+    labels = "ATT&CK (dev)", "MeSH (BC5CDR, dev)", "GeoNames (LGL)"
+    return _left_out(
+        [
+            ("A general catalogue", GENERAL, "link F1"),
+            *((label, [name], "link F1") for label, name in zip(labels, CATALOGUES, strict=True)),
+        ]
+    )
+
+
+def thresholds() -> str:
+    rows = []
+    for threshold in (0.0, recipe.RULE.threshold, 0.5, 0.8):
+        found = [
+            rates(pooled(each, link_threshold=threshold)) for each in (BLINK + PRIORS, GENERAL)
+        ]
+        cells = [plain(each[f"link {m}"][1]) for each in found for m in ("precision", "recall")]
+        rows.append([f"{threshold:g}", *cells])
+    header = ["Wikipedia: precision", "Recall", "Catalogue: precision", "Recall"]
+    return markdown(["`--link-threshold`", *header], rows)
 
 
 def never_fitted() -> str:
     groups = {
         "Historical text, in three languages": HISTORICAL,
-        "meantime/spotlight": ["meantime/spotlight"],
+        "MEANTIME with Spotlight": ["meantime/spotlight"],
+        "MEANTIME with the general catalogue": tracks_in("general/meantime"),
     }
-    rows = [[label, *(_pooled(names, (), m) for m in MEASURES)] for label, names in groups.items()]
-    return markdown(["Tracks", *map(str.capitalize, MEASURES)], rows).replace("f1", "F1")
+    shown = [*MEASURES][:3]
+    rows = [[k, *(signed(gains(pooled(v, ()))[m]) for m in shown)] for k, v in groups.items()]
+    return markdown(["Tracks", "Link F1", "Link recall", "Type accuracy"], rows)
 
 
-def _pooled(names: Sequence[str], folds: Sequence[Fold], measure: str) -> str:
-    return signed(gains(sum(tally_without(name, tuple(folds)) for name in names))[measure])
+def is_large(name: str) -> bool:
+    return sum(len(each["mentions"]) for each in read(name)) >= 400
 
 
 def worst() -> str:
-    """The largest loss on any track of 400 mentions or more, and the tracks that lose over .01."""
-    rows = []
-    for label, names, folds in (
-        ("Corpus left out", ENGLISH + SPLITS, build_models.FOLDS),
-        ("Linker left out", ENGLISH + SPLITS, LINKER_FOLDS),
-        ("Packaged model", [*ENGLISH, *SPLITS, *HISTORICAL, "meantime/spotlight"], ()),
+    """The largest loss on any one track of 400 mentions or more."""
+    names, rows = [*filter(is_large, ENGLISH + SPLITS + HISTORICAL + GENERAL + CATALOGUES)], []
+    for label, folds in (
+        ("Corpus left out", FOLDS),
+        ("Linker left out", LINKER_FOLDS),
+        ("Packaged", ()),
     ):
-        large = [name for name in names if sum(len(d["mentions"]) for d in read(name)) >= 400]
-        found = {name: gains(tally_without(name, tuple(folds))) for name in large}
-        least = [signed(min(each[m] for each in found.values())) for m in list(MEASURES)[:3]]
-        losing = [name for name, each in found.items() if min(list(each.values())[:3]) < -0.01]
-        rows.append([label, str(len(large)), *least, ", ".join(losing) or "none"])
-    header = ["Worst track", "Tracks", "Link F1", "Link recall", "Type accuracy", "Losing over .01"]
-    return markdown(header, rows)
+        cells = []
+        for measure in [*MEASURES][:3]:
+            own = [n for n in names if "recall" not in measure or n not in GENERAL + CATALOGUES]
+            loss, name = min((gains(pooled([each], folds))[measure], each) for each in own)
+            cells.append(f"{signed(loss)} ({name})" if round(loss, 3) else "none")
+        rows.append([label, *cells])
+    return markdown(["Model", "Link F1", "Link recall, on Wikipedia", "Type accuracy"], rows)
+
+
+def descriptions() -> str:
+    """Link F1 with the records' descriptions and without, and what a knowledge base adds."""
+
+    def f1(names: list[str], kb: str | None, described: bool) -> float:
+        counts = []
+        for name in names:
+            given = each_mention(
+                read(name), lambda m: {} if described else {"link_descriptions": None}
+            )
+            with without(name):
+                counts.append(tally(name, given, kb=kb and knowledge_base(kb)))
+        return float(rates(sum(counts))["link F1"][1])
+
+    compared = {
+        "Descriptions, for namesakes with no scores (NEL, dev)": (
+            ["nel/dev"],
+            "dbpedia",
+            "dbpedia",
+        ),
+        "Descriptions, for GeoNames": (["geonames/lgl"], None, None),
+        "Descriptions, for ranked priors": (PRIORS, "wide", "wide"),
+        "Classes, names and descriptions, for all ranked lists": (
+            BLINK + PRIORS,
+            None,
+            "described",
+        ),
+    }
+    rows = []
+    for label, (names, before, after) in compared.items():
+        low, high = f1(names, before, False), f1(names, after, True)
+        rows.append([label, plain(low), plain(high), signed(high - low)])
+    return markdown(["What is added", "Without", "With", "Gain"], rows)
 
 
 def _rescored(side: str, scores: Callable[[list[float]], Sequence[float]]):
@@ -233,3 +314,23 @@ def changed_by_noise(name: str, size: float = 1e-5) -> float:
         for records in (read(name), each_mention(read(name), with_noise(size)))
     )
     return sum(a != b for a, b in zip(first, second, strict=True)) / len(first)
+
+
+def changed_by_repeating(name: str) -> float:
+    """The share of links that differ when each document's text stands three times over."""
+    reviser, differ, count = Reviser(kb_for(name)), 0, 0
+    for record in read(name):
+        text = record.get("text") and record["text"] + "\n"
+        size = len(text) if text else max((m["end"] for m in record["mentions"]), default=0) + 100
+        mentions = [
+            m | {"start": m["start"] + size * copy, "end": m["end"] + size * copy}
+            for copy in range(3)
+            for m in record["mentions"]
+        ]
+        once, thrice = reviser.stream([record, {"text": text and 3 * text, "mentions": mentions}])
+        pairs = zip(3 * once["mentions"], thrice["mentions"], strict=True)
+        differ, count = (
+            differ + sum(a["link"] != b["link"] for a, b in pairs),
+            count + len(mentions),
+        )
+    return differ / count

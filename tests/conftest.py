@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
+from training.data import knowledge_base
 from typelink.cli import main
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # before anything imports ONNX Runtime
@@ -43,6 +44,12 @@ def dbpedia(data, tmp_path_factory):
     types, taxonomy = data / "kb/dbpedia-types.tsv.gz", data / "kb/dbpedia-taxonomy.tsv"
     assert main(["kb", "build", f"--types={types}", f"--taxonomy={taxonomy}", f"-o{path}"]) == 0
     return path
+
+
+@pytest.fixture(scope="session")
+def wide(data):
+    """The path of a knowledge base with more classes, same-as links and a name table."""
+    return knowledge_base("wide")
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import numpy as np
 from typelink.arrays import NONE, cache_folder, stop_interpreting, workload
 from typelink.batch.arrange import Batch, arrange
 from typelink.batch.candidates import ABSENT
-from typelink.batch.entities import Entities
+from typelink.batch.entities import UNKNOWN, Entities
 from typelink.batch.score_order import ScoreOrder
 from typelink.batch.scores import ScoreReader
 from typelink.corrections import CorrectionFiles, open_corrections
@@ -126,7 +126,7 @@ class RecordReviser:
         self._scores_declared = bool(link_scale and link_scale.kind)
         self._readers = (
             ScoreReader("type", scale_for(type_scores, self.model.type_scale, "type_scores")),
-            ScoreReader("link", link_scale, check_order=False),
+            ScoreReader("link", link_scale),
         )
         with workload(lambda: 0):
             self.decider = self._info.load(Setup(self.model, tables, self.kb, settings))
@@ -184,11 +184,10 @@ class RecordReviser:
         """The batch with any borrowed links, the decision, and what asking has cost."""
         decision, cost = self.decider.decide(batch), Summary()
         if asker:
-            decided = getattr(decision, "batch", None) or batch
-            batch.opinions, cost = asker.opinions(decided, decision, self.kb)
+            batch.opinions, cost = asker.opinions(decision.batch or batch, decision, self.kb)
             if batch.opinions:
                 decision = self.decider.decide(batch)
-        return getattr(decision, "batch", None) or batch, decision, cost
+        return decision.batch or batch, decision, cost
 
     def _revise(
         self, entries: Sequence[Entry], asker: "Asker | None"
@@ -303,7 +302,8 @@ def _summarise(
     batch: Batch, decision: Decision, relabelled: int, flags: list[list[str]]
 ) -> Summary:
     c = batch.candidates
-    sets = c.link_set[c.link_own]
+    sets, known = c.link_set[c.link_own], batch.evidence.has_classes(c)[c.link_own]
+    counted = batch.entities.nearest[sets] if batch.evidence.labels.typed else sets
     return Summary(
         documents=len(batch.entries),
         mentions=len(batch.mentions),
@@ -316,9 +316,7 @@ def _summarise(
         without_candidates=int(
             np.count_nonzero((c.best_link == NONE) & (c.nil_p == ABSENT) & ~c.passed)
         ),
-        known_candidates=int(np.count_nonzero(batch.evidence.has_classes(c)[c.link_own])),
-        informative_candidates=int(
-            np.count_nonzero(batch.entities.nearest[sets] if batch.evidence.labels.typed else sets)
-        ),
+        known_candidates=int(np.count_nonzero(known)),
+        informative_candidates=int(np.count_nonzero(counted | (known & (sets == UNKNOWN)))),
         unknown_labels=len(batch.factor_sources) - len(batch.factors.labeling_start) + 1,
     )

@@ -5,7 +5,6 @@ import pytest
 
 from tests.core.conftest import choice, mention
 from typelink import InputError, Reviser, build_kb, revise
-from typelink.methods.contextual import names
 from typelink.results import sections
 
 LINCOLNS = {"Abraham_Lincoln": 0.5, "Lincoln_Motor_Company": 0.3, "Lincoln,_England": 0.2}
@@ -198,23 +197,6 @@ def test_the_pairs_scores_are_probabilities_and_not_capped(kb):
     assert len(set(scores[:4])) == 4
 
 
-@pytest.mark.parametrize(
-    ("written", "same"),
-    [
-        ("St._Étienne_(city)", "ST ETIENNE"),
-        ("Łódź", "Lodz"),
-        ("Gießen", "GIESSEN"),
-        ("Москва", "МОСКВА"),
-        ("Αθήνα", "ΑΘΗΝΑ"),
-        ("O’Brien", "O'Brien"),
-        ("北京_(市)", "北京"),
-    ],
-)
-def test_names_compare_without_case_accents_or_punctuation(written, same):
-    rows = names.tokenise([written, same, "Other"])
-    assert rows[0, names.BASE] == rows[1, names.WHOLE] != rows[2, names.WHOLE]
-
-
 def test_names_make_identifiers_as_good_as_titles():
     titles = {"Vorn_Holdings_Group": 0.5, "Ada_Vorn": 0.4}
 
@@ -227,7 +209,7 @@ def test_names_make_identifiers_as_good_as_titles():
         qids, link_names=dict(zip(qids, ["Vorn Holdings Group", "Ada Vorn"], strict=True))
     )
     assert (named["link"], named["confidence"]) == ("Q7654321", revised(titles)["confidence"])
-    assert revised(qids)["link"] != "Q7654321"
+    assert revised(qids)["link"] == "Q1234567"
 
 
 def test_the_knowledge_base_names_identifiers_too(tmp_path):
@@ -239,3 +221,10 @@ def test_the_knowledge_base_names_identifiers_too(tmp_path):
 
 def test_a_title_with_a_number_is_a_name():
     assert alone("Area 51", "LOC", {"Groom_Lake_Road": 0.5, "Area_51": 0.4})[1] == "Area_51"
+
+
+def test_a_clashing_class_gives_way_to_one_that_cannot_be_read():
+    classes = {"Q91": ["Q5", "human"], "Q2": ["Q515", "city"], "Q3": ["Q786820", "carworks"]}
+    mention = {"start": 0, "end": 7, "types": {"ORG": 0.95, "PER": 0.05}, "classes": classes}
+    record = {"text": "Lincoln", "mentions": [mention | {"links": dict.fromkeys(classes, 100)}]}
+    assert revise(record)["mentions"][0]["link"] == "Q3"

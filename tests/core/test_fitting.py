@@ -91,7 +91,7 @@ def test_a_label_that_only_the_tagger_uses_is_known_and_dates_still_pass(kb):
     assert choice(revise(documents[1], kb=kb, model=model), 1) == ("DATE", None)
 
 
-STORED = {version: Path(__file__).with_name(f"format-{version}.json") for version in (1, 2)}
+STORED = {version: Path(__file__).with_name(f"format-{version}.json") for version in (1, 2, 3)}
 
 
 @pytest.mark.parametrize("version", STORED)
@@ -103,24 +103,34 @@ def test_a_stored_model_still_opens(kb, method, version, lincoln, tmp_path):
     assert Model.load(tmp_path / "again.json") == model
 
 
-def test_format_1_keeps_all_that_it_learned_of_classes_and_labels():
-    stored = json.loads(STORED[1].read_text())
-    migrated = json.loads(msgspec.json.encode(Model.load(STORED[1])))
-    for field in ("vocabulary", "psl4ea", "jpark", "counts", "held_out"):
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_older_format_keeps_all_that_it_learned_of_classes_and_labels(version):
+    stored = json.loads(STORED[version].read_text())
+    migrated = json.loads(msgspec.json.encode(Model.load(STORED[version])))
+    for field in stored.keys() - {"typelink_model", "contextual", "fitted_on"}:
         assert migrated[field] == stored[field]
-    for field in ("counts", "cues"):
+    for field in stored["contextual"].keys() & {"counts", "cues", "short_forms"}:
         assert migrated["contextual"][field] == stored["contextual"][field]
-    assert migrated["fitted_on"] == [each | {"sha256": None} for each in stored["fitted_on"]]
+    assert migrated["fitted_on"] == [{"sha256": None} | each for each in stored["fitted_on"]]
+
+
+def test_a_format_2_model_that_kept_the_tools_answers_still_does(kb, lincoln, tmp_path):
+    stored = json.loads(STORED[2].read_text())
+    stored["contextual"]["margins"] |= dict.fromkeys(("type", "link", "borrowed", "new_link"), 4.0)
+    (path := tmp_path / "never.json").write_text(json.dumps(stored))
+    assert choice(revise(lincoln, kb=kb, model=path)) == ("ORG", "Abraham_Lincoln")
 
 
 @pytest.mark.parametrize(
     ("version", "damage", "cause"),
     [
-        (2, lambda m: m.update(typelink_model=3), "format 3.*upgrade"),
-        (2, lambda m: m.update(typelink_model=0), "not a typelink model"),
-        (2, lambda m: m.pop("typelink_model"), "not a typelink model"),
-        (2, lambda m: m["contextual"]["rounds"][0]["link_context"].pop(), "damaged"),
-        (2, lambda m: m["contextual"]["rounds"][0]["link_output"]["fit"].pop(), "damaged"),
+        (3, lambda m: m.update(typelink_model=4), "format 4.*upgrade"),
+        (3, lambda m: m.update(typelink_model=0), "not a typelink model"),
+        (3, lambda m: m.pop("typelink_model"), "not a typelink model"),
+        (3, lambda m: m["contextual"]["alone"]["link_context"].pop(), "damaged"),
+        (3, lambda m: m["contextual"]["together"]["link_output"].pop(), "damaged"),
+        (3, lambda m: m["contextual"]["identity"]["output"].pop(), "damaged"),
+        (2, lambda m: m["contextual"].pop("margins"), "damaged"),
         (1, lambda m: m["counts"]["class_sets"].clear(), "damaged"),
         (1, lambda m: m.pop("contextual"), "damaged"),
         (1, lambda m: m["contextual"]["cues"].update({"last:x": [[999, 1]]}), "damaged"),

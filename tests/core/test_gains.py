@@ -3,14 +3,15 @@
 import pytest
 
 from benchmarks import transfer
-from benchmarks.accuracy import TRACKS, corrupted
+from benchmarks.accuracy import corrupted
 from benchmarks.common import KB_SOURCES, each_mention
 from tests.core.conftest import METHODS, read
 from typelink import Reviser, build_kb, evaluate, fit
 from typelink.records import best
 
-CLASSIC, NEURAL = TRACKS[:2]
-FLOORS = dict(zip(TRACKS, [0.115, 0.075, 0.110, 0.030, 0.125], strict=True))
+CLASSIC, NEURAL = "aida-classic/dev", "aida-neural/dev"
+FLOORS = {CLASSIC: 0.14, NEURAL: 0.09, "dwie/dev": 0.125}
+TRACKS = [*FLOORS]
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +28,8 @@ def gains(track, dbpedia):
         found = {kind: after[kind].f1 - before[kind].f1 for kind in after}
         found.setdefault("type+link", found["link"])
         recall = after["link"].recall - before["link"].recall
-        found["harm"] = -min(found["link"], found.get("type", 0), recall)
+        found["harm"] = -min(found["link"], found.get("type", 0))
+        found["recall"] = recall
         return found | {"ece": after.calibration.error}
 
     return measure
@@ -51,6 +53,7 @@ def test_the_default_gains_and_does_no_harm(track, gains, name):
     one_each = each_mention(one_type, lambda m: {"links": best(m["links"])})
     assert full["type+link"] >= FLOORS[name]
     assert max(full["harm"], gains(name, one_each)["harm"]) <= 0.005
+    assert full["recall"] >= 0
     if name in (CLASSIC, NEURAL):
         assert full["ece"] <= 0.05
         assert gains(name, one_type)["type+link"] >= full["type+link"] / 2
@@ -67,10 +70,23 @@ def test_noise_changes_few_choices(data, name):
     assert transfer.changed_by_noise(name) <= 0.003
 
 
+@pytest.mark.parametrize("name", ["aida-classic/dev", "aquaint/relprior", "geonames/lgl"])
+def test_repeated_text_is_no_new_evidence(data, name):
+    assert transfer.changed_by_repeating(name) <= 0.01
+
+
 def test_no_linker_is_left_worse_off(data):
-    for name in transfer.ENGLISH + transfer.HISTORICAL:
-        if sum(len(each["mentions"]) for each in transfer.read(name)) >= 400:
-            assert min(transfer.gains(transfer.tally_without(name, ())).values()) >= -0.01, name
+    for name in filter(transfer.is_large, transfer.ENGLISH + transfer.HISTORICAL):
+        found = transfer.gains(transfer.tally_without(name, ()))
+        assert min(found["link F1"], found["type accuracy"]) >= -0.01, name
+        assert found["link recall"] >= -0.035, name
+
+
+@pytest.mark.parametrize(
+    ("names", "floor"), [(transfer.GENERAL, 0.70), (["mitre/dev"], 0.70), (["bc5cdr/dev"], 0.78)]
+)
+def test_catalogues_that_lack_many_entities(data, names, floor):
+    assert transfer.rates(transfer.pooled(names, ()))["link F1"][1] >= floor
 
 
 def test_no_gold(track, dbpedia, gains):

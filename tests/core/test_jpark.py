@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from tests.core.conftest import mention
 from typelink import Reviser, build_kb, fit
+from typelink.methods.base import DIGITS
 
 PARENTS = {"Poet": "Person", "Club": "Organisation", "City": "Place"}
 DIRECT = {"Ann": "Poet", "Bo": "Person", "Cy": "Club", "Di": "City", "Ed": "Place", "Fa": "Rare"}
@@ -75,9 +76,8 @@ def test_posterior(fitted, types, links, alpha, nil):
     reviser = Reviser(*fitted, "jpark", explain=True, link_scores="probability", **settings)
     (revised,) = reviser.revise({"mentions": [mention("x", types, links)]})["mentions"]
     posterior = expected(types, links, alpha, nil)
-    assert {(p["type"], p["link"]): p["score"] for p in revised["pairs"]} == pytest.approx(
-        posterior
-    )
+    found = {(p["type"], p["link"]): p["score"] for p in revised["pairs"]}
+    assert found == pytest.approx(posterior, rel=1e-6, abs=10.0**-DIGITS)  # scores are rounded
     assert posterior[revised["type"], revised["link"]] == pytest.approx(max(posterior.values()))
 
 

@@ -2,7 +2,7 @@ import copy
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, reject
 from hypothesis import strategies as st
 
 from tests.core.conftest import EXAMPLES, METHODS, choice, mention, read
@@ -186,7 +186,11 @@ mentions = st.builds(
 def test_invariants(kb, method, mentions, chained):
     chains = [{"mentions": list(range(len(mentions)))}] * chained
     document = {"mentions": mentions, "coreference": chains}
-    own = revise(document, kb=kb, method="tools")["mentions"]
+    try:
+        own = revise(document, kb=kb, method="tools")["mentions"]
+    except InputError as error:
+        assert "All the lists ascend" in str(error)
+        reject()
     revised = revise(document, kb=kb, method=method, explain=True)["mentions"]
     for tools, m in zip(own, revised, strict=True):
         assert 0 <= m["confidence"] <= 1

@@ -5,36 +5,37 @@ import pytest
 from msgspec.structs import replace
 
 from tests.core.conftest import EXAMPLES, METHODS
-from typelink import build_kb, evaluate, fit, revise
-from typelink.batch.entities import Entities
+from training import scales
+from typelink import Reviser, build_kb, evaluate, fit, revise
 from typelink.fitting import corpus
-from typelink.fitting.contextual import margins, parameters, training, variants
-from typelink.labels import Labels
+from typelink.fitting.contextual import gradients, parameters, training
 from typelink.methods.contextual import inputs, network
-from typelink.methods.contextual.method import Contextual
-from typelink.model.counts import Tables
+from typelink.methods.contextual.method import opinions
+from typelink.methods.identity import inputs as pair_inputs
+from typelink.methods.identity import resolver
 from typelink.model.file import PACKAGED, packaged
 from typelink.records import best
 
 
 @pytest.fixture(scope="module")
 def news(kb):
-    """The method, and a minibatch with its inputs as the last round reads them."""
-    tables = Tables(packaged("dbpedia").contextual.counts)
-    method = Contextual(tables, packaged("dbpedia").contextual)
+    """The method, the inputs as its last network reads them, and the right outcomes."""
+    reviser = Reviser(kb)
+    method = reviser.decider
     examples = corpus.load(EXAMPLES / "news.gold.jsonl", EXAMPLES / "news.jsonl").examples
-    (stored,) = training.minibatches(
-        examples, method, Labels(tables.types), Entities(kb, tables), False
-    )
-    d = training.with_precision(stored.described, np.float64)
-    method.infer(d)
-    return method, training.Minibatch(d, stored.answers)
+    batch = reviser.arrange([each.entry for each in examples])
+    answers = [training.Answer(a.type, a.link) for each in examples for a in each.answers]
+    d, gold = method.describe(batch), training.lesson(method, batch, answers).gold
+    own = method.believe(method.alone, d.inputs)
+    compared = method.identity.compare(d.mentions, opinions(own))
+    found = method.inform(d, own, method.identity.resolve(d.mentions, compared))
+    gold = gold._replace(candidate=gold.candidate[found.origin])
+    return method, found.inputs, training.outcomes(found.inputs, gold)
 
 
 def test_the_compiled_network_equals_plain_matrix_products(news):
-    method, (d, _) = news
-    layers, x = method.rounds[0], d.inputs
-    owner = np.arange(len(x.conditions)).repeat(np.diff(d.batch.candidates.link_start))
+    method, x, _ = news
+    layers, owner = method.together, np.arange(len(x.conditions)).repeat(np.diff(x.link_start))
 
     def bent(values):
         return (values + np.sqrt(values**2 + network.SOFTNESS)) / 2
@@ -43,24 +44,12 @@ def test_the_compiled_network_equals_plain_matrix_products(news):
     weights = hidden @ layers.output[:-1] + layers.output[-1]
     context = hidden @ layers.link_context[:-1] + layers.link_context[-1]
     units = np.maximum(x.link @ layers.link_hidden + context[owner], 0)
-    _, found = method.believe(d, layers)
+    found = method.scorer.activate(layers, x)
     assert found.weights == pytest.approx(np.where(method.scorer.monotone, bent(weights), weights))
-    assert found.link_score == pytest.approx(units @ layers.link_score)
+    assert found.correction == pytest.approx(units @ layers.link_output)
 
 
-@pytest.mark.parametrize("part", network.Layers._fields)
-def test_the_gradient_equals_finite_differences(news, part):
-    method, (d, right) = news
-    layers = method.rounds[-1]
-    owner = np.arange(len(right.nil)).repeat(np.diff(d.batch.candidates.link_start))
-
-    def loss(changed):
-        b, _ = method.believe(d, changed)
-        agreeing = b.nil * right.nil[:, None] + b.missing * right.missing[:, None]
-        np.add.at(agreeing, owner, b.linked * right.link[:, None])
-        return -np.log((agreeing * right.type).sum(axis=1)).sum()
-
-    slope = getattr(training.gradient(method, layers, news[1]), part)
+def assert_is_slope(loss, layers, part, slope):
     norm = np.linalg.norm(slope)
     above, below = (
         loss(layers._replace(**{part: getattr(layers, part) + step * slope / norm}))
@@ -70,25 +59,53 @@ def test_the_gradient_equals_finite_differences(news, part):
     assert (above - below) / 2e-6 == pytest.approx(norm, rel=1e-3)
 
 
+@pytest.mark.parametrize("part", network.Layers._fields)
+def test_the_gradient_equals_finite_differences(news, part):
+    method, x, right = news
+    owner = np.arange(len(right.nil)).repeat(np.diff(x.link_start))
+
+    def loss(changed):
+        b = method.believe(changed, x)
+        agreeing = b.nil * right.nil[:, None] + b.missing * right.missing[:, None]
+        np.add.at(agreeing, owner, b.linked * right.link[:, None])
+        return -np.log((agreeing * right.type).sum(axis=1)).sum()
+
+    slope = getattr(gradients.of_mentions(method.scorer, method.together, x, right), part)
+    assert_is_slope(loss, method.together, part, slope)
+
+
+@pytest.mark.parametrize("part", resolver.PairLayers._fields)
+def test_so_does_that_of_identity(news, part):
+    rng, layers = np.random.default_rng(0), news[0].identity.layers
+    x, same = rng.random((30, len(pair_inputs.INPUTS))) / 4, rng.random(30)
+
+    def loss(changed):
+        p = resolver.probabilities(changed, x)[0]
+        return -(same * np.log(p) + (1 - same) * np.log(1 - p)).sum()
+
+    assert_is_slope(loss, layers, part, getattr(gradients.of_pairs(layers, x, same), part))
+
+
 @pytest.mark.parametrize("vocabulary", PACKAGED)
 def test_the_packaged_models_have_todays_inputs_and_their_sources_checksums(vocabulary):
     model = packaged(vocabulary)
-    for stored in model.contextual.rounds:
+    for stored in (model.contextual.alone, model.contextual.together):
         assert list(stored.hidden) == [*inputs.CONDITIONS, "bias"]
         assert list(stored.output) == [each.name for each in inputs.all_features()]
+    assert list(model.contextual.identity.hidden) == [*pair_inputs.INPUTS, "bias"]
     assert all(len(source.sha256) == 64 for source in model.fitted_on)
 
 
 def test_the_checksums_are_those_of_the_data(data):
     for source in packaged("dbpedia").fitted_on:
-        (path,) = data.glob(f"*/{source.name}")
+        (path,) = [*data.glob(f"*/{source.name}"), *data.glob(source.name)]
         assert corpus.checksum(path) == source.sha256
         assert not any(word in source.name for word in ("test", "meantime", "hipe", "newseye"))
 
 
-@pytest.mark.parametrize("name", variants.rescalings(random.Random(0)))
+@pytest.mark.parametrize("name", scales.rescalings(random.Random(0)))
 def test_a_rescaling_keeps_the_best(name):
-    rescaled = variants.rescalings(random.Random(1))[name]({"A": 0.5, "B": 0.3, "C": 0.2})
+    rescaled = scales.rescalings(random.Random(1))[name]({"A": 0.5, "B": 0.3, "C": 0.2})
     assert best(rescaled) == "A"
 
 
@@ -126,9 +143,7 @@ def test_training_improves_on_no_training(people):
     untrained = fit(people, gold=gold)
     examples = corpus.load([gold], [candidates]).examples
     schedule = training.Schedule(epochs=8, rate=0.01, decay=0.01)
-    trained = replace(
-        untrained, contextual=parameters.train(untrained.contextual, examples, people, schedule)
-    )
+    trained = replace(untrained, contextual=parameters.train(untrained, examples, people, schedule))
     before, after, fitted = (
         evaluate(test_gold, revise(test, kb=people, model=model))["link"].f1
         for model in (untrained, trained, fit(people, gold=gold, candidates=candidates))
@@ -154,7 +169,7 @@ def test_a_method_that_loses_on_held_out_documents_falls_back(kb, caplog):
     model = fit(kb, gold=[gold + counted], candidates=[candidates])
     assert model.held_out == dict.fromkeys(METHODS, 0)
     assert "contextual lost 1.000 on the held-out documents" in caplog.text
-    assert model.contextual.margins == margins.NEVER
+    assert model.contextual.rule is None
     for method in METHODS:
         assert (
             revise(candidates[0], kb=kb, model=model, method=method)["mentions"][0]["changed"] == []

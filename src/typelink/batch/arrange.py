@@ -37,7 +37,7 @@ class Batch:
     factor_sources: list[tuple[int, Factor]]
     """Every factor with its document's index: first those in `factors`, then the unknown ones."""
     lenders: Ints | None = None
-    """For each link, the mention that lent it because of their names, or NONE."""
+    """For each link, the mention that lent it as one of the same entity, or NONE."""
     opinions: dict[int, str] = field(default_factory=dict)
     """A judge's answers, by mention: one of its links, or NIL. They are evidence like any other."""
     corrected: dict[int, str] = field(default_factory=dict)
@@ -87,10 +87,7 @@ def arrange(
             has_roles = has_roles or bool(mention.roles)
 
     fault = partial(mention_fault, entries, document_start)
-    type_reader, link_reader = readers or (
-        ScoreReader("type"),
-        ScoreReader("link", check_order=False),
-    )
+    type_reader, link_reader = readers or (ScoreReader("type"), ScoreReader("link"))
     typed = type_reader.read(lists_of(types), document_start, fault)
     linked = link_reader.read(lists_of(links), document_start, fault)
     chains = [

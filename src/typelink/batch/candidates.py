@@ -27,6 +27,8 @@ class Candidates(NamedTuple):
     """Mention m's links are `link_start[m]:link_start[m + 1]`. NIL is not among them."""
     link_p: Floats
     link_rank: Floats
+    link_level: Floats
+    """As `Reading.level`."""
     link_row: Ints
     """Rows of `Entities`."""
     link_set: Ints
@@ -50,7 +52,7 @@ class Candidates(NamedTuple):
 
     def with_links(self, kept: slice | Ints) -> "Candidates":
         """With these entries of each array that has one for every link."""
-        fields = "link_p", "link_rank", "link_row", "link_set", "link_own"
+        fields = "link_p", "link_rank", "link_level", "link_row", "link_set", "link_own"
         return self._replace(**{name: getattr(self, name)[kept] for name in fields})
 
 
@@ -71,6 +73,7 @@ def candidates_of(
         link_start=np.zeros(n + 1, np.int64),
         link_p=np.zeros(size),
         link_rank=np.zeros(size),
+        link_level=np.ones(size),
         link_row=np.empty(size, np.int64),
         link_set=np.empty(size, np.int64),
         link_own=np.zeros(size, bool),
@@ -127,6 +130,7 @@ def _fill(
                 continue
             if own:
                 c.link_p[k], c.link_rank[k], c.link_own[k] = p, links.rank[read], True
+                c.link_level[k] = 1.0 if c.link_locked[m] else links.level[read]
                 c.best_link[m] = k if is_best else c.best_link[m]
             c.link_row[k], c.link_set[k] = rows[at], class_set[rows[at]]
             k += 1

@@ -16,10 +16,11 @@ from typelink.records import NIL, is_nil
 
 T = TypeVar("T", bound=np.generic)
 
-MAX_LINKS = 250_000
+MAX_LINKS, MAX_NAMES = 250_000, 50_000
 UNKNOWN = 0
 """The class set of an entity that neither the knowledge base nor the record describes."""
-_MAY_BE_NO_TITLE = re.compile("[0-9:]").search
+_MAY_BE_NO_TITLE = re.compile("[0-9:]|^[^a-z]*+$|^[a-z]").search
+"""An identifier, a ticker or a slug."""
 
 
 def put_rows(array: NDArray[T], start: int, rows: NDArray[T]) -> NDArray[T]:
@@ -66,6 +67,8 @@ class Entities:
         self.nearest: Ints = np.zeros(1, np.int64)
         """For each class set, the column of the model's tables that stands for it."""
         self._pending: list[Flags] = []
+        self._named: dict[str, dict[str, float]] = {}
+        self._descriptions: dict[int, str] = {}
 
     def rows(self, links: Sequence[str]) -> Ints:
         """Number one batch's links, looking up the new ones. Earlier rows may become invalid."""
@@ -93,6 +96,28 @@ class Entities:
             if label or ":" in key:
                 names[at] = _name(key, label)
         return names
+
+    def keys_of(self, links: list[str]) -> list[str]:
+        """Each link's entity, by its one name. No rows are added."""
+        return self._find(links).keys if links else []
+
+    def named(self, texts: list[str]) -> list[dict[str, float]]:
+        """The entities that the knowledge base knows by each of some names, with their shares."""
+        if len(self._named) > MAX_NAMES:
+            self._named.clear()
+        if self._kb and (new := list(filterfalse(self._named.__contains__, dict.fromkeys(texts)))):
+            self._named.update(zip(new, self._kb.named(new), strict=True))
+        return list(map(self._named.get, texts, repeat({})))
+
+    def descriptions(self, rows: list[int]) -> list[str]:
+        """Some rows' descriptions in the knowledge base; empty where it has none."""
+        known = self._descriptions
+        if len(known) > MAX_NAMES:
+            known.clear()
+        if self._kb and (new := list(filterfalse(known.__contains__, dict.fromkeys(rows)))):
+            found = self._kb.descriptions([self.keys[row] for row in new])
+            known.update(zip(new, [each or "" for each in found], strict=True))
+        return list(map(known.get, rows, repeat("")))
 
     def inline_set(self, classes: list[str]) -> int:
         """The class set of a list of classes that a record gives."""

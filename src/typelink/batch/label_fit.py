@@ -1,6 +1,8 @@
 """What the tagger's fine labels, such as "senator", say of each link."""
 
+from copy import copy
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -8,13 +10,11 @@ import numpy as np
 from typelink.arrays import Flags, Floats, Ints
 from typelink.batch.entities import UNKNOWN, Entities
 from typelink.labels import PASSED, UNTYPED, Labels
-from typelink.labels.matching import CLASHES, Fit, Match
+from typelink.labels.matching import CLASHES, RELATED, Fit, Match
 
 if TYPE_CHECKING:
     from typelink.batch.candidates import Candidates
 
-FREE_LABEL = 0.6
-"""How likely a free-form label that came with no score is taken to have the right type."""
 UNASSIGNED = 0.25
 """How far the score that a tagger leaves unassigned counts as doubt in its labels."""
 COMMON, COMMON_ALONE = 0.85, 0.3
@@ -45,6 +45,17 @@ class Verdict(NamedTuple):
     weight: float
 
 
+class _Judged(NamedTuple):
+    """Each fine label with each link of its mention."""
+
+    label: Ints
+    link: Ints
+    weight: Floats
+    known: Flags
+    score: Floats
+    """For each of all the labels; zero for one that does not count."""
+
+
 class LabelEvidence:
     """One batch's labels. It reads the links from `Candidates`, so any may be added before."""
 
@@ -63,6 +74,10 @@ class LabelEvidence:
         """Mention m's labels are `start[m]:start[m + 1]`."""
         return np.concatenate([[0], self.offered.counts.cumsum()])
 
+    @property
+    def _reads_coarse(self) -> bool:
+        return bool(self._inline) and self.labels.typed and not self.labels.exact
+
     def best_labels(self) -> list[str | None]:
         names = self.offered.names
         best = [names[at] if at >= 0 else None for at in self.offered.best.tolist()]
@@ -75,8 +90,8 @@ class LabelEvidence:
         weighted by their scores. A label with no type counts under every type."""
         fit = np.zeros((len(c.link_p), c.type_p.shape[1]))
         known = np.zeros(len(fit), bool) if self.labels.plain else self._add_fine(c, fit)
-        if self._inline and self.labels.typed and not self.labels.exact:
-            self._add_coarse(c, fit)
+        if self._reads_coarse:
+            known |= self._add_coarse(c, fit)
         if not self.labels.plain or self._inline:
             _centre(c, fit, known | fit.any(axis=1))
         if self.labels.fine_types:
@@ -88,15 +103,43 @@ class LabelEvidence:
             fit[absent & unmatched] = fit[unmatched, kind] = -min(seen, NO_COUNTERPART)
         return fit
 
-    def type_probabilities(self, c: "Candidates") -> Floats:
-        """The types' own, but less for a free-form label that came with no score: the models that
-        give those err far more often than a trained tagger does."""
-        if self.labels.plain:
-            return c.type_p
-        o = self.offered
-        free = [at >= 0 and self.labels.meaning(o.names[at]).free for at in o.best.tolist()]
-        unscored = (np.array(free, bool) & ~c.type_locked)[:, None] & (c.type_p == 1)
-        return np.where(unscored, FREE_LABEL, c.type_p)
+    def verdicts(self, c: "Candidates") -> tuple[Ints, Floats, Floats]:
+        """For each fine label and each link with classes: the link, the verdict as `Match.weigh`
+        gives it, and the label's score."""
+        found = [(np.zeros(0, np.int64), np.zeros(0), np.zeros(0))]
+        if not self.labels.plain and (judged := self._judge(c)):
+            label, link, weight, known, score = judged
+            found.append((link[known], weight[known], np.sqrt(score[label[known]])))
+        if self._inline and self.labels.typed and not self.labels.exact:
+            done, matches = set(found[-1][0].tolist()), self.labels.type_matches
+            for k, m in self._unread(c):
+                if k not in done and c.best_type[m] >= 0 and (match := matches[c.best_type[m]]):
+                    weight = np.array([match.weigh(self.classes(c, m, k)).weight])
+                    found.append((np.array([k]), weight, np.ones(1)))
+        links, weights, scores = map(np.concatenate, zip(*found, strict=True))
+        return links, weights, scores
+
+    def without_counterpart(self, c: "Candidates") -> Floats:
+        """For each link, what counts against it because its mention's type was only ever NIL."""
+        penalty = np.zeros(len(c.link_p))
+        for kind, seen in self.labels.unlinked.items():
+            absent = ((c.best_type == kind) & ~c.link_locked).repeat(np.diff(c.link_start))
+            penalty[absent] = min(seen, NO_COUNTERPART)
+        if penalty.any():
+            links, weights, _ = self.verdicts(c)
+            penalty[links[weights > 0]] = 0
+        return penalty
+
+    def with_classes(self, inline: dict[int, dict[str, list[str] | None]]) -> "LabelEvidence":
+        """The same labels, where the records give these classes."""
+        other = copy(self)
+        other._inline = inline
+        return other
+
+    def class_words(self, class_set: int) -> str:
+        """The names of a set's classes that the model knows, as plain words."""
+        keys = compress(self._entities.tables.classes, self._entities.member[class_set])
+        return " ".join(map(self.labels.classes.words, keys))
 
     def doubted(self, links: Ints) -> Flags:
         """Whether each mention has several labels, and a link that does not bear out its best."""
@@ -105,7 +148,7 @@ class LabelEvidence:
     def has_classes(self, c: "Candidates") -> Flags:
         """Whether each link has classes that the model or a label can read."""
         known = np.asarray(c.link_set != UNKNOWN)
-        if self._inline and not self.labels.plain:
+        if self._reads_coarse or (self._inline and not self.labels.plain):
             known[[k for k, _ in self._unread(c)]] = True
         return known
 
@@ -126,8 +169,7 @@ class LabelEvidence:
         weight, key = self.weigh(c, mention, link, label) if label else Fit(0.0)
         return Verdict(label, self.labels.classes.name(key), weight) if label and key else None
 
-    def _add_fine(self, c: "Candidates", fit: Floats) -> Flags:
-        """Returns whether each link of a mention with fine labels has classes."""
+    def _judge(self, c: "Candidates") -> _Judged | None:
         o, count = self.offered, len(self.offered.counts)
         matches: dict[Match | None, int] = {None: 0}
         numbers = {
@@ -141,7 +183,7 @@ class LabelEvidence:
         )
         score = np.where(counted, np.maximum(o.score, 1e-9), 0.0)
         if not len(fine := np.flatnonzero(counted & (match > 0))):
-            return np.zeros(len(fit), bool)
+            return None
         # One pair for each fine label and each link of its mention.
         sizes = np.diff(c.link_start)[owner[fine]]
         label = fine.repeat(sizes)
@@ -164,8 +206,15 @@ class LabelEvidence:
         known = np.array(list(map(bool, sets)))[entity[link]]
         weight[unsure & found & known & (weight == 0)] = CLASHES
         self._unsupported = link[known & (weight <= 0) & (label == o.best[owner[label]])]
-        gain = score[label] * np.expm1(weight)
+        return _Judged(label, link, weight, known, score)
 
+    def _add_fine(self, c: "Candidates", fit: Floats) -> Flags:
+        """Returns whether each link of a mention with fine labels has classes."""
+        if (judged := self._judge(c)) is None:
+            return np.zeros(len(fit), bool)
+        (label, link, weight, known, score), o = judged, self.offered
+        gain, count = score[label] * np.expm1(weight), len(o.counts)
+        owner, link_owner = (np.arange(count).repeat(n) for n in (o.counts, np.diff(c.link_start)))
         width = fit.shape[1]
         column = np.where((o.type == UNTYPED) | (c.best_type[owner] < 0), width, o.type) % (
             width + 1
@@ -193,12 +242,19 @@ class LabelEvidence:
         entity[wanted] = list(map(sets.__getitem__, found))
         return entity, list(sets) or [frozenset()]
 
-    def _add_coarse(self, c: "Candidates", fit: Floats) -> None:
-        """Compare the types' own names with a record's classes, where the model knows none."""
+    def _add_coarse(self, c: "Candidates", fit: Floats) -> Flags:
+        """Compare the types' own names with a record's classes, where the model knows none.
+
+        Returns those links. A class whose name says nothing is still a rival to one that clashes,
+        and may be as good as one that agrees, so agreement counts for less.
+        """
+        compared = np.zeros(len(fit), bool)
         for k, m in self._unread(c):
+            compared[k] = True
             for t, match in enumerate(self.labels.type_matches if c.best_type[m] >= 0 else ()):
                 if match and c.type_p[m, t] >= 0 and not fit[k, t]:
-                    fit[k, t] = match.weigh(self.classes(c, m, k)).weight
+                    fit[k, t] = min(match.weigh(self.classes(c, m, k)).weight, RELATED)
+        return compared
 
     def _unread(self, c: "Candidates") -> list[tuple[int, int]]:
         """The links, with their mentions, whose record gives only classes that the model lacks."""

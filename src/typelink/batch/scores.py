@@ -18,9 +18,6 @@ NEAR_TIE = 0.02
 """Candidates that are closer than this share of their list's spread share their ranks."""
 NOISE = 5e-5
 """Scores that differ by less than this share are equal, and then the first listed leads."""
-FEW_RISES, MANY_RISES = 2, 30
-"""How often the scores in a batch must rise, and never fall, to look like distances: at the start
-of the input, and after lists that descended."""
 
 # How the gap between a score and the best one is measured.
 _AS_GIVEN, _RATIO, _DIFFERENCE, _SIMILARITY, _DISTANCE, _ORDER = range(6)
@@ -56,6 +53,8 @@ class Reading(NamedTuple):
     """Each list's first best candidate, or NONE."""
     total: Floats
     """Each list's sum before it was scaled down."""
+    level: Floats
+    """How high each score is by itself, from 0 to 1: a cosine of .31 is not one of .99."""
 
 
 def lists_of(candidates: list[dict[str, float]]) -> Lists:
@@ -74,20 +73,13 @@ class ScoreReader:
     document with negative scores, which have no ratios, they are taken as logarithms.
     """
 
-    def __init__(self, tool: str, scale: Scale | None = None, check_order: bool = True) -> None:
+    def __init__(self, tool: str, scale: Scale | None = None) -> None:
         self._flag, self._kind = f"--{tool}-scores", scale and scale.kind
         scales = [scale or Scale(), SCALES["rank"], SCALES["distance"]]
         if self._kind == "distance":
             scales[_OWN_SCALES[Distances]] = scales[0]
         self._gaps = np.array([_GAPS[each.kind] for each in scales])
         self._shapes = np.array([(each.sharpness, each.rank_decay) for each in scales], float)
-        # Taggers list their labels in an order of their own, which says nothing.
-        self._may_be_distances = check_order and tool == "link" and self._kind is None
-        self._descended = False
-
-    def restart(self) -> None:
-        """Take what comes next as the start of another input."""
-        self._descended = False
 
     def read(
         self, lists: Lists, document_start: Ints, fault: Callable[[int, str], InputError]
@@ -95,16 +87,16 @@ class ScoreReader:
         """`fault` makes the error for a mention."""
         if self._kind in ("probability", "count"):
             self._check_range(lists, fault)
-        if self._may_be_distances:
-            self._check_order(lists, fault)
         count, size = len(lists.scale), len(lists.score)
         out = Reading(
-            lists.start, np.zeros(size), np.zeros(size), np.full(count, NONE), np.zeros(count)
-        )
+            lists.start, np.zeros(size), np.zeros(size), np.full(count, NONE), np.zeros(count),
+            np.ones(size),
+        )  # fmt: skip
         _read(
             lists.score, lists.start, lists.scale, document_start, self._gaps, self._shapes,
             np.empty(size), out.p, out.rank, out.best, out.total,
         )  # fmt: skip
+        _set_levels(lists, document_start, self._gaps, out)
         return out
 
     def _check_range(self, lists: Lists, fault: Callable[[int, str], InputError]) -> None:
@@ -116,38 +108,6 @@ class ScoreReader:
                 f"has the score {lists.score[at]:g}, which is no {self._kind}; name another kind "
                 f"with {self._flag}, such as logit or similarity",
             )
-
-    def _check_order(self, lists: Lists, fault: Callable[[int, str], InputError]) -> None:
-        rises, improper = _survey_order(*lists)
-        self._descended |= rises == NONE
-        if improper != NONE and rises >= (MANY_RISES if self._descended else FEW_RISES):
-            shown = lists.score[lists.start[improper] : lists.start[improper + 1]][:4].tolist()
-            error = fault(
-                improper,
-                f"has the link scores {shown}. All the lists ascend, and are no probabilities. "
-                "If the lowest score is best, pass --link-scores distance; if the highest is, pass "
-                "--link-scores count, logit or similarity (in Python, link_scores=)",
-            )
-            raise InputError(str(error))  # the fault is the whole input's, not one record's
-
-
-@jit_inner
-def _survey_order(score: Floats, start: Ints, scale: Ints) -> tuple[int, int]:
-    """How often a score is above the one before it, and the first list that ascends and is no
-    probabilities. Both are NONE if any list descends, or is negative as no distance is."""
-    rises, improper = 0, NONE
-    for m in range(len(scale)):
-        first, last = start[m], start[m + 1]
-        if last - first > 1 and not scale[m]:
-            total = min(score[first], 2.0)
-            for k in range(first + 1, last):
-                if score[k] < score[k - 1] or score[k - 1] < 0:
-                    return NONE, NONE
-                total += min(score[k], 2.0)
-                rises += 1 if score[k] > score[k - 1] else 0
-            if improper == NONE and total > 1.05 and score[last - 1] > score[first]:
-                improper = m
-    return rises, improper
 
 
 @jit_inner
@@ -204,6 +164,29 @@ def _read(
                 mass += p[k]
             for k in range(first, last):
                 p[k] /= mass
+
+
+@jit_inner
+def _set_levels(lists: Lists, document_start: Ints, gaps: Ints, out: Reading) -> None:
+    """Scores from 0 to 1 are their own level, and distances as small count down from 1. Larger
+    ones have no size but beside the rest of their document. Ranks have none at all."""
+    for d in range(len(document_start) - 1):
+        lowest, highest = 0.0, 1.0
+        for k in range(lists.start[document_start[d]], lists.start[document_start[d + 1]]):
+            lowest, highest = min(lowest, lists.score[k]), max(highest, lists.score[k])
+        for m in range(document_start[d], document_start[d + 1]):
+            gap = gaps[lists.scale[m]]
+            for k in range(lists.start[m], lists.start[m + 1]):
+                share = max(lists.score[k], 0.0) / highest
+                if gap == _DISTANCE:
+                    out.level[k] = 1 - share
+                elif gap == _SIMILARITY:
+                    out.level[k] = share
+                elif gap == _AS_GIVEN:
+                    logarithms = min(-lowest / (0.1 * highest), 1.0)
+                    out.level[k] = share + logarithms * (out.p[k] - share)
+                elif gap != _ORDER:
+                    out.level[k] = out.p[k]
 
 
 @jit_inner

@@ -6,12 +6,14 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from typelink.batch.score_order import ScoreOrder
+from typelink.corrections import CorrectionFiles
 from typelink.errors import InputError
 from typelink.fitting import corpus, counts, scales, tuning, unlabelled
-from typelink.fitting.contextual import margins
 from typelink.fitting.contextual import parameters as contextual
 from typelink.fitting.contextual.training import Schedule
 from typelink.fitting.corpus import Corpus, Input
+from typelink.fitting.corrected import with_corrections
 from typelink.fitting.inline import with_inline
 from typelink.fitting.types import type_labels
 from typelink.io.files import StrPath
@@ -21,13 +23,15 @@ from typelink.labels import Labels
 from typelink.labels.classes import Classes
 from typelink.model.counts import Tables
 from typelink.model.file import FORMAT, Model, packaged
-from typelink.model.parameters import Parameters
 from typelink.model.settings import JparkSettings, Psl4eaSettings
+from typelink.reviser import RecordReviser
 
 __all__ = ["fit"]
 
 FINE_TUNING = Schedule(epochs=6, rate=0.004, decay=0.2)
 ENOUGH_HELD_OUT = 1000
+RULES = [{"threshold": 0.1}, {"threshold": 0.42}, {"margin": 0.03}, {"margin": 0.35}]
+"""The changes to the default method's decision rule that are tried on the held-out documents."""
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +41,7 @@ def fit(
     *,
     gold: Sequence[Input] | StrPath = (),
     candidates: Sequence[Input] | StrPath = (),
+    corrections: CorrectionFiles | None = None,
     min_class_count: int | None = None,
     link_scores: str | None = None,
     type_scores: str | None = None,
@@ -49,6 +54,7 @@ def fit(
         gold: files, or lists of records, with the right `type` and `link`.
         candidates: the tools' output. With `gold`, it trains the contextual method and tunes the
             papers' hyperparameters. Alone, it is all that the model learns from.
+        corrections: a table of corrections, as partial gold for the candidates.
         min_class_count: keep the classes that this many mentions carry.
         link_scores, type_scores: what a tool's scores are, as for `Reviser`. With `gold`, their
             scale is learned, and so is their kind if it is not given.
@@ -58,8 +64,16 @@ def fit(
     if min_class_count is not None and min_class_count < 1:
         raise InputError(f"--min-class-count is {min_class_count}; give 1 or more")
     opened = None if kb is None else open_kb(kb)
-    data = corpus.load(gold, candidates)
+    data = corpus.load(gold, candidates, corrected=bool(corrections))
+    if corrections:
+        reviser = RecordReviser(
+            opened, corrections=corrections, overwrite=True, link_scores=link_scores,
+            type_scores=type_scores,
+        )  # fmt: skip
+        data = with_corrections(data, reviser)
     base = with_inline(opened, data)
+    if not link_scores and not data.gold:  # with gold data, distances are recognised
+        ScoreOrder().check([example.entry for example in data.examples])
     link_scale = scales.learn(
         data.examples, "link", link_scores, lambda links: base.find(links).keys
     )
@@ -72,13 +86,17 @@ def fit(
     scales.as_probabilities(data.examples, "type", type_scale)
 
     def count(part: Corpus, minimum: int | None) -> Model:
-        counted = _count(part, types, base, minimum)
-        return replace(counted, type_scale=type_scale, link_scale=link_scale)
+        model = _count(part, types, base, minimum)
+        model = replace(model, type_scale=type_scale, link_scale=link_scale)
+        model.contextual.coverage = contextual.coverage(model, part.examples, base)
+        return model
 
     if data.gold and data.examples:
         model = _count_and_tune(data, count, base, types, min_class_count)
     else:
         model = count(data, min_class_count)
+    if corrections:  # the gains were measured partly against typelink's own answers
+        model = replace(model, held_out={})
     model.class_names = Classes(base).names(
         [*model.counts.taxonomy, *model.contextual.counts.taxonomy]
     )
@@ -112,13 +130,16 @@ def _count_and_tune(
     trial = tuning.Trial(held_out, base, draft, types)
     draft = tuning.tune(draft, counts.observe(rest), types, base, trial, minimum is None)
 
-    def with_margins(parameters: Parameters) -> Model:
-        predictions = contextual.predict(parameters, held_out, base)
-        fitted = margins.fit([predictions], parameters.margins, 2 * trial.worthwhile)
-        return replace(draft, contextual=replace(parameters, margins=fitted))
+    def with_rule(model: Model) -> Model:
+        own = model.contextual
+        assert own.rule is not None
+        rules = [own.rule, *(replace(own.rule, **change) for change in RULES)]
+        models = [replace(model, contextual=replace(own, rule=rule)) for rule in rules]
+        return trial.best(models, [trial.gain(each, "contextual") for each in models])
 
-    untrained = with_margins(draft.contextual)
-    trained = with_margins(contextual.train(draft.contextual, rest.examples, base, FINE_TUNING))
+    untrained = with_rule(draft)
+    networks = contextual.train(draft, rest.examples, base, FINE_TUNING)
+    trained = with_rule(replace(draft, contextual=networks))
     # With enough data, training needs only to do no harm.
     needed = -trial.worthwhile if trial.mentions >= ENOUGH_HELD_OUT else trial.worthwhile
     with_training, without = (trial.gain(each, "contextual") for each in (trained, untrained))
@@ -133,9 +154,10 @@ def _count_and_tune(
     )
 
     model = count(data, chosen.counts.min_class_count)
-    parameters = replace(model.contextual, margins=chosen.contextual.margins)
+    parameters = model.contextual
     if helps:
-        parameters = contextual.train(parameters, data.examples, base, FINE_TUNING)
+        parameters = contextual.train(model, data.examples, base, FINE_TUNING)
+    parameters = replace(parameters, rule=chosen.contextual.rule)
     rounded = {method: round(gain, 4) for method, gain in gains.items()}
     return replace(
         model, psl4ea=chosen.psl4ea, jpark=chosen.jpark, contextual=parameters, held_out=rounded
@@ -147,7 +169,7 @@ def _without_losses(model: Model, trial: tuning.Trial) -> tuple[Model, dict[str,
     fallbacks = {
         "psl4ea": replace(model.psl4ea, threshold=1.0),
         "jpark": replace(model.jpark, alpha=1.0),
-        "contextual": replace(model.contextual, margins=margins.NEVER),
+        "contextual": replace(model.contextual, rule=None),
     }
     gains = {}
     for method, fallback in fallbacks.items():
@@ -171,9 +193,7 @@ def _count(data: Corpus, types: list[str], kb: KnowledgeBase, minimum: int | Non
         observations = unlabelled.observe(data.examples, types, kb, minimum)
     table = counts.count(observations, types, kb, *counts.select_classes(observations, kb, minimum))
     shipped = packaged("dbpedia").contextual
-    parameters = contextual.tabulate(
-        data, observations, types, kb, shipped.rounds, shipped.margins, shipped.short_forms, minimum
-    )
+    parameters = contextual.tabulate(data, observations, types, kb, shipped, minimum)
     return Model(
         FORMAT, kb.vocabulary, data.sources, Psl4eaSettings(), JparkSettings(), table, parameters
     )

@@ -64,6 +64,12 @@ class InlineKB:
     def entity_names(self, links: Sequence[str]) -> list[str | None]:
         return self._kb.entity_names(links) if self._kb else [None] * len(links)
 
+    def descriptions(self, links: Sequence[str]) -> list[str | None]:
+        return self._kb.descriptions(links) if self._kb else [None] * len(links)
+
+    def named(self, names: Sequence[str]) -> list[dict[str, float]]:
+        return self._kb.named(names) if self._kb else [{} for _ in names]
+
     def close(self, classes: Iterable[str]) -> frozenset[str]:
         keys = frozenset(key for key in map(class_key, classes) if not is_trivial(key))
         return self._kb.close(keys) if self._kb else keys

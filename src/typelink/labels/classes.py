@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from typelink.kb.identifiers import class_key
+from typelink.labels import words
 from typelink.labels.lexicon import Senses, is_kind, lexicon
 
 if TYPE_CHECKING:
@@ -42,6 +43,10 @@ class Classes:
         if names := self.listed.get(key):
             return names[0]
         return _local_name(key) if "://" in key else lexicon().items.get(key, key)
+
+    def words(self, key: str) -> str:
+        """Its name as plain words: "soccer club" for SoccerClub."""
+        return " ".join(words.split(self.name(key)))
 
     def names(self, keys: Iterable[str]) -> dict[str, str]:
         """The names of those classes that are not known by their keys."""

@@ -49,6 +49,8 @@ class Lexicon:
         self._parents: dict[str, list[str]] = {}
         self.items: dict[str, str] = {}
         """The name of each of Wikidata's classes that the lexicon lists."""
+        self.plain_words: list[str] = []
+        """The names of one word that have no other common sense."""
         path: list[str] = []
         for line in text.splitlines():
             if not line.startswith("#"):
@@ -98,6 +100,7 @@ class Lexicon:
         for name in names:
             if name.startswith("Q"):
                 self.items[name] = names[0].lstrip("~")
+            self.plain_words += [name] if name.isalpha() and name.islower() else []
             parts = words.split(name)
             for key in (words.key(parts), words.stem("".join(parts))):
                 self._in_labels["*" * name.startswith("*") + key].add(sense)

@@ -119,6 +119,12 @@ class Labels(dict[str, int]):
             self.plain &= not (found.match or found.free) and found.spelling == label
         return found
 
+    def broad_type(self, label: str) -> int:
+        """The type that a label's words name, even where the model knows none of the classes."""
+        if (listed := self._listed_as(label := self.spelling(label))) is not None:
+            return self._mapped[listed]
+        return self._type_of(lexicon().read_label(label), None)
+
     @cached_property
     def fine_types(self) -> set[int]:
         """The model's types whose names match classes, as a fitted model's may."""

@@ -23,6 +23,17 @@ class Scores(NamedTuple):
     """Mentions by types, for the pairs with NIL."""
 
 
+class Grounds(NamedTuple):
+    """What a reason may point to."""
+
+    link: Floats
+    type: Floats
+    none: Floats
+    """What each mention's own evidence said, before it heard the others."""
+    words: Callable[[int], list[str]]
+    """The words of the text that spoke for a link."""
+
+
 class Decision(NamedTuple):
     scores: Scores
     type: Ints
@@ -35,14 +46,14 @@ class Decision(NamedTuple):
     """Works out why pairs were chosen. It is called only for explanations."""
     entity: Ints | None = None
     """For each mention, the first one that is the same entity, if the method has decided that."""
+    batch: Batch | None = None
+    """The batch that the links are of, if the method has added links to the one that it got."""
+    grounds: Grounds | None = None
 
 
 class Method(Protocol):
     def decide(self, batch: Batch) -> Decision:
-        """Choose for every mention. A document's result never depends on the rest of the batch.
-
-        A method may add links that mentions lend each other to the batch's candidates.
-        """
+        """Choose for every mention. A document's result never depends on the rest of the batch."""
 
 
 def no_scores(candidates: Candidates) -> Scores:

@@ -8,9 +8,9 @@ from typelink.arrays import NONE, Flags, Floats, Ints
 from typelink.batch.arrange import Batch
 from typelink.batch.candidates import Candidates
 
-Source = Literal["tagger", "linker", "classes", "name", "document", "layers"]
-Aspect = Literal["type", "link", "nil", "weights"]
-"""What the evidence is about. `weights` is how far the other evidence is trusted."""
+Source = Literal["tagger", "linker", "classes", "name", "text", "document", "layers", "judge"]
+Aspect = Literal["type", "link", "nil"]
+"""What the evidence is about."""
 Effects = dict[tuple[Source, Aspect], Floats]
 """For each change, parts that add up to the log of the chosen pair's score over the tools'."""
 

@@ -3,18 +3,19 @@
 import codecs
 from functools import cache
 from importlib import resources
+from typing import Annotated
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from typelink.errors import InputError
 from typelink.io.files import StrPath, open_bytes, open_output
 from typelink.model.counts import ClassCounts
-from typelink.model.migrations import MIGRATIONS
+from typelink.model.migrations import migrate
 from typelink.model.parameters import Parameters
 from typelink.model.settings import JparkSettings, Psl4eaSettings, Scale
 
-FORMAT = 2
+FORMAT = 3
 PACKAGED = ("dbpedia", "yago", "wikidata")
 MAX_BYTES = 256 << 20
 
@@ -30,7 +31,7 @@ class Source(Struct):
 
 
 class _Header(Struct):
-    typelink_model: int
+    typelink_model: Annotated[int, Meta(ge=1)]
 
 
 class Model(_Header):
@@ -70,9 +71,7 @@ class Model(_Header):
                 )
             if version == FORMAT:
                 return msgspec.json.decode(text, type=Model)
-            stored = msgspec.json.decode(text)
-            for older in range(version, FORMAT):
-                stored = MIGRATIONS[older](stored, packaged("dbpedia").contextual)
+            stored = migrate(msgspec.json.decode(text), packaged("dbpedia").contextual)
             return msgspec.convert(stored, Model)
         except (
             msgspec.DecodeError,

@@ -36,8 +36,12 @@ class JparkSettings(Struct, frozen=True):
 
 
 class ContextualSettings(Struct, frozen=True):
+    link_threshold: Annotated[
+        Annotated[float, Meta(ge=0, le=1)] | None,
+        Meta(description="the least probability of a link that is kept; raise it for fewer errors"),
+    ] = None
     document_links: Annotated[
-        bool, Meta(description="let a mention take the link of another mention of the same name")
+        bool, Meta(description="let a mention take the link of another mention of its entity")
     ] = True
 
 

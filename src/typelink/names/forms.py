@@ -42,8 +42,8 @@ _BACK = re.compile(rf"(?<=[^\n ,_]),?(?:({_LEGAL})?(?: ?['’][sS]?)?(?:[ _]\(Th
 _MAY_END = re.compile(rf"(?:[ _](?:{_any_of(LEGAL_FORMS)}|\(The\))\.?,?|['’][sS]?)$").search
 _WORD = re.compile(r"(?:[^\W_]|[\u0591-\u05c7\u064b-\u065f\u0900-\u0eff])+[+#]*")
 _JOINED = str.maketrans("", "", ".'")
-_IDEOGRAPH = re.compile("[\u2e80-\u9fff\U00020000-\U0003ffff]").match
-_SYLLABLE = re.compile("[\uac00-\ud7af]").match
+is_ideograph = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]").match
+is_syllable = re.compile("[\uac00-\ud7af]").match
 
 
 class Name(NamedTuple):
@@ -95,10 +95,10 @@ def same_stem(first: str, second: str) -> bool:
     """
     shared = len(commonprefix([first, second]))  # noqa: RUF071
     endings = first[shared:] + second[shared:]
-    if _IDEOGRAPH(endings) or not (endings or "a").isalpha():
+    if is_ideograph(endings) or not (endings or "a").isalpha():
         return False
     least, most = 4, 2
-    if _SYLLABLE(first):  # Korean names have three syllables, and relatives share two
+    if is_syllable(first):  # Korean names have three syllables, and relatives share two
         least, most = 1 + len(endings), 1
     return not endings or (shared >= least and max(len(first), len(second)) - shared <= most)
 

@@ -61,7 +61,8 @@ def revised_mentions(
     for at in c.passed.nonzero()[0].tolist():
         if row := c.passed_row[at]:
             mentions[at] |= {"link": names[row], "link_status": "linked"}
-    entity = (entities_of(batch) if decision.entity is None else decision.entity).tolist()
+    found = decision.entity
+    entity = (entities_of(batch, decision.type, decision.link) if found is None else found).tolist()
     bounds = batch.document_start.tolist()
     for entry, first, last in zip(batch.entries, bounds, bounds[1:], strict=False):
         entity_ids(entry, mentions[first:last], entity[first:last], overwrite)

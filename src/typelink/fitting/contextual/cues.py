@@ -9,15 +9,19 @@ import numpy as np
 from typelink.arrays import Floats, Ints
 from typelink.batch.entities import UNKNOWN, Entities
 from typelink.kb.base import KnowledgeBase
+from typelink.labels import Labels
+from typelink.labels.lexicon import lexicon
 from typelink.methods.contextual import cues as encoding
-from typelink.methods.contextual import names
 from typelink.model.counts import Tables
+from typelink.names import rows as names
 
 SAMPLE = 400_000
 MOST_CUES = 1200
 LEAST_TITLES = 12
 LEAST_PURITY = 0.4
 PSEUDO_TITLES = 5
+NAMED = 0.95
+"""How often a title that starts with a word for a kind of entity is of that kind."""
 
 
 def learn(
@@ -39,7 +43,21 @@ def learn(
     useful = np.argsort(-purity * np.log(support), kind="stable").tolist()
     words = [at for at in useful if purity[at] > LEAST_PURITY and at not in shapes][:MOST_CUES]
     words.sort(key=lambda at: -purity[at])
-    return {cues[at]: _likeliest(shares[at], 12 if at in shapes else 4) for at in words + shapes}
+    learned = {cues[at]: _likeliest(shares[at], 4) for at in words}
+    named = {cue: sets for cue, sets in _from_lexicon(kb, tables).items() if cue not in cues}
+    return learned | named | {cues[at]: _likeliest(shares[at], 12) for at in shapes}
+
+
+def _from_lexicon(kb: KnowledgeBase, tables: Tables) -> dict[str, list[tuple[int, float]]]:
+    """Words for a kind of entity that too few titles have, such as the first of "Hurricane Ada"."""
+    labels = Labels(tables.types, kb=kb, tables=tables)
+    found: dict[str, list[tuple[int, float]]] = {}
+    for word in lexicon().plain_words:
+        if (match := labels.meaning(word).match) and match.sure and match.closest:
+            row = tables.close(tables.row_of(labels.classes.close(match.closest[:1])))
+            if nearest := tables.nearest(row):
+                found |= {f"{kind}:{word}": [(nearest, NAMED)] for kind in ("qualifier", "first")}
+    return found
 
 
 def _count(titles: list[str], sets: Ints, width: int) -> tuple[list[str], Floats]:

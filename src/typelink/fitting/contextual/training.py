@@ -1,211 +1,206 @@
-"""Training the default method's network by maximum likelihood."""
+"""Training the default method's three networks by maximum likelihood, one after the other."""
 
-import random
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from msgspec import UNSET
-from scipy import sparse
+from msgspec import UNSET, UnsetType
 
-from typelink.arrays import Flags, Floats
-from typelink.batch.arrange import Batch, arrange
-from typelink.batch.entities import UNKNOWN, Entities
-from typelink.fitting.corpus import Example
-from typelink.labels import Labels
-from typelink.methods.contextual import network
-from typelink.methods.contextual.inputs import CONDITIONS, FEATURES, Inputs, all_features
-from typelink.methods.contextual.method import Contextual, Described
-from typelink.methods.contextual.network import Beliefs, Layers
+from typelink.arrays import NONE, Floats, Ints
+from typelink.batch.arrange import Batch
+from typelink.fitting.contextual import gradients
+from typelink.fitting.contextual.gradients import Outcomes
+from typelink.methods.contextual.inputs import Inputs, joined
+from typelink.methods.contextual.method import Contextual, Described, opinions
+from typelink.methods.contextual.network import Layers
+from typelink.methods.effects import runs
+from typelink.methods.identity.resolver import Compared, PairLayers
 
-HIDDEN, LINK_HIDDEN = 32, 48
-MINIBATCH = 400
-NOISE = 0.12
-"""Added to the conditions in training, so that the networks cannot tell corpora apart by them."""
+L = TypeVar("L", Layers, PairLayers)
+A = TypeVar("A", Inputs, Layers, PairLayers)
+
+BETA_1, BETA_2, EPSILON = 0.9, 0.99, 0.1
+"""Adam's. The gradients are sums over a minibatch, so its epsilon is large."""
 
 
 class Schedule(NamedTuple):
     epochs: int
     rate: float
+    """At the start. It falls to zero."""
     decay: float
     """How fast the weights return to where they began."""
+    noise: float = 0.12
+    """Added to the conditions, so that a network cannot tell corpora apart by them."""
+    minibatch: int = 500
 
 
-class Answers(NamedTuple):
-    """Which outcomes agree with the gold data. All do where it says nothing."""
+class Answer(NamedTuple):
+    """A mention's gold data."""
 
-    link: Flags
-    type: Flags
-    nil: Flags
-    missing: Flags
+    type: str | None = None
+    link: str | UnsetType | None = UNSET
+    entity: str | None = None
+    """What the mentions of one entity share where it is NIL, if that is known."""
 
 
-class Minibatch(NamedTuple):
+class Gold(NamedTuple):
+    """A batch's answers as numbers, which are equal for one entity and otherwise are not."""
+
+    type: Ints
+    """NONE where it is not known."""
+    link: Ints
+    """0 for NIL, and NONE where it is not known."""
+    entity: Ints
+    """0 for a NIL that nothing tells from another, and NONE where nothing is known."""
+    candidate: Ints
+    """Each link's."""
+
+
+class Lesson(NamedTuple):
     described: Described
-    answers: Answers
+    gold: Gold
 
 
-def minibatches(
-    examples: Sequence[Example],
-    method: Contextual,
-    labels: Labels,
-    entities: Entities,
-    hide_classes: bool = True,
-) -> list[Minibatch]:
-    """Shuffle the documents into minibatches, some with their entities' classes hidden."""
-    shuffled, rng = random.Random(0).sample(examples, len(examples)), np.random.default_rng(0)
-    made, group, size = [], [], 0
-    for at, example in enumerate(shuffled, 1):
-        group.append(example)
-        size += len(example.answers)
-        if size >= MINIBATCH or at == len(shuffled):
-            batch = arrange([each.entry for each in group], labels, entities)
-            if hide_classes:
-                _hide_classes(batch, rng)
-            d = with_precision(method.describe(batch), np.float32)
-            made.append(Minibatch(d, answers_of(d.batch, group, labels)))
-            group, size = [], 0
-    return made
+def lesson(method: Contextual, batch: Batch, answers: Sequence[Answer]) -> Lesson:
+    """Describe a batch at once, as the next one may replace its entities."""
+    c, entities, labels = batch.candidates, batch.entities, batch.evidence.labels
+    numbers: dict[str, int] = {}
+
+    def number(key: str) -> int:
+        return numbers.setdefault(key, len(numbers) + 1)
+
+    keys = iter(entities.keys_of([each.link for each in answers if each.link]))
+    link = [number(next(keys)) if each.link else -(each.link is UNSET) for each in answers]
+    entity = [n or (each.entity and number(each.entity)) or 0 for n, each in zip(link, answers)]  # noqa: B905
+    types = np.array([max(labels[each.type], NONE) if each.type else NONE for each in answers])
+    gold = Gold(
+        type=np.where(c.type_locked, NONE, types),
+        link=np.where(c.link_locked, NONE, link),
+        entity=np.array(entity),
+        candidate=np.array([numbers.get(entities.keys[row], NONE) for row in c.link_row.tolist()]),
+    )
+    d = method.describe(batch)
+    return Lesson(d._replace(inputs=_with_precision(d.inputs, np.float32)), gold)
 
 
-def _hide_classes(batch: Batch, rng: np.random.Generator) -> None:
-    c = batch.candidates
-    links = np.diff(c.link_start[batch.document_start])
-    share = rng.choice([0, 0.5, 1], len(links), p=[0.8, 0.14, 0.06]).repeat(links)
-    c.link_set[batch.entities.identity[c.link_row] % 2 < 2 * share] = UNKNOWN
+def train(
+    method: Contextual, lessons: Sequence[Lesson], schedule: Schedule, from_nothing: bool = False
+) -> None:
+    """Improve the method's networks in place. From nothing, the last one starts as the first."""
+    fit = partial(_train_mentions, method, schedule)
+    method.alone = fit(method.alone, ((d.inputs, gold) for d, gold in lessons))
+
+    def believed() -> Iterable[tuple[Described, Any, Compared]]:
+        for stored, _ in lessons:
+            d = stored._replace(inputs=_with_precision(stored.inputs, np.float64))
+            own = method.believe(method.alone, d.inputs)
+            yield d, own, method.identity.compare(d.mentions, opinions(own))
+
+    golds = [gold for _, gold in lessons]
+    pairs = [_pairs(each[2], gold) for each, gold in zip(believed(), golds, strict=True)]
+    x, same = map(np.concatenate, zip(*pairs, strict=True))
+    method.identity.layers = _train_pairs(method.identity.layers, x, same, schedule)
+
+    def informed() -> Iterable[tuple[Inputs, Gold]]:
+        for (d, own, compared), gold in zip(believed(), golds, strict=True):
+            found = method.inform(d, own, method.identity.resolve(d.mentions, compared))
+            gold = gold._replace(candidate=gold.candidate[found.origin])
+            yield _with_precision(found.inputs, np.float32), gold
+
+    method.together = fit(method.alone if from_nothing else method.together, informed())
 
 
-def answers_of(batch: Batch, examples: Sequence[Example], labels: Labels) -> Answers:
-    c, entities = batch.candidates, batch.entities
-    gold = [answer for example in examples for answer in example.answers]
-    kinds = np.array([labels[each.type] if each and each.type else -1 for each in gold])
-    kinds[c.type_locked] = -1
-    unjudged = np.array([not each or each.link is UNSET for each in gold]) | c.link_locked
-    keys = np.array([entities.keys[row] for row in c.link_row.tolist()], object)
-    rows = entities.rows([(each and each.link) or "" for each in gold])
-    owner = np.arange(len(gold)).repeat(np.diff(c.link_start))
-    right = keys == np.array([entities.keys[row] for row in rows.tolist()], object)[owner]
-    listed = np.bincount(owner, right, len(gold)) > 0
-    return Answers(
+def outcomes(x: Inputs, gold: Gold) -> Outcomes:
+    owner = np.arange(len(gold.link)).repeat(np.diff(x.link_start))
+    unjudged, right = gold.link == NONE, gold.candidate == gold.link[owner]
+    listed = np.bincount(owner, right, len(unjudged)) > 0
+    return Outcomes(
         link=right | unjudged[owner],
-        type=(kinds[:, None] < 0) | (kinds[:, None] == np.arange(c.type_p.shape[1])),
-        nil=unjudged | (rows == 0),
-        missing=unjudged | ((rows != 0) & ~listed),
+        type=(gold.type[:, None] == NONE) | (gold.type[:, None] == np.arange(x.type.shape[1])),
+        nil=gold.link <= 0,
+        missing=unjudged | ((gold.link > 0) & ~listed),
     )
 
 
-def untrained(seed: int = 0) -> Layers:
-    """Networks that give every feature about its starting weight, and correct nothing."""
-    rng, features = np.random.default_rng(seed), all_features()
-    output = np.zeros((HIDDEN + 1, len(features)))
-    output[-1] = [each.start for each in features]
-    return Layers(
-        hidden=rng.normal(0, 0.3, (len(CONDITIONS) + 1, HIDDEN)),
-        output=output,
-        link_hidden=rng.normal(0, 0.3, (len(FEATURES["link"]), LINK_HIDDEN)),
-        link_context=rng.normal(0, 0.1, (HIDDEN + 1, LINK_HIDDEN)),
-        link_score=np.zeros(LINK_HIDDEN),
-        link_fit=np.zeros(LINK_HIDDEN),
-    )
+def _pairs(compared: Compared, gold: Gold) -> tuple[Floats, Floats]:
+    """The inputs of the pairs that the gold data judges, and how far each is one entity."""
+    parts, pairs = compared.groups.by_belief, compared.pairs
+    entities, start = gold.entity[parts.member].tolist(), parts.start.tolist()
+    found = np.zeros((len(pairs.short), 2))
+    for n, pair in enumerate(zip(pairs.short.tolist(), pairs.long.tolist(), strict=True)):
+        one, other = (Counter(entities[start[group] : start[group + 1]]) for group in pair)
+        del one[NONE], other[NONE]
+        same = sum(count * other[entity] for entity, count in one.items() if entity)
+        found[n] = same, one.total() * other.total() - one[0] * other[0]
+    judged = found[:, 1] > 0
+    return compared.inputs[judged], found[judged, 0] / found[judged, 1]
 
 
-def train(method: Contextual, data: list[Minibatch], schedule: Schedule) -> None:
-    """Improve the method's rounds in place, one after the other."""
-    for before, layers in zip([None, *method.rounds], method.rounds, strict=False):
-        updated = []
-        for stored, answers in data:
-            d = with_precision(stored, np.float64)
-            method.update(d, method.believe(d, before)[0])
-            updated.append(Minibatch(with_precision(d, np.float32), answers))
-        _descend(method, layers, data := updated, schedule)
+def _train_mentions(
+    method: Contextual, schedule: Schedule, layers: Layers, batches: Iterable[tuple[Inputs, Gold]]
+) -> Layers:
+    parts = [(x, outcomes(x, gold)) for x, gold in batches]
+    x = joined([each for each, _ in parts])
+    right = Outcomes(*map(np.concatenate, zip(*(each for _, each in parts), strict=True)))
+    del parts
+    rng = np.random.default_rng(0)
+    judged = np.flatnonzero(~(right.nil & right.missing & right.type.all(axis=1)))
+    minibatches = [
+        (x.with_mentions(at), Outcomes(right.link[runs(x.link_start, at)[0]], *_rows(right, at)))
+        for at in _split(rng.permutation(judged), schedule)
+    ]
+    noise = rng.normal(0, schedule.noise, (10 * schedule.minibatch, x.conditions.shape[1]))
+    noise = noise.astype(np.float32)
+
+    def gradient(layers: Layers, minibatch: tuple[Inputs, Outcomes]) -> Layers:
+        x, right = minibatch
+        noisy = x.conditions + noise[rng.integers(len(noise), size=len(x.conditions))]
+        return gradients.of_mentions(method.scorer, layers, x._replace(conditions=noisy), right)
+
+    return _descend(layers, gradient, minibatches, schedule)
 
 
-def predict(method: Contextual, minibatch: Minibatch) -> Beliefs:
-    return method.infer(with_precision(minibatch.described, np.float64))[0]
+def _train_pairs(layers: PairLayers, x: Floats, same: Floats, schedule: Schedule) -> PairLayers:
+    rng = np.random.default_rng(0)
+
+    def gradient(layers: PairLayers, at: Ints) -> PairLayers:
+        noisy = x[at] + rng.normal(0, schedule.noise, (len(at), x.shape[1]))
+        return gradients.of_pairs(layers, noisy, same[at])
+
+    return _descend(layers, gradient, _split(rng.permutation(len(x)), schedule), schedule)
 
 
-def with_precision(d: Described, kind: type[np.floating]) -> Described:
-    """A copy. Minibatches wait in single precision, which halves their memory."""
-    return replace(d, inputs=Inputs(*(part.astype(kind) for part in d.inputs)))
-
-
-def _descend(method: Contextual, layers: Layers, data: list[Minibatch], schedule: Schedule) -> None:
-    """Adam, with a rate that falls to zero."""
-    starts = [each.copy() for each in layers]
+def _descend(
+    start: L, gradient: Callable[[L, Any], L], minibatches: Sequence[Any], schedule: Schedule
+) -> L:
+    """Adam, in single precision."""
+    layers = _with_precision(start, np.float32)
     means, squares = ([np.zeros_like(each) for each in layers] for _ in range(2))
     rng = np.random.default_rng(0)
-    order = np.concatenate([rng.permutation(len(data)) for _ in range(schedule.epochs)])
+    order = np.concatenate([rng.permutation(len(minibatches)) for _ in range(schedule.epochs)])
     for step, at in enumerate(order, 1):
         rate = schedule.rate * (1 - (step - 1) / len(order))
-        d = with_precision(data[at].described, np.float64)
-        d.inputs.conditions[:] += NOISE * rng.standard_normal(d.inputs.conditions.shape)
-        slopes = gradient(method, layers, Minibatch(d, data[at].answers))
-        for array, slope, start, mean, square in zip(
-            layers, slopes, starts, means, squares, strict=True
+        slopes = gradient(layers, minibatches[at])
+        for array, slope, first, mean, square in zip(
+            layers, slopes, start, means, squares, strict=True
         ):
-            mean += 0.1 * (slope - mean)
-            square += 0.01 * (slope**2 - square)
-            array -= rate * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 0.1)
-            array -= rate * schedule.decay * (array - start)
+            mean += (1 - BETA_1) * (slope - mean)
+            square += (1 - BETA_2) * (slope**2 - square)
+            spread = np.sqrt(square / (1 - BETA_2**step)) + EPSILON
+            array -= rate * (mean / (1 - BETA_1**step) / spread + schedule.decay * (array - first))
+    return _with_precision(layers, np.float64)
 
 
-def gradient(method: Contextual, layers: Layers, minibatch: Minibatch) -> Layers:
-    """That of the answers' negative log likelihood, with the other mentions' beliefs held fixed."""
-    d, right = minibatch
-    b, a = method.believe(d, layers)
-    x, p, start = d.inputs, method.profiles, d.batch.candidates.link_start
-    count, width = b.type.shape
-    owner = np.arange(count).repeat(np.diff(start))
-    links = sparse.csr_array(
-        (np.ones(len(owner)), np.arange(len(owner)), start), (count, len(owner))
-    )
-
-    def by_mention(rows: Floats, factors: Floats | None = None) -> Floats:
-        links.data = np.ones(len(owner)) if factors is None else factors
-        return np.asarray(links @ rows)
-
-    linked = b.linked * (right.link[:, None] & right.type[owner])
-    nil = b.nil * (right.nil[:, None] & right.type)
-    missing = b.missing * (right.missing[:, None] & right.type)
-    likelihood = (by_mention(linked) + nil + missing).sum(axis=1, keepdims=True) + 1e-300
-    linked = b.linked - linked / likelihood[owner]
-    nil, missing = b.nil - nil / likelihood, b.missing - missing / likelihood
-
-    link = linked.sum(axis=1)
-    fit, cue_fit = ((linked * p.log_ratio[side]).sum(axis=1) for side in d.profile.T)
-    fit_weights = a.weights[:, method.scorer.offsets.fit :][owner, : x.fit.shape[1]]
-    fit *= (x.fit * fit_weights).sum(axis=1) + a.link_fit > 0
-    types = by_mention(linked) + nil + missing
-    parts = {
-        "link": by_mention(x.link, link),
-        "fit": by_mention(x.fit, fit),
-        "cue_fit": by_mention(x.cue_fit, cue_fit),
-        "type": np.einsum("mt,mtf->mf", types, x.type.reshape(count, width, -1)),
-        "none": (nil + missing).sum(axis=1, keepdims=True) * x.none,
-        "nil": nil.sum(axis=1, keepdims=True) * x.nil,
-        "nil_fit": (nil @ p.nil_ratio)[:, None] * x.nil_fit,
-    }
-    weights = np.hstack([parts[part] for part in FEATURES])
-    weights *= np.where(method.scorer.monotone, _slope(a.weights), 1)
-    link_hidden = np.column_stack([link, fit]) @ [layers.link_score, layers.link_fit]
-    link_hidden *= a.link_hidden > 0
-    context = by_mention(link_hidden)
-    hidden = weights @ layers.output[:-1].T + context @ layers.link_context[:-1].T
-    return Layers(
-        hidden=_with_bias(x.conditions, hidden * _slope(a.hidden)),
-        output=_with_bias(a.hidden, weights),
-        link_hidden=x.link.T @ link_hidden,
-        link_context=_with_bias(a.hidden, context),
-        link_score=link @ a.link_hidden,
-        link_fit=fit @ a.link_hidden,
-    )
+def _split(rows: Ints, schedule: Schedule) -> list[Ints]:
+    return [rows[at : at + schedule.minibatch] for at in range(0, len(rows), schedule.minibatch)]
 
 
-def _slope(values: Floats) -> Floats:
-    """That of the smooth max(x, 0), from its values."""
-    return values**2 / (values**2 + network.SOFTNESS / 4)
+def _rows(right: Outcomes, at: Ints) -> list[Any]:
+    return [each[at] for each in right[1:]]
 
 
-def _with_bias(inputs: Floats, errors: Floats) -> Floats:
-    return np.vstack([inputs.T @ errors, errors.sum(axis=0)])
+def _with_precision(arrays: A, kind: type[np.floating]) -> A:
+    """A copy. Inputs wait in single precision, which halves their memory."""
+    return arrays._make(each.astype(kind) if each.dtype.kind == "f" else each for each in arrays)

@@ -1,8 +1,9 @@
-"""The one decision rule: change an answer when the expected gain clears a margin.
+"""The one decision rule.
 
-An answer's worth is the number of things that it is expected to get right: its type, its link,
-and the two together. Each change costs its margin, so the tools' answer stands unless another is
-clearly better.
+Under each type, the likeliest link is taken, or NIL if none is likely enough. The threshold
+rises to twice its height as the entity seems to be in no knowledge base, since NIL is then right.
+The type that is expected to get the most right wins, with its link. The tools' own answers have a
+head start, so they stand unless another is clearly better.
 """
 
 from typing import NamedTuple
@@ -10,107 +11,128 @@ from typing import NamedTuple
 import numpy as np
 
 from typelink.arrays import NONE, Flags, Floats, Ints, jit_inner
-from typelink.batch.candidates import ABSENT, Candidates
+from typelink.batch.candidates import Candidates
 from typelink.methods.contextual.network import Beliefs
-from typelink.model.parameters import Margins
+from typelink.methods.identity.groups import Partition, pool
+from typelink.model.parameters import Rule
 
-NO_TYPE = 0.6
-"""What leaving the type open is worth, as a probability, where the tools gave none."""
-UNUSUAL, RULED_OUT = -2.0, -4.25
-"""The log ratios below which a type starts to be unusual for some classes, and to be ruled out."""
-UNRELATED = 0.3
-"""The share of a clash's cost that is paid for an unusual type and a name unlike the text."""
-
-
-class Options(NamedTuple):
-    """What the rule needs to know, besides the probabilities."""
-
-    leader: Ints
-    """Each mention's best link by the linker, or NONE."""
-    doubt: Floats
-    """For each link, the share of the margin for borrowed links that it must clear."""
-    log_ratio: Floats
-    """Class sets by types, as in `Profiles`."""
-    class_set: Ints
-    """Each link's row of `log_ratio`; the blank one if its classes are not known."""
-    unrelated: Floats
-    """For each link, from 0, up to 1 where its name shares nothing with the text."""
-    chain_typed: Flags
-    """Whether each mention corefers with one that has a type."""
+NO_TYPE = 0.5
+"""Where the tools gave no type, having none is as likely to be right as not."""
+LOCK_WEIGHT = 1e4
+"""Of a locked mention, beside 1 for each other way in which the entity is mentioned."""
 
 
-def choose(
-    c: Candidates, options: Options, b: Beliefs, margins: Margins
-) -> tuple[Ints, Ints, Floats]:
+class Pooled(NamedTuple):
+    """What is believed of each mention's entity."""
+
+    beliefs: Beliefs
+    link: Floats
+    """For each link, the probability of its entity, however that is spelled."""
+    proposed: Flags
+    """Whether the linker chose it for any of the entity's mentions."""
+    scale: Floats
+    none_scale: Floats
+    """What each link's, and each mention's other answers', own probability was multiplied by."""
+
+
+def pool_entities(
+    c: Candidates, leader: Ints, entity: Ints, groups: Partition, entities: Partition, b: Beliefs
+) -> Pooled:
+    """Give the mentions of an entity the mean of their groups' beliefs in links."""
+    count = len(leader)
+    weights = np.where(c.link_locked, LOCK_WEIGHT, 1) / np.diff(groups.start)[groups.part]
+    weights /= np.bincount(entities.part, weights)[entities.part]
+    alone = Partition(np.arange(count), np.arange(count + 1), np.arange(count))
+    chosen = np.zeros(len(entity) + 1)
+    chosen[leader] = 1
+    own = pool(alone, np.ones(count), c.link_start, entity, b.link)
+    pooled = Pooled(
+        beliefs=b._replace(linked=b.linked.copy(), nil=b.nil.copy(), type=b.type.copy()),
+        link=pool(entities, weights, c.link_start, entity, b.link),
+        proposed=pool(entities, weights, c.link_start, entity, chosen[:-1]) > 0,
+        scale=np.ones(len(entity)),
+        none_scale=np.ones(count),
+    )
+    _rescale(c, entities, own, b, pooled)
+    return pooled
+
+
+def choose(c: Candidates, leader: Ints, pooled: Pooled, rule: Rule) -> tuple[Ints, Ints, Floats]:
     """Each mention's type and link, and the probability that both are right."""
-    types, links, confidence = c.best_type.copy(), options.leader.copy(), np.ones(len(b.none))
-    _choose(
-        c, options, b, margins.type, margins.link, margins.borrowed, margins.new_link,
-        margins.nil_worth, margins.sole_nil_worth, margins.clash, types, links, confidence,
-    )  # fmt: skip
+    types, links, confidence = c.best_type.copy(), leader.copy(), np.ones(len(leader))
+    _choose(c, pooled, rule.threshold, rule.margin, types, links, confidence)
     return types, links, confidence
 
 
 @jit_inner
-def _below(log_ratio: float, limit: float) -> float:
-    """From 0 at the limit, up to 1 a little below it."""
-    return min(max(2 * (limit - log_ratio), 0.0), 1.0)
+def _rescale(c: Candidates, entities: Partition, own: Floats, b: Beliefs, pooled: Pooled) -> None:
+    """Each link keeps its own odds of the types."""
+    new = pooled.beliefs
+    for m in range(len(b.none)):
+        n, none = entities.part[m], 1.0
+        if c.link_locked[m] or entities.start[n + 1] - entities.start[n] == 1:
+            continue
+        for k in range(c.link_start[m], c.link_start[m + 1]):
+            pooled.scale[k] = pooled.link[k] / own[k]
+            none -= pooled.scale[k] * b.link[k]
+        pooled.none_scale[m] = max(none, 1e-12) / b.none[m]
+        for t in range(b.type.shape[1]):
+            new.nil[m, t] *= pooled.none_scale[m]
+            new.type[m, t] = pooled.none_scale[m] * (b.nil[m, t] + b.missing[m, t])
+            for k in range(c.link_start[m], c.link_start[m + 1]):
+                new.linked[k, t] *= pooled.scale[k]
+                new.type[m, t] += new.linked[k, t]
 
 
 @jit_inner
 def _choose(
     c: Candidates,
-    options: Options,
-    b: Beliefs,
-    type_margin: float,
-    link_margin: float,
-    borrowed_margin: float,
-    new_link_margin: float,
-    listed_nil_worth: float,
-    sole_nil_worth: float,
-    clash_cost: float,
+    pooled: Pooled,
+    threshold: float,
+    margin: float,
     types: Ints,
     links: Ints,
     confidence: Floats,
 ) -> None:
+    b = pooled.beliefs
     for m in range(len(types)):
         if c.passed[m]:
             continue
-        own_type, own_link, top, last = types[m], links[m], -np.inf, c.link_start[m + 1]
-        second = c.link_start[m] + 1
-        sole = (
-            own_link != NONE and c.nil_p[m] == ABSENT and (second == last or not c.link_own[second])
-        )
-        nil_worth = sole_nil_worth if sole else listed_nil_worth
-        may_stay_open = own_type == NONE and (c.type_locked[m] or not options.chain_typed[m])
-        for k in range(c.link_start[m], last + 1):
-            link = k if k < last else NONE
-            if link != own_link and c.link_locked[m]:
+        own_type, own_link, top = types[m], links[m], -1.0
+        for t in range(NONE if own_type == NONE else 0, b.type.shape[1]):
+            if c.type_locked[m] and t != own_type:
                 continue
-            if link in (own_link, NONE):
-                margin = 0.0
-            elif own_link == NONE:
-                margin = new_link_margin
-            else:
-                margin = link_margin + borrowed_margin * options.doubt[k]
-            p_link = nil_worth * b.none[m] if link == NONE else b.link[k]
-            for t in range(NONE if may_stay_open else 0, b.type.shape[1]):
-                if t != own_type and c.type_locked[m]:
-                    continue
-                if t == NONE:
-                    worth = NO_TYPE + NO_TYPE * p_link
-                elif link == NONE:
-                    worth = b.type[m, t] + nil_worth * (b.nil[m, t] + b.missing[m, t])
-                else:
-                    worth = b.type[m, t] + b.linked[k, t]
-                    log_ratio = options.log_ratio[options.class_set[k], t]
-                    unusual = UNRELATED * options.unrelated[k] * _below(log_ratio, UNUSUAL)
-                    worth -= clash_cost * max(_below(log_ratio, RULED_OUT), unusual)
-                worth += p_link - margin - (0.0 if t == own_type else type_margin)
-                if worth > top + 1e-9:
-                    top, types[m], links[m] = worth, t, link
-        right = 0.0
-        for t in range(b.type.shape[1]):
-            if t == types[m] or types[m] == NONE:
-                right += b.nil[m, t] if links[m] == NONE else b.linked[links[m], t]
-        confidence[m] = min(right, 1.0)
+            link, value = _choose_link(c, pooled, m, t, own_link, threshold, margin)
+            worth = (NO_TYPE if t == NONE else b.type[m, t]) * (1 + value)
+            worth += margin if t == own_type else 0.0
+            if worth > top + 1e-9:
+                top, types[m], links[m] = worth, t, link
+        confidence[m] = min(
+            _share(b.nil[m] if links[m] == NONE else b.linked[links[m]], types[m]), 1
+        )
+
+
+@jit_inner
+def _choose_link(
+    c: Candidates, pooled: Pooled, m: int, t: int, own: int, threshold: float, margin: float
+) -> tuple[int, float]:
+    """The best link under a type, and its probability there, with any head start."""
+    if c.link_locked[m]:
+        return own, 1.0
+    b, best = pooled.beliefs, NONE
+    top = threshold * (1 + _share(b.nil[m], t) / _share(b.type[m], t)) + margin
+    for k in range(c.link_start[m], c.link_start[m + 1]):
+        value = pooled.link[k] * _share(b.linked[k], t) / _share(b.linked[k], NONE)
+        value = value / _share(b.type[m], t) + (margin if pooled.proposed[k] else 0.0)
+        if value > top + (-1e-9 if k == own else 1e-9):
+            best, top = k, value
+    return best, top
+
+
+@jit_inner
+def _share(by_type: Floats, t: int) -> float:
+    """One type's probability, or for NONE that of all of them."""
+    total = 1e-300
+    for each in range(len(by_type)):
+        total += by_type[each] if t in (each, NONE) else 0.0
+    return total

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from typelink.arrays import Ints, jit_inner
-from typelink.methods.contextual import names
-from typelink.methods.contextual.names import BASE_WORDS, CUE, FLAGS, WORDS, Rows, phrase
 from typelink.model.parameters import CUE_KINDS
+from typelink.names import rows as names
+from typelink.names.rows import CUE, FLAGS, QUALIFIER, WORDS, phrase
+from typelink.names.words import Rows
 
 _QUALIFIER, _ENDING, _LAST, _FIRST, _WORD, _SHAPE = (
     CUE_KINDS.index(kind) for kind in ("qualifier", "ending", "last", "first", "word", "shape")
@@ -64,29 +65,27 @@ class CueIndex:
         self._table = np.full((1 << len(cues).bit_length() + 2, 2), -1)
         _index(keys(cues), self._table)
 
-    def tokenise(self, written: Sequence[str]) -> Rows:
-        """The names' rows with CUE set; a name with no cue gets the number of cues."""
-        rows = names.tokenise(written)
+    def mark(self, rows: Rows) -> None:
+        """Set the names' CUE; one with no cue gets the number of cues."""
         _mark(rows, keys_in(rows), self._table, self._none)
-        return rows
 
 
 @jit_inner
 def _find(rows: Rows, found: Ints) -> None:
     for n in range(len(rows)):
-        words, base, flags = int(rows[n, WORDS]), int(rows[n, BASE_WORDS]), int(rows[n, FLAGS])
+        words, base, flags = int(rows[n, WORDS]), int(rows[n, QUALIFIER]), int(rows[n, FLAGS])
         if flags & names.OPAQUE:
             continue
         if flags & names.BRACKET and words > base:
-            found[n, 0] = phrase(rows, n, words - 1, words) * 8 + _QUALIFIER
+            found[n, 0] = phrase(rows[n], words - 1, words) * 8 + _QUALIFIER
         if base > 2:
-            found[n, 1] = phrase(rows, n, base - 2, base) * 8 + _ENDING
+            found[n, 1] = phrase(rows[n], base - 2, base) * 8 + _ENDING
         if base > 1:
-            found[n, 2] = phrase(rows, n, base - 1, base) * 8 + _LAST
+            found[n, 2] = phrase(rows[n], base - 1, base) * 8 + _LAST
             found[n, 3] = int(rows[n, names.WORD]) * 8 + _FIRST
         found[n, 4] = (min(base, 4) * 256 + (flags & _SHAPE_MASK)) * 8 + _SHAPE
         for at in range(1, words - 1):
-            found[n, 4 + at] = phrase(rows, n, at, at + 1) * 8 + _WORD
+            found[n, 4 + at] = phrase(rows[n], at, at + 1) * 8 + _WORD
 
 
 @jit_inner

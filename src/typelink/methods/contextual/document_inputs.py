@@ -1,190 +1,197 @@
-"""The inputs that come from the rest of the document, before anything is believed of it."""
+"""The inputs that come from the document as a whole: what it reveals of the tools and of the
+knowledge base, and what it is about. Each distinct name has one vote."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from typelink.arrays import NONE, Floats, Ints, jit_inner
-from typelink.batch.candidates import Candidates
-from typelink.methods.contextual import name_inputs, names
-from typelink.methods.contextual.groups import (
-    MOST_LONGER,
-    Groups,
-    Named,
-    hash_table,
-    place,
-)
+from typelink.arrays import Floats, Ints, jit_inner
+from typelink.batch.names import Names
+from typelink.methods.contextual import tool_inputs as tools
 from typelink.methods.contextual.inputs import Inputs, condition, feature
-from typelink.methods.contextual.names import STEM, WORDS, share_of_words
-from typelink.methods.contextual.tool_inputs import (
-    BEST_SHARE,
-    LINK_COUNT,
-    NO_LINKS,
-    NO_TYPES,
-    ONE_TYPE,
-    TYPE_DOUBT,
+from typelink.methods.contextual.name_inputs import (
+    HOLDING_TEXT,
+    NAMELESS_LINKS,
+    UNLIKE_SEARCH,
+    Compared,
 )
+from typelink.methods.identity.groups import Groups, Opinions, Partition
+from typelink.names.rows import STEM, WORDS
 
-_ENTITY, _STEM = range(2)
+FITTED_NAMES = 20
+"""How many of a document's names the model's own coverage counts for."""
 
-HAS_LONGER = condition("has_longer")
-LONGER_PLAIN = condition("longer_plain")
-WORDS_IN_MENTIONS = feature("link", "words_in_mentions", "document")
-LONGER_IN_NAME = feature("link", "longer_in_name", "document")
-
-
-class Slots(NamedTuple):
-    """A slot is an entity or a word stem, numbered within its document."""
-
-    entity: Ints
-    """Each link's."""
-    stem_start: Ints
-    stem: Ints
-    """For each link, those of the stems in its name that its mention lacks."""
-    used: Ints
-    """The slots in each document."""
-    document: Floats
-    group: Floats
-    """Room to add up beliefs by slot. Both hold zeros between uses."""
-
-
-def describe_document(
-    x: Inputs,
-    document_start: Ints,
-    c: Candidates,
-    named: Named,
-    g: Groups,
-    clash: Floats,
-) -> Slots:
-    """Set the inputs, and number the slots. `clash` is that of each mention's tools' pair."""
-    words = np.zeros(len(named.title) + 1, np.int64)
-    np.add.accumulate(named.titles[named.title, WORDS] + 1, out=words[1:])
-    before = words[c.link_start[document_start]] + (1 + names.MAX_WORDS) * document_start
-    most = int((before[1:] - before[:-1]).max(initial=0))
-    s = Slots(
-        entity=np.empty(len(named.title), np.int64),
-        stem_start=np.zeros(len(words), np.int64),
-        stem=np.empty(words[-1], np.int64),
-        used=np.empty(len(before) - 1, np.int64),
-        document=np.zeros(most),
-        group=np.zeros(most),
-    )
-    _number_slots(x.link, document_start, c.link_start, named, g, s, hash_table(most // 2 + 1))
-    _describe_longer(x, c.link_start, named, g)
-    _describe_tools(x.conditions, g, clash)
-    return s
-
-
-@jit_inner
-def _number_slots(
-    link: Floats,
-    document_start: Ints,
-    link_start: Ints,
-    named: Named,
-    g: Groups,
-    s: Slots,
-    table: Ints,
-) -> None:
-    texts, titles, extra = named.texts, named.titles, 0
-    for d in range(len(document_start) - 1):
-        slots = 0
-        for m in range(document_start[d], document_start[d + 1]):
-            if g.group[m] != NONE:
-                for word in range(texts[m, WORDS]):
-                    row = place(table, d, _STEM, int(texts[m, STEM + word]))
-                    if table[row, 2] == NONE:
-                        table[row, 1], table[row, 2], slots = d, slots, slots + 1
-        written = slots
-        for m in range(document_start[d], document_start[d + 1]):
-            for k in range(link_start[m], link_start[m + 1]):
-                row, n = place(table, d, _ENTITY, named.entity[k]), named.title[k]
-                if table[row, 2] == NONE:
-                    table[row, 1], table[row, 2], slots = d, slots, slots + 1
-                s.entity[k] = table[row, 2]
-                if link[k, name_inputs.WHOLE_MATCH]:
-                    echoed = 0
-                    for word in range(titles[n, WORDS]):
-                        stem = titles[n, STEM + word]
-                        skip = titles[n, names.MINOR_WORDS] >> word & 1 != 0
-                        for own in range(texts[m, WORDS]):
-                            skip = skip or stem == texts[m, STEM + own]
-                        if not skip:
-                            row = place(table, d, _STEM, int(stem))
-                            if table[row, 2] == NONE:
-                                table[row, 1], table[row, 2], slots = d, slots, slots + 1
-                            s.stem[extra], extra = table[row, 2], extra + 1
-                            echoed += 1 if table[row, 2] < written else 0
-                    link[k, WORDS_IN_MENTIONS] = echoed / max(extra - s.stem_start[k], 1)
-                s.stem_start[k + 1] = extra
-        s.used[d] = slots
-
-
-@jit_inner
-def _describe_longer(x: Inputs, link_start: Ints, named: Named, g: Groups) -> None:
-    for m in range(len(g.group)):
-        own = g.group[m]
-        for at in range(0 if own == NONE else MOST_LONGER):
-            if g.longer[own, at] == NONE:
-                break
-            longer = g.first[g.longer[own, at]]
-            words = int(named.texts[longer, WORDS])
-            x.conditions[m, HAS_LONGER] = 1
-            if g.longer_plain[own, at]:
-                x.conditions[m, LONGER_PLAIN] = 1
-            for k in range(link_start[m], link_start[m + 1]):
-                z = x.link[k]
-                if not z[name_inputs.NAMELESS]:
-                    held = share_of_words(named.texts, longer, words, named.titles, named.title[k])
-                    z[LONGER_IN_NAME] = max(z[LONGER_IN_NAME], held * held * held)
-
-
-REPEATS = condition("repeats")
 DOCUMENT_SIZE = condition("document_size")
 DOCUMENT_UNLINKED = condition("document_unlinked")
+DOCUMENT_KNOWN = condition("document_known")
+"""From -1 to 1: how many of the other names are the name or alias of one of their candidates."""
+DOCUMENT_LEVEL = condition("document_level")
+DOCUMENT_TOP_LEVEL = condition("document_top_level")
 DOCUMENT_HOLDING_TEXT = condition("document_holding_text")
+DOCUMENT_UNLIKE_SEARCH = condition("document_unlike_search")
 DOCUMENT_OVERLOOKED = condition("document_overlooked")
 """How often the linker ranks another candidate above one that is named as the mention is."""
 DOCUMENT_CLASHES = condition("document_clashes")
 LINKER_VARIES = condition("linker_varies")
 TAGGER_VARIES = condition("tagger_varies")
-"""From -1 to 1: a tool that reads the context scores two mentions of one name differently."""
+"""A tool that reads the context scores two mentions of one name differently."""
+
+
+def describe(
+    y: Floats, start: Ints, by_name: Partition, c: Compared, clash: Floats, coverage: float | None
+) -> None:
+    """`coverage` is the share of names that had a match when the model was fitted, if it was."""
+    first = by_name.member[by_name.start[:-1]]
+    document = np.arange(len(start) - 1).repeat(np.diff(start))
+    own = y[first]
+    offered, listed = 1 - own[:, tools.NO_LINKS], own[:, tools.LINK_COUNT]
+
+    def others(votes: Floats, weights: Floats, mean: float = 0.0, prior: float = 2.0) -> Floats:
+        """For each mention, the mean over its document's other names, drawn to a prior one."""
+        sums = [
+            np.bincount(document[first], each, len(start))[document] - each[by_name.part]
+            for each in (votes * weights, weights)
+        ]
+        return np.asarray((sums[0] + prior * mean) / (sums[1] + prior))
+
+    everyone, known = np.ones(len(first)), 2 * c.any_match[first] - 1
+    usual = () if coverage is None else (2 * coverage - 1, FITTED_NAMES)
+    y[:, DOCUMENT_KNOWN] = others(known, comparable(own), *usual)
+    y[:, DOCUMENT_UNLINKED] = 2 * others(1 - offered, everyone)
+    y[:, DOCUMENT_LEVEL] = others(own[:, tools.BEST_LEVEL], offered)
+    y[:, DOCUMENT_CLASHES] = 5 * others(clash[first], everyone)
+    y[:, DOCUMENT_HOLDING_TEXT] = others(own[:, HOLDING_TEXT] - 0.5, listed, prior=1)
+    y[:, DOCUMENT_UNLIKE_SEARCH] = 2 * others(own[:, UNLIKE_SEARCH] - 0.6, comparable(own), prior=1)
+    y[:, DOCUMENT_OVERLOOKED] = 3 * others((c.any_match - c.best_matches)[first], listed, prior=1)
+    _describe_tools(y, start, by_name)
+
+
+def comparable(y: Floats) -> Floats:
+    """How far each mention has candidates whose names can be compared with its own."""
+    return (1 - y[:, tools.NO_LINKS]) * (1 - y[:, NAMELESS_LINKS])
 
 
 @jit_inner
-def _describe_tools(conditions: Floats, g: Groups, clash: Floats) -> None:
-    """What a document reveals of its tools, with one vote for each distinct text."""
+def _describe_tools(y: Floats, start: Ints, by_name: Partition) -> None:
+    for d in range(len(start) - 1):
+        level, linker, tagger, names = -1.0, 0.0, 0.0, 0
+        for m in range(start[d], start[d + 1]):
+            first = by_name.member[by_name.start[by_name.part[m]]]
+            names += 1 if m == first else 0
+            level = level if y[m, tools.NO_LINKS] else max(level, y[m, tools.BEST_LEVEL])
+            linker = max(linker, abs(y[m, tools.BEST_SHARE] - y[first, tools.BEST_SHARE]))
+            tagger = max(tagger, abs(y[m, tools.TYPE_DOUBT] - y[first, tools.TYPE_DOUBT]))
+        for m in range(start[d], start[d + 1]):
+            y[m, DOCUMENT_SIZE], y[m, DOCUMENT_TOP_LEVEL] = math.log(min(names, 30)) / 3, level
+            y[m, LINKER_VARIES] = linker / (linker + 0.01)
+            y[m, TAGGER_VARIES] = tagger / (tagger + 0.05)
+
+
+NEGLIGIBLE = 2e-3
+_STEMS = 1 << 17
+
+ELSEWHERE = feature("link", "elsewhere", "document", start=0.5)
+ELSEWHERE_AT_ALL = feature("link", "elsewhere_at_all", "document")
+"""The belief of mentions with other names in this entity."""
+STEMS = feature("link", "stems", "document")
+STEMS_SHARE = feature("link", "stems_share", "document")
+"""Their belief in entities whose names have the words that this name adds to the text."""
+WORDS_IN_MENTIONS = feature("link", "words_in_mentions", "document")
+TYPE_DOCUMENT = feature("type", "document", "document")
+
+
+def describe_topic(x: Inputs, names: Names, extra_words: Ints, g: Groups, own: Opinions) -> None:
+    """`own` has the first round's beliefs, for the links of `x`."""
+    entities = np.zeros((names.entity.max(initial=0) + 1, 2))
+    _describe_topic(x, names, extra_words, g, own, entities, np.zeros((_STEMS, 3)))
+
+
+@jit_inner
+def _describe_topic(
+    x: Inputs, names: Names, extra: Ints, g: Groups, own: Opinions, entities: Floats, stems: Floats
+) -> None:
+    """The tables have a column for the document and one for a name. That of stems also says
+    whether any mention has the stem."""
+    by_name = g.by_name
     for d in range(len(g.document_start) - 1):
-        first, last = g.document_start[d], g.document_start[d + 1]
-        unlinked = clashes = 0.0
-        lists = holding = overlooked = 0.0
-        linked_twice = linker_varies = typed_twice = tagger_varies = 0.0
-        for own in range(first, last):
-            y, again = conditions[g.first[own]], g.following[g.first[own]]
-            unlinked += y[NO_LINKS]
-            clashes += clash[g.first[own]]
-            lists += y[LINK_COUNT]
-            holding += y[LINK_COUNT] * (y[name_inputs.LINKS_HOLDING_TEXT] - 0.5)
-            overlooked += y[LINK_COUNT] * (y[name_inputs.ANY_MATCH] - y[name_inputs.BEST_MATCHES])
-            if again != NONE and y[LINK_COUNT]:
-                change = abs(y[BEST_SHARE] - conditions[again, BEST_SHARE])
-                linked_twice += 1
-                linker_varies += 2 * change / (change + 2e-3) - 1
-            if again != NONE and not y[ONE_TYPE] and not y[NO_TYPES]:
-                change = abs(y[TYPE_DOUBT] - conditions[again, TYPE_DOUBT])
-                typed_twice += 1
-                tagger_varies += 2 * change / (change + 0.01) - 1
-        groups = last - first
-        size = math.log(min(max(groups, 1), 30)) / 3
-        for own in range(first, last):
-            m = g.first[own]
-            while m != NONE:
-                y = conditions[m]
-                y[REPEATS], y[DOCUMENT_SIZE] = 1 - 1 / g.size[own], size
-                y[DOCUMENT_UNLINKED] = 2 * (unlinked - y[NO_LINKS]) / (groups + 2)
-                y[DOCUMENT_CLASHES] = 5 * (clashes - clash[g.first[own]]) / (groups + 2)
-                y[DOCUMENT_HOLDING_TEXT] = holding / (lists + 1)
-                y[DOCUMENT_OVERLOOKED] = 3 * overlooked / (lists + 1)
-                y[LINKER_VARIES] = linker_varies / (linked_twice + 1)
-                y[TAGGER_VARIES] = tagger_varies / (typed_twice + 1)
-                m = g.following[m]
+        low, high = g.document_start[d], g.document_start[d + 1]
+        first = last = by_name.part[g.first[low]] if high > low else 0
+        for group in range(low, high):
+            last = max(last, by_name.part[g.first[group]] + 1)
+        for name in range(first, last):
+            _tally(x.link_start, names, extra, by_name, own.link, name, entities, stems, 0, 1.0)
+        for name in range(first, last):
+            _tally(x.link_start, names, extra, by_name, own.link, name, entities, stems, 1, 1.0)
+            for m in by_name.member[by_name.start[name] : by_name.start[name + 1]]:
+                for k in range(x.link_start[m], x.link_start[m + 1]):
+                    known = entities[names.entity[k]]
+                    _read_tally(x.link[k], known, stems, names.titles[k], extra[k], last - first)
+            _tally(x.link_start, names, extra, by_name, own.link, name, entities, stems, 1, 0.0)
+        for name in range(first, last):
+            _tally(x.link_start, names, extra, by_name, own.link, name, entities, stems, 0, 0.0)
+        _describe_types(x, g, low, high)
+
+
+@jit_inner
+def _tally(
+    link_start: Ints,
+    names: Names,
+    extra: Ints,
+    by_name: Partition,
+    belief: Floats,
+    name: int,
+    entities: Floats,
+    stems: Floats,
+    column: int,
+    kept: float,
+) -> None:
+    """Add a name's mean beliefs in entities and stems to a column; if `kept` is 0, clear them."""
+    members = by_name.member[by_name.start[name] : by_name.start[name + 1]]
+    for at in range(0 if column else names.texts[members[0], WORDS]):
+        stems[_slot(names.texts[members[0], STEM + at]), 2] = kept
+    for m in members:
+        for k in range(link_start[m], link_start[m + 1]):
+            if belief[k] > NEGLIGIBLE:
+                added, known = (belief[k] - NEGLIGIBLE) / len(members), entities[names.entity[k]]
+                known[column] = kept * (known[column] + added * belief[k])  # doubts do not add up
+                for at in range(names.titles[k, WORDS] if extra[k] else 0):
+                    if extra[k] >> at & 1:
+                        stem = stems[_slot(names.titles[k, STEM + at])]
+                        stem[column] = kept * (stem[column] + added)
+
+
+@jit_inner
+def _slot(stem: int) -> int:
+    return int(stem ^ stem >> 15) & (_STEMS - 1)
+
+
+@jit_inner
+def _read_tally(
+    z: Floats, known: Floats, stems: Floats, title: Ints, extra: int, names: int
+) -> None:
+    elsewhere = max(known[0] - known[1], 0.0)
+    z[ELSEWHERE], z[ELSEWHERE_AT_ALL] = elsewhere / (elsewhere + 1), elsewhere / (elsewhere + 0.05)
+    mean = share = written = 0.0
+    count = 0
+    for at in range(title[WORDS] if extra else 0):
+        if extra >> at & 1:
+            stem = stems[_slot(title[STEM + at])]
+            near, written, count = max(stem[0] - stem[1], 0.0), written + stem[2], count + 1
+            mean, share = mean + near / (near + 0.2), share + near / (near + 0.1 * (names + 1))
+    if count:
+        z[STEMS], z[STEMS_SHARE], z[WORDS_IN_MENTIONS] = (
+            mean / count,
+            share / count,
+            written / count,
+        )
+
+
+@jit_inner
+def _describe_types(x: Inputs, g: Groups, low: int, high: int) -> None:
+    parts = g.by_belief
+    for t in range(g.type.shape[1]):
+        total = 0.0
+        for group in range(low, high):
+            total += g.type[group, t]
+        for m in parts.member[parts.start[low] : parts.start[high]]:
+            x.type[m, t, TYPE_DOCUMENT] = (total - g.type[parts.part[m], t]) / (high - low + 1)

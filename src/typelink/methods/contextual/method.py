@@ -1,54 +1,68 @@
-"""The steps of the default method, from a batch to a decision."""
+"""The steps of the default method, from a batch to a decision.
 
-from dataclasses import dataclass
+Each mention is first judged by its own evidence. From those beliefs comes which mentions are one
+entity. Each is then judged again, with the others' links and beliefs, and the entity decides.
+"""
+
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
-from typelink.arrays import Floats, Ints
+from typelink.arrays import NONE, Floats, Ints
 from typelink.batch.arrange import Batch
 from typelink.batch.candidates import ABSENT
-from typelink.batch.entities import UNKNOWN
-from typelink.methods import coupling
-from typelink.methods.base import Decision, Scores
+from typelink.batch.names import NameReader
+from typelink.batch.passages import Passages, read_passages
+from typelink.methods import base, coupling
+from typelink.methods.base import Decision, Grounds, Scores
 from typelink.methods.contextual import (
-    abbreviations,
-    belief_inputs,
+    borrowing,
     choice,
+    class_inputs,
     document_inputs,
     effects,
-    groups,
+    entity_inputs,
     inputs,
-    layer_inputs,
-    lending,
     name_inputs,
     network,
     profiles,
+    text_inputs,
     tool_inputs,
 )
 from typelink.methods.contextual.cues import CueIndex
-from typelink.methods.contextual.network import Activations, Beliefs, Layers
-from typelink.methods.contextual.titles import Titles
+from typelink.methods.contextual.inputs import Inputs
+from typelink.methods.contextual.network import Beliefs, Layers
+from typelink.methods.identity import Identities, Identity, groups
+from typelink.methods.identity.groups import Opinions
+from typelink.methods.identity.resolver import Mentions, firsts
 from typelink.model.counts import Tables
 from typelink.model.parameters import Parameters
 from typelink.model.settings import ContextualSettings
+from typelink.names.words import END, START
 
 DIGITS = 6
 """Of the probabilities. BLAS rounds the last ones differently in batches of different sizes."""
 
 
-@dataclass(slots=True)
-class Described:
-    """A batch with its inputs."""
+class Described(NamedTuple):
+    """A batch with the inputs of each mention's own evidence."""
+
+    mentions: Mentions
+    inputs: Inputs
+    compared: name_inputs.Compared
+    quoted: Ints
+
+
+class Informed(NamedTuple):
+    """A batch with its borrowed links, and with the inputs of all the evidence."""
 
     batch: Batch
-    groups: groups.Groups
-    slots: document_inputs.Slots
-    inputs: inputs.Inputs
-    profile: Ints
-    """For each link, the profile of its classes and that of the cue in its name."""
-    label_fit: Floats
-    options: choice.Options
+    inputs: Inputs
+    origin: Ints
+    """Where each link stood before any were borrowed."""
+    own: Opinions
     labelings: Floats
 
 
@@ -58,87 +72,109 @@ class Contextual:
     ) -> None:
         self.profiles = profiles.build(tables, parameters)
         self.scorer = network.Scorer(self.profiles)
-        self.rounds = [network.load(each) for each in parameters.rounds]
-        self._margins, self._settings = parameters.margins, settings or ContextualSettings()
+        self.alone, self.together = (
+            network.load(parameters.alone),
+            network.load(parameters.together),
+        )
+        self.identity = Identity(parameters, tables.types)
+        self._settings, self._rule = settings or ContextualSettings(), parameters.rule
+        if self._rule and self._settings.link_threshold is not None:
+            self._rule = replace(self._rule, threshold=self._settings.link_threshold)
+        self._coverage = parameters.coverage
         self._type_ratio = coupling.type_ratios(tables, self.profiles.ratio)
-        self._titles = Titles(CueIndex(list(parameters.cues)))
-        self._function_words = groups.function_words()
+        self._names = NameReader(CueIndex(list(parameters.cues)).mark)
 
     def decide(self, batch: Batch) -> Decision:
         d = self.describe(batch)
-        b, _ = self.infer(d)
-        c = batch.candidates
-        types, links, confidence = choice.choose(c, d.options, b, self._margins)
+        own = self.believe(self.alone, d.inputs)
+        found = self.identity.resolve(d.mentions, self.identity.compare(d.mentions, opinions(own)))
+        informed = self.inform(d, own, found)
+        batch, x = informed.batch, informed.inputs
+        c, leader = batch.candidates, tool_inputs.leaders(batch.candidates)
+        pooled = self.pool(d, informed, found, leader)
+        b = pooled.beliefs
         unlinked = np.where(c.passed[:, None], ABSENT, b.nil.round(DIGITS))
         scores = Scores(b.linked.round(DIGITS), unlinked)
-        ablate = partial(effects.ablate, self, d)
-        return Decision(scores, types, links, confidence.round(DIGITS), d.labelings, ablate)
+        if self._rule is None:
+            _, types, links, confidence, *_ = base.choose(batch, scores, threshold=np.inf)
+        else:
+            types, links, confidence = choice.choose(c, leader, pooled, self._rule)
+        return Decision(
+            scores, types, links, confidence.round(DIGITS), informed.labelings,
+            effects=partial(effects.attribute, self.scorer, self.together, x, pooled),
+            entity=firsts(found.entities),
+            batch=batch,
+            grounds=Grounds(*informed.own, partial(_quote, d, informed)),
+        )  # fmt: skip
+
+    def believe(self, layers: Layers, x: Inputs) -> Beliefs:
+        return self.scorer.believe(self.scorer.activate(layers, x), x)
 
     def describe(self, batch: Batch) -> Described:
-        """Add the links that mentions lend each other, and set the inputs that need no beliefs."""
-        start = batch.document_start
-        starts = np.array([mention.start for mention in batch.mentions], np.int64)
-        order = np.lexsort((starts, np.arange(len(start) - 1).repeat(start[1:] - start[:-1])))
-        named = self._titles.of(batch)
-        long_forms = abbreviations.long_forms(batch, order, starts, named.texts)
-        found = groups.group(
-            start, order, batch.candidates, named, self._function_words, long_forms
-        )
-        if self._settings.document_links:
-            named, found = lending.lend(batch, named, found)
-        c = batch.candidates
-        x = inputs.blank(len(order), len(c.link_p), c.type_p.shape[1])
+        c, texts = batch.candidates, batch.texts()
+        names, leader = self._names.read(batch, texts), tool_inputs.leaders(c)
+        passages = read_passages(batch, names.texts)
+        by_name = groups.by_name(batch.document_start, c, names, passages)
+        x = inputs.blank(c)
         tool_inputs.describe_links(x, c)
-        tool_inputs.describe_types(x, c._replace(type_p=batch.evidence.type_probabilities(c)))
-        p = self.profiles
-        class_profile, cue_profile, clash = name_inputs.describe(
-            x, c, named, found.leader, batch.entities.nearest, p
-        )
-        slots = document_inputs.describe_document(x, start, c, named, found, clash)
-        chain_typed = np.zeros(len(order), bool)
-        if len(batch.chains.mention):
-            layer_inputs.describe_chains(x, batch.chains)
-            chain_typed = layer_inputs.chain_typed(c, batch.chains)
-        doubt = lending.doubt(batch, found, p.short_forms)
-        known = np.where(c.link_set == UNKNOWN, len(p.log_ratio) - 1, class_profile)
-        unrelated = -x.link[:, name_inputs.RELATED]
-        options = choice.Options(found.leader, doubt, p.log_ratio, known, unrelated, chain_typed)
-        return Described(
-            batch=batch,
-            groups=found,
-            slots=slots,
-            inputs=x,
-            profile=np.column_stack([class_profile, cue_profile]),
-            label_fit=batch.evidence.label_fit(c),
-            options=options,
-            labelings=batch.factors.labeling_p,
-        )
+        tool_inputs.describe_types(x, c)
+        tool_inputs.describe_opinions(x, batch)
+        compared = name_inputs.describe(x, batch, texts, names, leader)
+        clash = class_inputs.describe(x, batch, names, leader, self.profiles)
+        class_inputs.describe_labels(x, batch)
+        quoted = text_inputs.describe(x, batch, names, passages, compared.extra_words)
+        start = batch.document_start
+        document_inputs.describe(x.conditions, start, by_name, compared, clash, self._coverage)
+        return Described(Mentions(batch, texts, names, passages, by_name), x, compared, quoted)
 
-    def infer(self, d: Described) -> tuple[Beliefs, Activations]:
-        """What each mention says by itself, and then in each round given the others."""
-        b, a = self.believe(d, None)
-        for layers in self.rounds:
-            self.update(d, b)
-            b, a = self.believe(d, layers)
-        return b, a
-
-    def believe(self, d: Described, layers: Layers | None) -> tuple[Beliefs, Activations]:
-        """One round's beliefs; with no network, those of the features' starting weights."""
-        x, c, scorer = d.inputs, d.batch.candidates, self.scorer
-        a = scorer.activate(layers, x, c.link_start) if layers else scorer.untrained(x)
-        return scorer.beliefs(a, x, c, d.profile, d.label_fit), a
-
-    def update(self, d: Described, b: Beliefs) -> None:
-        """Set the inputs that depend on what is believed of the other mentions."""
-        batch, x, c = d.batch, d.inputs, d.batch.candidates
-        count, width = b.type.shape
-        means = np.zeros((count, width + 1))
-        belief_inputs.update_types(x, d.groups, b, means)
-        belief_inputs.update_links(x.link, c.link_start, d.groups, d.slots, b.link)
-        belief_inputs.update_longer(x, c.link_start, d.groups, d.slots, b.link, means)
-        if len(batch.chains.mention):
-            layer_inputs.update_chains(x, c, d.slots, b, batch.chains, np.empty(width))
+    def inform(self, d: Described, b: Beliefs, found: Identities) -> Informed:
+        """Add the borrowed links, and what the rest of the document says. It takes over the arrays
+        of `d.inputs`."""
+        batch, names, x = d.mentions.batch, d.mentions.names, d.inputs
+        labelings = batch.factors.labeling_p
         if len(batch.factors.label):
-            d.labelings = layer_inputs.update_roles(
-                x, batch, d.profile[:, 0].copy(), self.profiles.ratio, self._type_ratio, b
-            )
+            labelings = class_inputs.describe_roles(x, batch, self.profiles, self._type_ratio, b)
+        origin, own, extra_words = np.arange(len(x.link)), opinions(b), d.compared.extra_words
+        if self._settings.document_links:
+            batch, origin = borrowing.borrow(batch, names, found)
+        c = batch.candidates
+        if batch.lenders is not None:
+            borrowed = batch.lenders != NONE
+            x, names = x.with_links(origin, c.link_start), names.with_links(origin)
+            own, extra_words = own._replace(link=own.link[origin] * ~borrowed), extra_words[origin]
+            x.link[borrowed] = x.penalty[borrowed] = 0
+            x.link[borrowed, tool_inputs.BORROWED] = -1
+            name_inputs.compare(x.link, c.link_start, names, borrowed, extra_words)
+            tool_inputs.describe_opinions(x, batch)
+        entity_inputs.describe(x, found, d.mentions.names, names, own, c.link_locked)
+        document_inputs.describe_topic(x, names, extra_words, found.groups, own)
+        return Informed(batch, x, origin, own, labelings)
+
+    def pool(
+        self, d: Described, informed: Informed, found: Identities, leader: Ints
+    ) -> choice.Pooled:
+        """The last round's beliefs, pooled over each entity. Mentions that may not share their
+        links are pooled only where they agreed already."""
+        b, alike = self.believe(self.together, informed.inputs), found.groups.by_belief
+        entity, c = d.mentions.names.entity[informed.origin], informed.batch.candidates
+        entities = found.entities if self._settings.document_links else alike
+        return choice.pool_entities(c, leader, entity, alike, entities, b)
+
+
+def opinions(b: Beliefs) -> Opinions:
+    return Opinions(b.link, b.type, b.none)
+
+
+def _quote(d: Described, informed: Informed, link: int) -> list[str]:
+    """The words of the text that spoke for a link."""
+    batch, p = informed.batch, d.mentions.passages
+    if batch.lenders is not None and batch.lenders[link] != NONE:
+        return []
+    words = d.quoted[informed.origin[link]]
+    return [_word(batch, p, at) for at in words[words != NONE].tolist()]
+
+
+def _word(batch: Batch, p: Passages, at: int) -> str:
+    number = int(p.document_start.searchsorted(at, side="right")) - 1
+    start, end = p.words[at, [START, END]] + p.offset[number]
+    return (batch.entries[number].document.text or "")[start:end]

@@ -1,4 +1,4 @@
-"""The inputs that compare a mention's text with its links' names, and read classes from both."""
+"""The inputs that compare a mention's text with its links' names and aliases."""
 
 import math
 from typing import NamedTuple
@@ -6,45 +6,46 @@ from typing import NamedTuple
 import numpy as np
 
 from typelink.arrays import NONE, Flags, Floats, Ints, jit_inner
+from typelink.batch.arrange import Batch
 from typelink.batch.candidates import Candidates
-from typelink.batch.entities import UNKNOWN
-from typelink.methods.contextual import names
-from typelink.methods.contextual.groups import Named
+from typelink.batch.names import Names
 from typelink.methods.contextual.inputs import Inputs, condition, feature
-from typelink.methods.contextual.names import (
-    BASE_WORDS,
-    CUE,
-    FLAGS,
-    WHOLE,
-    WORD,
-    WORDS,
-    Rows,
-    share_of_words,
-)
-from typelink.methods.contextual.profiles import Profiles
-from typelink.model.parameters import USUAL_SHORT_FORMS
+from typelink.names import rows
+from typelink.names.rows import BASE, BASE_END, FIRST, FLAGS, KEY, KEY_END, STEM, WORD, WORDS
+from typelink.names.words import HEAD_BITS, Rows
 
 MOST_RIVALS = 20
 
-SHORT_FORMS = condition("short_forms")
-ALL_CLASH = condition("all_clash")
 NO_TEXT = condition("no_text")
 CAPITALS = condition("capitals")
 LOWER_CASE = condition("lower_case")
 ONE_WORD = condition("one_word")
+MANY_WORDS = condition("many_words")
+FEW_LETTERS = condition("few_letters")
 NAMELESS_LINKS = condition("nameless_links")
-ANY_MATCH = condition("any_match")
-BEST_MATCHES = condition("best_matches")
-LINKS_HOLDING_TEXT = condition("links_holding_text")
+HOLDING_TEXT = condition("holding_text")
+"""How much of the text the links' names hold on average. A linker that reads the context offers
+entities of other names too."""
+UNLIKE_SEARCH = condition("unlike_search")
+"""How far the scores are from the names' likeness, which is what a nearest-name search gives."""
 
+NAMELESS = feature("link", "nameless", "name", monotone=False)
+"""The name cannot be compared, as it is an identifier or in another script."""
 # A name that equals the text has all of these at zero, and each counts a way to fall short.
-NAMELESS = feature("link", "nameless", "name", start=0.5)
-WHOLE_MATCH = feature("link", "whole_match", "name", start=0.1)
+AS_WRITTEN = feature("link", "as_written", "name", start=0.1)
+KEY_MATCH = feature("link", "key_match", "name", start=0.1)
 BASE_MATCH = feature("link", "base_match", "name", start=0.1)
 TEXT_IN_NAME = feature("link", "text_in_name", "name", start=0.1)
-SAME_LAST = feature("link", "same_last", "name", start=0.1)
+STEMS_IN_NAME = feature("link", "stems_in_name", "name", start=0.1)
+LETTERS_IN_NAME = feature("link", "letters_in_name", "name", start=0.1)
+NAME_IN_TEXT = feature("link", "name_in_text", "name", start=0.1)
 RESEMBLANCE = feature("link", "resemblance", "name", start=0.1)
-RELATED = feature("link", "related", "name", start=0.1)
+SAME_START = feature("link", "same_start", "name", start=0.1)
+SAME_LAST = feature("link", "same_last", "name", start=0.1)
+DERIVED = feature("link", "derived", "name", start=0.1)
+"""Each word starts as the text's does, as with "Italy" and "Italian"."""
+SAME_NUMBERS = feature("link", "same_numbers", "name", start=0.1)
+RIVAL_MATCHES = feature("link", "rival_matches", "name", start=0.1)
 INITIALS = feature("link", "initials", "name", start=0.1)
 BRACKET = feature("link", "bracket", "name", monotone=False)
 COMMA = feature("link", "comma", "name", monotone=False)
@@ -53,144 +54,137 @@ EXTRA_WORDS = feature("link", "extra_words", "name", monotone=False)
 # The name within rival names, as Canada is within Economy_of_Canada.
 IN_RIVALS = feature("link", "in_rivals", "name")
 HOLDS_RIVAL = feature("link", "holds_rival", "name", monotone=False)
-
-KNOWN_FIT = feature("fit", "known", "classes", start=0.7)
-GUESSED_FIT = feature("fit", "guessed", "name", start=0.5)
-MATCHED_FIT = feature("fit", "matched", "classes")
-CUE_FIT = feature("cue_fit", "cue", "name", start=0.2)
-TEXT_CUE = feature("type", "text_cue", "name", start=0.1)
+# What the knowledge base lists under the text, where that is not the name of the linker's best.
+ALIAS = feature("link", "alias", "name", start=0.5)
+ALIAS_SHARE = feature("link", "alias_share", "name", start=0.5)
+OTHERS_ALIAS = feature("link", "others_alias", "name", start=0.5)
 
 
-class LinkProfiles(NamedTuple):
-    """The rows of `Profiles` that stand for each link."""
-
-    class_profile: Ints
-    """That of its classes, else of a telling word in its name, else the blank."""
-    cue_profile: Ints
-    clash: Floats
-    """For each mention, how far the classes of the linker's best rule out the tagger's."""
+class Compared(NamedTuple):
+    extra_words: Ints
+    """For each link, a bit for each word of its name that says more than the mention does."""
+    any_match: Floats
+    best_matches: Floats
+    """For each mention: whether any link, and the linker's best, has its text as name or alias."""
 
 
-def describe(
-    x: Inputs, c: Candidates, named: Named, leader: Ints, nearest: Ints, p: Profiles
-) -> LinkProfiles:
-    """`nearest` has the profile of each of the batch's class sets."""
-    links = len(c.link_p)
-    found = LinkProfiles(
-        np.empty(links, np.int64), np.empty(links, np.int64), np.zeros(len(leader))
-    )
-    stems = np.zeros(links, np.int64)
-    _describe_names(x, c.link_start, c.link_own, named, leader, stems, found.cue_profile)
-    _describe_rivals(x.link, c.link_start, stems)
-    _describe_classes(x, c, named.texts, leader, nearest, p, found)
+def describe(x: Inputs, batch: Batch, texts: list[str], names: Names, leader: Ints) -> Compared:
+    c = batch.candidates
+    found = Compared(np.zeros(len(c.link_p), np.int64), *np.zeros((2, len(texts))))
+    compare(x.link, c.link_start, names, np.ones(len(c.link_p), bool), found.extra_words)
+    _describe_aliases(x.link, batch, texts, leader)
+    _describe_mentions(x, c, names, leader, found)
     return found
 
 
 @jit_inner
-def _compare(z: Floats, texts: Rows, m: int, titles: Rows, n: int) -> float:
-    """Set a link's features, and return the share of the text's words that its name holds."""
-    words, flags, base = int(texts[m, WORDS]), int(titles[n, FLAGS]), int(titles[n, BASE_WORDS])
-    whole = words > 0 and titles[n, WHOLE] == texts[m, WHOLE]
-    held = 1.0 if whole else share_of_words(texts, m, words, titles, n)
-    # A short name with digits that shares no word with the text is an identifier.
-    numbered = flags & names.DIGITS != 0 and base < 3 and held == 0
-    if not whole and (words == 0 or flags & names.OPAQUE != 0 or numbered):
-        z[NAMELESS] = -1
-        return 0.0
-    z[BRACKET], z[COMMA] = flags & names.BRACKET != 0, flags & names.COMMA != 0
-    if not whole:
-        z[WHOLE_MATCH], z[LOWER_WORD] = -1, flags & names.LOWER_WORD != 0
-    if not whole and titles[n, names.BASE] != texts[m, names.BASE]:
-        alike = names.resemblance(texts, m, titles, n)
-        initials = titles[n, names.INITIALS] == texts[m, WHOLE]
-        related = initials or titles[n, names.PREFIX] == texts[m, names.PREFIX]
-        z[BASE_MATCH], z[TEXT_IN_NAME], z[RESEMBLANCE] = -1, held - 1, alike - 1
-        z[SAME_LAST] = 0 if titles[n, WORD + base - 1] == texts[m, WORD + words - 1] else -1
-        z[RELATED] = 0.0 if related else min(max(2 * held, 3 * alike - 0.5), 1.0) - 1
-        z[INITIALS], z[EXTRA_WORDS] = initials, min(max(base - words, 0), 4) / 2
-    return held
-
-
-@jit_inner
-def _describe_names(
-    x: Inputs,
-    link_start: Ints,
-    link_own: Flags,
-    named: Named,
-    leader: Ints,
-    stems: Ints,
-    cues: Ints,
-) -> None:
-    """Leaves each link's cue in `cues`, and a bit for each of its name's stems in `stems`."""
-    texts, titles = named.texts, named.titles
-    for k in range(len(stems)):  # a loop of its own, so that the rows come from memory together
-        n = named.title[k]
-        stems[k] = int(titles[n, names.STEM_BITS]) << 31 | int(titles[n, names.STEM_BITS + 1])
-        cues[k] = titles[n, CUE] if titles[n, WORD] else NONE
-    for m in range(len(texts)):
-        y, own = x.conditions[m], 0
-        y[NO_TEXT], y[ONE_WORD] = texts[m, WORDS] == 0, texts[m, WORDS] == 1
-        y[CAPITALS] = texts[m, FLAGS] & names.CAPITALS != 0
-        y[LOWER_CASE] = texts[m, FLAGS] & names.LOWER_CASE != 0
+def compare(link: Floats, link_start: Ints, names: Names, wanted: Flags, extra: Ints) -> None:
+    """Set the features that compare two names, for some of the links."""
+    for m in range(len(names.texts)):
         for k in range(link_start[m], link_start[m + 1]):
-            z = x.link[k]
-            held = _compare(z, texts, m, titles, named.title[k])
-            own += 1 if link_own[k] else 0
-            if z[NAMELESS]:
-                stems[k], cues[k] = 0, cues[k] if y[NO_TEXT] else NONE
-                y[NAMELESS_LINKS] += 1 if link_own[k] else 0
-            elif link_own[k]:
-                y[ANY_MATCH] = max(y[ANY_MATCH], 1 + z[BASE_MATCH])
-                y[LINKS_HOLDING_TEXT] += held
-                if k == leader[m]:
-                    y[BEST_MATCHES] = 1 + (z[WHOLE_MATCH] + z[BASE_MATCH]) / 2
-        y[NAMELESS_LINKS] /= max(own, 1)
-        y[LINKS_HOLDING_TEXT] /= max(own, 1)
+            if wanted[k]:
+                extra[k] = _compare(link[k], names.texts[m], names.titles[k])
 
 
 @jit_inner
-def _describe_rivals(link: Floats, link_start: Ints, stems: Ints) -> None:
-    for m in range(len(link_start) - 1):
-        first, last = link_start[m], link_start[m + 1]
-        for k in range(first, last):
-            own, inside, holding = stems[k], 0, 0
-            for other in range(first, min(last, first + MOST_RIVALS) if own else first):
-                rival = stems[other]
-                inside += int((rival != own) & (own & rival == own))
-                holding += int((rival != own) & (rival != 0) & (own & rival == rival))
-            link[k, IN_RIVALS], link[k, HOLDS_RIVAL] = math.sqrt(inside) / 2, holding > 0
+def _compare(z: Floats, text: Rows, title: Rows) -> int:
+    """Returns a bit for each of the title's extra words."""
+    if text[WORDS] > 0 and title[rows.WRITTEN] == text[rows.WRITTEN]:
+        return 0
+    flags, size = title[FLAGS], title[BASE_END] - title[FIRST]
+    held = rows.share_of_words(text, text[KEY_END], title)
+    # A short name with digits that shares no word with the text is an identifier.
+    numbered = title[rows.NUMBERS] != 0 and text[rows.NUMBERS] == 0 and size < 3 and held == 0
+    other_script = flags >> rows.SCRIPT != text[FLAGS] >> rows.SCRIPT
+    if text[WORDS] == 0 or (held == 0 and (flags & rows.OPAQUE or numbered or other_script)):
+        z[NAMELESS] = -1
+        return 0
+    z[AS_WRITTEN], z[KEY_MATCH] = -1, 0 if title[KEY] == text[KEY] else -1
+    z[BRACKET], z[COMMA] = flags & rows.BRACKET != 0, flags & rows.COMMA != 0
+    z[LOWER_WORD] = flags & rows.LOWER_WORD != 0
+    if z[KEY_MATCH] and title[BASE] != text[KEY]:
+        shared, own, others = rows.shared_trigrams(text, title)
+        z[BASE_MATCH], z[TEXT_IN_NAME] = -1, held - 1
+        z[STEMS_IN_NAME] = rows.share_of_words(text, text[KEY_END], title, STEM) - 1
+        z[NAME_IN_TEXT] = rows.share_of_words(title, title[BASE_END], text, STEM) - 1
+        z[LETTERS_IN_NAME], z[RESEMBLANCE] = shared / own - 1, 2 * shared / (own + others) - 1
+        starts = (title[STEM + title[FIRST]] ^ text[STEM + text[FIRST]]) & HEAD_BITS
+        z[SAME_START] = -1 if starts else 0
+        z[SAME_LAST] = 0 if _last_word(title) == _last_word(text) else -1
+        if size == text[KEY_END] - text[FIRST]:
+            z[DERIVED] = rows.place_within(text, title, title[BASE_END])[0] != NONE
+        z[SAME_NUMBERS] = 0 if title[rows.NUMBERS] == text[rows.NUMBERS] else -1
+        z[INITIALS] = rows.abbreviates(text, title) or rows.abbreviates(title, text)
+        z[EXTRA_WORDS] = min(max(size - text[KEY_END] + text[FIRST], 0), 4) / 2
+    extra = 0
+    for at in range(title[FIRST], title[KEY_END]):
+        new = not title[rows.MINOR_WORDS] >> at & 1
+        for own in range(text[WORDS]):
+            new = new and title[STEM + at] != text[STEM + own]
+        extra |= 1 << at if new else 0
+    return extra
 
 
 @jit_inner
-def _describe_classes(
-    x: Inputs,
-    c: Candidates,
-    texts: Rows,
-    leader: Ints,
-    nearest: Ints,
-    p: Profiles,
-    found: LinkProfiles,
+def _last_word(name: Rows) -> int:
+    return int(name[WORD + name[BASE_END] - 1])
+
+
+def _describe_aliases(link: Floats, batch: Batch, texts: list[str], leader: Ints) -> None:
+    c, entities = batch.candidates, batch.entities
+    unlike = np.append(link[:, BASE_MATCH] + link[:, NAMELESS], 0)[leader]
+    doubtful = np.flatnonzero(unlike).tolist()
+    listed = entities.named([texts[m] for m in doubtful])
+    if not any(listed):
+        return
+    start, key_rows, keys = c.link_start.tolist(), c.link_row.tolist(), entities.keys
+    found = [
+        (k, known.get(keys[key_rows[k]], 0.0))
+        for m, known in zip(doubtful, listed, strict=True)
+        if known
+        for k in range(start[m], start[m + 1])
+    ]
+    links, shares = map(np.array, zip(*found, strict=True))
+    link[links, ALIAS], link[links, ALIAS_SHARE] = shares > 0, np.sqrt(shares)
+    link[links, OTHERS_ALIAS] = (shares > 0) - 1.0
+
+
+@jit_inner
+def _describe_mentions(
+    x: Inputs, c: Candidates, names: Names, leader: Ints, found: Compared
 ) -> None:
-    width, blank = c.type_p.shape[1], len(p.worded) - 1
-    for m in range(len(texts)):
-        kind, least = c.best_type[m], 2.0
-        for t in range(width):
-            x.type[m * width + t, TEXT_CUE] = p.log_ratio[p.first_cue + texts[m, CUE], t]
-        for k in range(c.link_start[m], c.link_start[m + 1]):
-            cue = blank if found.cue_profile[k] == NONE else p.first_cue + found.cue_profile[k]
-            profile = cue if p.worded[cue] else blank
-            x.cue_fit[k, CUE_FIT] = 1
-            if c.link_set[k] == UNKNOWN:
-                x.fit[k, GUESSED_FIT] = 1
-            else:
-                profile, z = nearest[c.link_set[k]], x.link[k]
-                x.fit[k, KNOWN_FIT] = 1
-                x.fit[k, MATCHED_FIT] = 1 + z[BASE_MATCH] + z[NAMELESS]
-            found.class_profile[k], found.cue_profile[k] = profile, cue
-            if kind != NONE and c.link_own[k]:
-                least = min(least, p.clash[profile, kind])
-                if k == leader[m]:
-                    found.clash[m] = p.clash[profile, kind]
-        if kind != NONE:
-            x.conditions[m, SHORT_FORMS] = 2 * (p.short_forms[kind] - USUAL_SHORT_FORMS)
-            x.conditions[m, ALL_CLASH] = least if least <= 1 else 0.0
+    for m in range(len(leader)):
+        y, text, count, exact = x.conditions[m], names.texts[m], 0, 0.0
+        first, last, size = x.link_start[m], x.link_start[m + 1], text[KEY_END] - text[FIRST]
+        y[NO_TEXT], y[ONE_WORD], y[MANY_WORDS] = size == 0, size == 1, min(max(size - 2, 0), 3) / 3
+        y[FEW_LETTERS] = max(5 - text[rows.LETTERS], 0) / 3 if size else 0.0
+        y[CAPITALS] = text[FLAGS] & rows.CAPITALS != 0
+        y[LOWER_CASE] = text[FLAGS] & rows.LOWER_CASE != 0
+        for k in range(first, last):
+            z = x.link[k]
+            if c.link_own[k]:
+                same = 1 + z[BASE_MATCH] + z[NAMELESS]
+                count, exact, matches = count + 1, max(exact, same), max(same, z[ALIAS])
+                y[NAMELESS_LINKS] -= z[NAMELESS]
+                found.any_match[m] = max(found.any_match[m], matches)
+                found.best_matches[m] += matches if k == leader[m] else 0.0
+                y[HOLDING_TEXT] += 1 + z[TEXT_IN_NAME] + z[NAMELESS]
+                y[UNLIKE_SEARCH] += 2 * abs(c.link_level[k] - 1 - z[RESEMBLANCE])
+        for column in (NAMELESS_LINKS, HOLDING_TEXT, UNLIKE_SEARCH):
+            y[column] /= max(count, 1)
+        for k in range(first, last if count > 1 else first):
+            x.link[k, RIVAL_MATCHES] = exact * x.link[k, BASE_MATCH]
+            if not x.link[k, NAMELESS]:
+                _describe_rivals(x.link, names.titles, k, first, min(last, first + MOST_RIVALS))
+        if leader[m] == NONE:
+            found.any_match[m] = 0
+
+
+@jit_inner
+def _describe_rivals(link: Floats, titles: Rows, k: int, first: int, last: int) -> None:
+    own, inside, holding = titles[k, rows.STEM_BITS], 0, 0
+    for other in range(first, last):
+        rival = titles[other, rows.STEM_BITS]
+        inside += int((rival != own) & (own & rival == own))
+        holding += int((rival != own) & (own & rival == rival))
+    link[k, IN_RIVALS], link[k, HOLDS_RIVAL] = math.sqrt(inside) / 2, holding > 0

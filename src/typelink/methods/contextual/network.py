@@ -2,6 +2,7 @@
 
 A pair's log score is a weighted sum of features, whose weights are a small network's reading of
 the mention's conditions. A second network corrects each link for what its features say together.
+It never sees classes, so two links with the same classes gain or lose the same by them.
 """
 
 import math
@@ -10,16 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from typelink.arrays import NONE, Flags, Floats, Ints, jit_inner, jit_sums
-from typelink.batch.candidates import Candidates
-from typelink.methods.contextual.inputs import CONDITIONS, FEATURES, Inputs, all_features
+from typelink.arrays import Floats, Ints, jit_inner, jit_sums
+from typelink.methods.contextual.inputs import CONDITIONS, FEATURES, NIL_FIT, Inputs, all_features
 from typelink.methods.contextual.profiles import Profiles
 from typelink.model.parameters import Network
 
 SOFTNESS = 0.25
 """Of the bend in max(x, 0), which is smoothed to (x + sqrt(x² + SOFTNESS)) / 2."""
-_LARGEST = 150.0
-"""No log odds go beyond this, so that their products stay finite and above zero."""
+LOWEST = -60.0
+"""No pair's log score falls further below the best, so that every probability is above zero."""
 
 
 class Layers(NamedTuple):
@@ -33,30 +33,28 @@ class Layers(NamedTuple):
     """Link features by the link's hidden units."""
     link_context: Floats
     """The mention's hidden units by the link's."""
-    link_score: Floats
-    link_fit: Floats
-    """By the link's hidden units: corrections to its score, and to the weight of its classes."""
+    link_output: Floats
+    """By the link's hidden units: the correction to its score."""
 
 
 class Activations(NamedTuple):
     hidden: Floats
     weights: Floats
     """Mentions by features."""
+    context: Floats
+    """What each mention adds to its links' hidden units."""
     link_hidden: Floats
-    link_score: Floats
-    link_fit: Floats
+    correction: Floats
 
 
 class Offsets(NamedTuple):
     """Where each part's features begin among all the features."""
 
     link: int
-    fit: int
-    cue_fit: int
     type: int
     none: int
     nil: int
-    nil_fit: int
+    fit: int
 
 
 class Beliefs(NamedTuple):
@@ -75,57 +73,43 @@ class Scorer:
     """Runs networks on inputs. Make it after every input is declared."""
 
     def __init__(self, profiles: Profiles) -> None:
-        self._profiles = profiles
-        starts = accumulate(map(len, FEATURES.values()), initial=0)
-        self.offsets = Offsets(**dict(zip(FEATURES, starts, strict=False)))
+        self.profiles = profiles
+        self.offsets = Offsets(*accumulate(map(len, [*FEATURES.values()][:-1]), initial=0))
         self.monotone = np.array([each.monotone for each in all_features()], float)
-        self._start = np.array([[each.start for each in all_features()]])
 
-    def untrained(self, x: Inputs) -> Activations:
-        """Every feature's starting weight, for all mentions alike, and no corrections."""
-        nothing = np.zeros(len(x.link))
-        return Activations(self._start[:0], self._start, self._start[:0], nothing, nothing)
-
-    def activate(self, layers: Layers, x: Inputs, link_start: Ints) -> Activations:
+    def activate(self, layers: Layers, x: Inputs) -> Activations:
         hidden = x.conditions @ layers.hidden[:-1]
         _bend(hidden, layers.hidden[-1], np.ones(hidden.shape[1]))
         weights = hidden @ layers.output[:-1]
         _bend(weights, layers.output[-1], self.monotone)
-        a = Activations(
-            hidden,
-            weights,
-            x.link @ layers.link_hidden,
-            np.empty(len(x.link)),
-            np.empty(len(x.link)),
-        )
-        _correct(
-            a.link_hidden, hidden @ layers.link_context[:-1], layers.link_context[-1],
-            layers.link_score, layers.link_fit, link_start, a.link_score, a.link_fit,
-        )  # fmt: skip
-        return a
+        context = hidden @ layers.link_context[:-1] + layers.link_context[-1]
+        units, correction = x.link @ layers.link_hidden, np.empty(len(x.link), hidden.dtype)
+        _correct(units, context, layers.link_output, x.link_start, correction)
+        return Activations(hidden, weights, context, units, correction)
 
-    def beliefs(
-        self, a: Activations, x: Inputs, c: Candidates, profile: Ints, label_fit: Floats
-    ) -> Beliefs:
+    def believe(self, a: Activations, x: Inputs) -> Beliefs:
         """A softmax over each mention's pairs, among those that its locks allow."""
-        (count, width), links = c.type_p.shape, len(profile)
-        odds = np.empty((links + 2 * count, width))
+        (count, width), links, kind = x.type_allowed.shape, len(x.link), x.link.dtype
+        odds = np.empty((links + 2 * count, width), kind)
         b = Beliefs(
             linked=odds[:links], nil=odds[links : links + count], missing=odds[links + count :],
-            link=np.empty(links), type=np.empty((count, width)), none=np.empty(count),
+            link=np.empty(links, kind), type=np.empty((count, width), kind),
+            none=np.empty(count, kind),
         )  # fmt: skip
-        _log_odds(
-            x, a.weights, a.link_score, a.link_fit, self.offsets, c.link_start,
-            self._profiles.log_ratio, self._profiles.nil_ratio, profile, label_fit, b,
-        )  # fmt: skip
+        p = self.profiles
+        _log_odds(x, a.weights, a.correction, self.offsets, p.log_ratio, p.nil_ratio, b)
         np.exp(odds, out=odds)
-        _normalise(c.link_start, c.best_type, c.type_locked, c.link_locked, b)
+        _normalise(x, b)
         return b
 
 
+def correcting() -> list[bool]:
+    """Whether the second network reads each link feature."""
+    return [each.source != "classes" for each in FEATURES["link"]]
+
+
 def load(stored: Network) -> Layers:
-    units, link_units = len(stored.link_context) - 1, len(stored.link_context[0])
-    nothing = [0.0] * link_units
+    units, nothing = len(stored.link_context) - 1, [0.0] * len(stored.link_output)
     absent = {True: [0.0] * units + [-1e6], False: [0.0] * (units + 1)}  # a weight of zero
     output = [stored.output.get(each.name, absent[each.monotone]) for each in all_features()]
     return Layers(
@@ -133,21 +117,24 @@ def load(stored: Network) -> Layers:
         output=np.array(output).T.copy(),
         link_hidden=np.array([stored.link_hidden.get(f.name, nothing) for f in FEATURES["link"]]),
         link_context=np.array(stored.link_context),
-        link_score=np.array(stored.link_output.get("score", nothing)),
-        link_fit=np.array(stored.link_output.get("fit", nothing)),
+        link_output=np.array(stored.link_output),
     )
 
 
 def store(layers: Layers) -> Network:
+    hidden, output, link_hidden, link_context, link_output = (
+        each.astype(float).round(3) + 0.0 for each in layers
+    )
+
     def named(names: list[str], rows: Floats) -> dict[str, list[float]]:
-        return dict(zip(names, (rows.round(3) + 0.0).tolist(), strict=True))
+        return dict(zip(names, rows.tolist(), strict=True))
 
     return Network(
-        hidden=named([*CONDITIONS, "bias"], layers.hidden),
-        output=named([each.name for each in all_features()], layers.output.T),
-        link_hidden=named([each.name for each in FEATURES["link"]], layers.link_hidden),
-        link_context=(layers.link_context.round(3) + 0.0).tolist(),
-        link_output=named(["score", "fit"], np.array([layers.link_score, layers.link_fit])),
+        hidden=named([*CONDITIONS, "bias"], hidden),
+        output=named([each.name for each in all_features()], output.T),
+        link_hidden=named([each.name for each in FEATURES["link"]], link_hidden),
+        link_context=link_context.tolist(),
+        link_output=link_output.tolist(),
     )
 
 
@@ -163,27 +150,16 @@ def _bend(rows: Floats, bias: Floats, positive: Floats) -> None:
 
 @jit_sums
 def _correct(
-    hidden: Floats,
-    context: Floats,
-    bias: Floats,
-    to_score: Floats,
-    to_fit: Floats,
-    link_start: Ints,
-    score: Floats,
-    fit: Floats,
+    units: Floats, context: Floats, output: Floats, link_start: Ints, correction: Floats
 ) -> None:
     for m in range(len(context)):
         shared = context[m]
         for k in range(link_start[m], link_start[m + 1]):
-            row, first, second = hidden[k], 0.0, 0.0
+            row, total = units[k], 0.0
             for j in range(len(row)):
-                value = max(row[j] + shared[j] + bias[j], 0.0)
-                first, second, row[j] = (
-                    first + value * to_score[j],
-                    second + value * to_fit[j],
-                    value,
-                )
-            score[k], fit[k] = first, second
+                row[j] = max(row[j] + shared[j], 0.0)
+                total += row[j] * output[j]
+            correction[k] = total
 
 
 @jit_sums
@@ -198,51 +174,43 @@ def _dot(row: Floats, weights: Floats, offset: int) -> float:
 def _log_odds(
     x: Inputs,
     weights: Floats,
-    link_score: Floats,
-    link_fit: Floats,
+    correction: Floats,
     at: Offsets,
-    link_start: Ints,
     log_ratio: Floats,
     nil_ratio: Floats,
-    profile: Ints,
-    label_fit: Floats,
     b: Beliefs,
 ) -> None:
-    width = len(nil_ratio)
+    """Each pair's log score, less the best one's."""
     for m in range(len(b.none)):
-        w = weights[min(m, len(weights) - 1)]
+        w, first, last, best = weights[m], x.link_start[m], x.link_start[m + 1], -math.inf
         none, nil = _dot(x.none[m], w, at.none), _dot(x.nil[m], w, at.nil)
-        by_type = _dot(x.nil_fit[m], w, at.nil_fit)
-        for t in range(width):
-            kind = b.type[m, t] = _dot(x.type[m * width + t], w, at.type)
-            b.missing[m, t] = min(max(kind + none, -_LARGEST), _LARGEST)
-            b.nil[m, t] = min(max(kind + none + nil + by_type * nil_ratio[t], -_LARGEST), _LARGEST)
-        for k in range(link_start[m], link_start[m + 1]):
-            link = _dot(x.link[k], w, at.link) + link_score[k]
-            # Classes that clash with a type never count for it.
-            fit = max(_dot(x.fit[k], w, at.fit) + link_fit[k], 0.0)
-            cue_fit = _dot(x.cue_fit[k], w, at.cue_fit)
-            classes, cue = log_ratio[profile[k, 0]], log_ratio[profile[k, 1]]
-            for t in range(width):
-                score = link + b.type[m, t] + fit * classes[t] + cue_fit * cue[t] + label_fit[k, t]
-                b.linked[k, t] = min(max(score, -_LARGEST), _LARGEST)
+        for t in range(len(nil_ratio)):
+            b.type[m, t] = _dot(x.type[m, t], w, at.type) if x.type_allowed[m, t] else -1e6
+            b.missing[m, t] = b.type[m, t] + (none if x.none_allowed[m] else -1e6)
+            b.nil[m, t] = b.missing[m, t] + nil + w[at.fit + NIL_FIT] * nil_ratio[t]
+            best = max(best, b.nil[m, t], b.missing[m, t])
+        for k in range(first, last):
+            link = _dot(x.link[k], w, at.link) + correction[k] - x.penalty[k]
+            for t in range(len(nil_ratio)):
+                score = link + b.type[m, t]
+                for j in range(NIL_FIT):
+                    score += w[at.fit + j] * log_ratio[x.profile[k, j], t]
+                b.linked[k, t], best = score, max(best, score)
+        for t in range(len(nil_ratio)):
+            b.nil[m, t] = max(b.nil[m, t] - best, LOWEST)
+            b.missing[m, t] = max(b.missing[m, t] - best, LOWEST)
+            for k in range(first, last):
+                b.linked[k, t] = max(b.linked[k, t] - best, LOWEST)
 
 
 @jit_inner
-def _normalise(
-    link_start: Ints, best_type: Ints, type_locked: Flags, link_locked: Flags, b: Beliefs
-) -> None:
+def _normalise(x: Inputs, b: Beliefs) -> None:
     width = b.type.shape[1]
-    for m in range(len(best_type)):
-        first, last, total = link_start[m], link_start[m + 1], 0.0
+    for m in range(len(b.none)):
+        first, last, total = x.link_start[m], x.link_start[m + 1], 0.0
         for t in range(width):
-            barred = type_locked[m] and best_type[m] != NONE and best_type[m] != t
-            if barred or (link_locked[m] and last > first):
-                b.nil[m, t] = b.missing[m, t] = 0.0
             total += b.nil[m, t] + b.missing[m, t]
             for k in range(first, last):
-                if barred:
-                    b.linked[k, t] = 0.0
                 total += b.linked[k, t]
         scale, none = 1 / total, 0.0
         for t in range(width):

@@ -1,6 +1,7 @@
 """What an entity's classes, or the cue in its name, say about labels.
 
 A profile is a row: first one for each class set, then one for each cue, and last a blank one.
+`log_ratio` has them all twice: the second time, only with the types that are ruled out.
 """
 
 from typing import NamedTuple
@@ -58,7 +59,7 @@ def build(tables: Tables, parameters: Parameters) -> Profiles:
     short_forms = [parameters.short_forms.get(name, USUAL_SHORT_FORMS) for name in tables.types]
     return Profiles(
         ratio=ratio,
-        log_ratio=log_ratio,
+        log_ratio=np.concatenate([log_ratio, CLASHING[1] * clash**2]),
         clash=clash,
         worded=np.array(worded),
         first_cue=sets,

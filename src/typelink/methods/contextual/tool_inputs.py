@@ -1,9 +1,13 @@
-"""The inputs that come from the tools' scores and from the entities' classes."""
+"""The inputs that come from the tools' scores, and from a judge's answers."""
 
 import math
 
-from typelink.arrays import NONE, jit_inner
+import numpy as np
+
+from typelink.arrays import NONE, Ints, jit_inner
+from typelink.batch.arrange import Batch
 from typelink.batch.candidates import ABSENT, Candidates
+from typelink.batch.scores import NOISE
 from typelink.methods.contextual.inputs import Inputs, condition, feature
 
 SMALLEST = 1e-4
@@ -20,16 +24,32 @@ LINK_FLATNESS = condition("link_flatness")
 LINK_MASS = condition("link_mass")
 LINK_EXCESS = condition("link_excess")
 SAID_NIL = condition("said_nil")
+BEST_LEVEL = condition("best_level")
 
 LOG_RATIO = feature("link", "log_ratio", "linker", start=2.0)
 FIRST = feature("link", "first", "linker", start=0.3)
 LOG_RANK = feature("link", "log_rank", "linker")
+LEVEL = feature("link", "level", "linker", start=0.5)
 BORROWED = feature("link", "borrowed", "linker", start=4.0)
 NONE_PRIOR = feature("none", "prior", "linker", monotone=False, start=-3.0)
 NIL_LOG_RATIO = feature("none", "nil_log_ratio", "linker", start=2.0)
 NIL_FIRST = feature("none", "nil_first", "linker")
 NIL_PRIOR = feature("nil", "prior", "linker", monotone=False)
-NIL_BY_TYPE = feature("nil_fit", "type", "classes", start=0.5)
+
+
+def leaders(c: Candidates) -> Ints:
+    """Each mention's best link, with near ties going to the first listed; NONE for NIL."""
+    found = c.best_link.copy()
+    _find_leaders(c, found)
+    return found
+
+
+@jit_inner
+def _find_leaders(c: Candidates, found: Ints) -> None:
+    for m, best in enumerate(c.best_link):
+        for k in range(best, c.link_start[m] - 1 if best != NONE else best, -1):
+            if c.link_p[k] >= c.link_p[best] * (1 - 2 * NOISE):
+                found[m] = k
 
 
 @jit_inner
@@ -49,10 +69,11 @@ def describe_links(x: Inputs, c: Candidates) -> None:
                 x.link[k, LOG_RATIO] = math.log(ratio + SMALLEST) / 3
                 x.link[k, FIRST] = -min(c.link_rank[k], 1.0)
                 x.link[k, LOG_RANK] = -math.log(max(c.link_rank[k], 1.0))
+                x.link[k, LEVEL] = c.link_level[k] - 1
                 flatness += ratio
             else:
                 x.link[k, BORROWED] = -1
-        x.none[m, NONE_PRIOR] = x.nil[m, NIL_PRIOR] = x.nil_fit[m, NIL_BY_TYPE] = 1
+        x.none[m, NONE_PRIOR] = x.nil[m, NIL_PRIOR] = 1
         if listed:
             ratio = (c.nil_p[m] + 1e-300) / top
             x.none[m, NIL_LOG_RATIO] = max(math.log(ratio + SMALLEST) / 3 + 1, 0.0)
@@ -63,6 +84,8 @@ def describe_links(x: Inputs, c: Candidates) -> None:
         if count > 1:
             y[LINK_COUNT], y[BEST_SHARE] = min(count, 10) / 10, top / (mass + count * 1e-300)
             y[RUNNER_UP], y[LINK_FLATNESS] = (second + 1e-300) / top, (flatness - 1) / (count - 1)
+        if c.best_link[m] != NONE:
+            y[BEST_LEVEL] = c.link_level[c.best_link[m]] - 1
         if count:
             y[LINK_MASS] = math.sqrt(mass) - 1
             y[LINK_EXCESS] = min(2 * max(c.link_total[m] - 1, 0.0), 1.0)
@@ -99,10 +122,24 @@ def describe_types(x: Inputs, c: Candidates) -> None:
         for t in range(width):
             ratio = unlisted if c.type_p[m, t] == ABSENT else (c.type_p[m, t] + 1e-300) / top
             others, least = others + ratio, min(least, ratio)
-            row = m * width + t
-            x.type[row, TYPE_LOG_RATIO] = math.log(ratio + SMALLEST) / 3
-            x.type[row, TYPE_FIRST] = 0 if t == c.best_type[m] else -1
+            x.type[m, t, TYPE_LOG_RATIO] = math.log(ratio + SMALLEST) / 3
+            x.type[m, t, TYPE_FIRST] = 0 if t == c.best_type[m] else -1
         y[ONE_TYPE], y[TYPE_TOP], y[TYPE_FLATNESS] = count == 1, top, least
         y[TYPE_DOUBT] = math.log(min(max(others, 0.0), 1.0) + SMALLEST) / 4 + 1
         y[TYPE_UNSCORED] = unscored
         y[TYPE_EXCESS] = min(2 * max(c.type_total[m] - 1, 0.0), 1.0)
+
+
+ASKED = condition("asked")
+NOT_CHOSEN = feature("link", "not_chosen", "judge", start=2.0)
+NONE_NOT_CHOSEN = feature("none", "not_chosen", "judge", start=2.0)
+
+
+def describe_opinions(x: Inputs, batch: Batch) -> None:
+    """A judge's answer counts against each of the others."""
+    c, links = batch.candidates, batch.entities.links
+    for m, answer in batch.opinions.items():
+        own = slice(c.link_start[m], c.link_start[m + 1])
+        chosen = np.array([links[row] == answer for row in c.link_row[own].tolist()], bool)
+        x.conditions[m, ASKED], x.link[own, NOT_CHOSEN] = 1, chosen - 1.0
+        x.none[m, NONE_NOT_CHOSEN] = -float(chosen.any())

@@ -1,15 +1,14 @@
 """Sentences for evidence from other mentions, which favours the pair `won` over the pair `lost`.
 
 A method says how much the document counted, and for what. The mention that is cited is the one
-that shows that most directly.
+that shows that most directly. It must have been surer by itself, so that no reason is an echo.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from typelink.arrays import NONE
 from typelink.methods.effects import Aspect
-from typelink.results.explain.class_fit import Fit, a_member_of
 from typelink.results.explain.neighbours import Neighbours, words
 from typelink.results.explain.outcome import Outcome, Side
 
@@ -21,47 +20,30 @@ class Sentence(NamedTuple):
 
 
 class Citations:
-    def __init__(self, outcome: Outcome, fit: Callable[[Side], Fit]) -> None:
-        self._outcome, self._fit, self._name = outcome, fit, outcome.name
+    def __init__(self, outcome: Outcome) -> None:
+        self._outcome, self._name = outcome, outcome.name
         self._others = Neighbours(outcome)
+        self._cited: set[tuple[int, int]] = set()
 
     def document(self, aspect: Aspect, won: Side, lost: Side) -> Sentence:
-        o, at = self._outcome, won.mention
-        if won.link not in (NONE, lost.link) and (lender := o.lender(won)) != NONE:
-            linking = self._others.linking_to(won)
-            if not linking:
-                return self._cite(lender, won, f"has {self._name(won)} as a candidate")
-            return self._links(lender if lender in linking else linking[0], won)
-        if aspect == "weights":
-            tool = "tagger" if won.link == lost.link else "linker"
-            trust = "less reliable than it seems" if won == o.chosen[at] else "reliable"
-            return Sentence(f"Going by the rest of the document, the {tool} is {trust}.")
+        o = self._outcome
         if won.link == lost.link or (aspect == "type" and won.label != lost.label):
-            for m in self._others.same_name(at):
-                if won.label and o.labels[m] == won.label:
-                    return self._cite(m, won, f"is {won.label}")
-            labels = o.contrast(won._replace(link=lost.link), lost)
-            return Sentence(f"The types of the mentions around it favour {labels}.")
-        return self._against(lost) if won.link == NONE else self._support(won, lost)
-
-    def classes(self, won: Side, lost: Side) -> Sentence:
-        """Classes settled another mention, which bears on this one."""
-        o, others = self._outcome, self._others
-        linking = others.linking_to(won) if won.link not in (NONE, lost.link) else []
-        for m in (*linking, *(others.same_name(won.mention) if won.label != lost.label else ())):
-            other, fit = o.chosen[m], self._fit(o.chosen[m])
-            if fit.verdict > 0 and fit.named and (m in linking or other.label == won.label):
-                entity = f"{self._name(other)}, {a_member_of(fit.named)}"
-                return self._cite(m, won, f"is {other.label} and links to {entity}")
-        return Sentence(f"The classes of other mentions' links favour {o.contrast(won, lost)}.")
+            for m in self._fresh(self._others.typed(won), won):
+                return self._cite(m, won, f"is {won.label}")
+            return Sentence(f"No other mention of its name is {lost.label or 'untyped'}.")
+        found = self._against(lost) if won.link == NONE else self._support(won, lost)
+        if found or (found := self._longer(lost)):
+            return found
+        if lost.link == NONE:
+            return Sentence(f"No longer name in the document tells against {self._name(won)}.")
+        return Sentence(f"Little else in the document goes with {o.name(lost)}.")
 
     def layers(self, _: Aspect, won: Side, lost: Side) -> Sentence:
         o, others = self._outcome, self._others
         coreferent = sorted(others.coreferent(won.mention), key=lambda m: bool(o.changed[m]))
-        for m in coreferent:
+        for m in self._fresh(coreferent, won):
             if won.link != lost.link and others.same_entity(o.chosen[m], won):
-                what = "has no entity" if won.link == NONE else f"links to {self._name(won)}"
-                return self._cite(m, won, f"corefers with it and {what}")
+                return self._cite(m, won, f"corefers with it and {self._answer(m, won)}")
             if won.label and lost.label != won.label == o.labels[m]:
                 return self._cite(m, won, f"corefers with it and is {won.label}")
         pairs = o.contrast(won, lost)
@@ -70,47 +52,52 @@ class Citations:
         subject = "The mentions that corefer with it" if coreferent else "The added rules"
         return Sentence(f"{subject} favour {pairs}.")
 
-    def _support(self, won: Side, lost: Side) -> Sentence:
+    def _support(self, won: Side, lost: Side) -> Sentence | None:
         """The document's evidence for a link, the most direct first."""
         o, name = self._outcome, self._name(won)
-        linking, own = self._others.linking_to(won), words(o.texts[won.mention])
-        # A mention of the same text that changed too is more likely an echo than a cause.
-        for m in linking:
-            if not o.changed[m] or words(o.texts[m]) != own:
-                return self._links(m, won)
-        if (part := self._others.sharing_words(won, lost)) is not None:
-            if (text := words(o.texts[part])) and text <= words(name):
-                return self._cite(part, won, f"is part of the name {name}")
-            if text & (words(name) - own):
-                return self._cite(part, won, f"shares a word with the name {name}")
-            entity = self._name(o.chosen[part])
-            return self._cite(part, won, f"links to {entity}, which shares a word with {name}")
-        if lost.link != NONE and (longer := self._longer(lost)):
-            return longer
-        general = (
-            f"The rest of the document favours {o.contrast(won, lost._replace(label=won.label))}"
-        )
-        if linking:
-            return Sentence(f"{general}, wherever this name appears.", linking[0])
-        return Sentence(f"{general}.")
+        for m in self._fresh(self._others.surer_of(won), won):
+            return self._cite(m, won, self._answer(m, won))
+        for m in self._fresh(self._others.sharing_words(won, lost), won):
+            if (text := words(o.texts[m])) and text <= words(name):
+                return self._cite(m, won, f"is part of the name {name}")
+            if text & (words(name) - words(o.texts[won.mention])):
+                return self._cite(m, won, f"shares a word with the name {name}")
+            entity = self._name(o.chosen[m])
+            return self._cite(m, won, f"links to {entity}, which shares a word with {name}")
+        for m in self._fresh([o.lender(won)] * (o.lender(won) != NONE), won):
+            return self._cite(m, won, self._answer(m, won))
+        return None
 
-    def _against(self, lost: Side) -> Sentence:
-        for m in self._others.same_name(lost.mention):
-            if self._outcome.chosen[m].link == NONE:
-                return self._cite(m, lost, "has no entity")
-        little = Sentence(f"Little else in the document goes with {self._name(lost)}.")
-        return self._longer(lost) or little
+    def _against(self, lost: Side) -> Sentence | None:
+        for m in self._fresh(self._others.surer_of(lost._replace(link=NONE)), lost):
+            return self._cite(m, lost, self._answer(m, lost._replace(link=NONE)))
+        return None
 
     def _longer(self, lost: Side) -> Sentence | None:
         """A longer form of the mention that tells against a link."""
         texts, name = self._outcome.texts, self._name(lost)
-        for m in self._others.same_name(lost.mention):
-            if not words(texts[m]) <= words(name) | words(texts[lost.mention]):
+        for m in self._fresh(self._others.same_name(lost.mention), lost):
+            if lost.link != NONE and not words(texts[m]) <= words(name) | words(
+                texts[lost.mention]
+            ):
                 return self._cite(m, lost, f"is a longer name that does not match {name}")
         return None
 
-    def _links(self, other: int, won: Side) -> Sentence:
-        return self._cite(other, won, f"links to {self._name(won)}")
+    def _answer(self, other: int, side: Side) -> str:
+        """What another mention says of a side's link."""
+        o, name = self._outcome, self._name(side)
+        if not self._others.same_entity(o.chosen[other], side):
+            return f"has {name} as a candidate" if side.link != NONE else "may have no entity"
+        if place := o.batch.corrected.get(other):
+            return f"is corrected to {name} ({place})"
+        if o.batch.candidates.link_locked[other]:
+            return f"is locked to {name}"
+        return "has no entity" if side.link == NONE else f"links to {name}"
+
+    def _fresh(self, others: Iterable[int], side: Side) -> Iterable[int]:
+        """The mentions that have not cited this one."""
+        return (m for m in others if (m, side.mention) not in self._cited)
 
     def _cite(self, other: int, side: Side, what: str) -> Sentence:
+        self._cited.add((side.mention, other))
         return Sentence(f"{self._others.where(other, side.mention)} {what}.", other)

@@ -59,6 +59,8 @@ def _explanations(
     changes = dict(factors_of_changes(outcome, Sentences(outcome, fit)))
     locks, passed = (c.type_locked + 2 * c.link_locked).tolist(), c.passed.tolist()
     notes = [_LOCKS[lock] for lock in locks]
+    for m, place in outcome.batch.corrected.items():
+        notes[m] = f"A correction sets this answer ({place}). "
     if withheld:
         flagging = _only_flagged(outcome, withheld)
         notes = [note + flagging[m] * (locks[m] != _BOTH) for m, note in enumerate(notes)]
@@ -90,6 +92,8 @@ def _side(label: str | None, link: str | None, fit: Fit) -> Record:
 
 def _unchanged(outcome: Outcome, side: Side, fit: Fit, weighed: bool) -> str:
     """`weighed` is whether another pair could have been chosen."""
+    if side.link == NONE and side.mention in outcome.batch.corrected:
+        return "It has no entity."
     if side.link == NONE:
         offered = outcome.batch.mentions[side.mention].links
         return "The linker said NIL." if offered else "The linker gave no candidates."

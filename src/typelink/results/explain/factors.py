@@ -18,12 +18,8 @@ DIGITS = 3
 SECOND, LARGE = 0.2, 1.0
 """A reason names a second factor if it has this share of the first's effect, or is this large."""
 
-_TAGGER, _LINKER, _CLASSES, _DOCUMENT, _LAYERS = map(
-    SOURCES.index, ("tagger", "linker", "classes", "document", "layers")
-)
-_TYPE, _LINK, _WEIGHTS = map(ASPECTS.index, ("type", "link", "weights"))
-_DIRECTNESS = np.ones((len(SOURCES), len(ASPECTS)))
-_DIRECTNESS[_DOCUMENT, _WEIGHTS] = _DIRECTNESS[_CLASSES, _LINK] = 0.4
+_TAGGER, _LINKER, _CLASSES = map(SOURCES.index, ("tagger", "linker", "classes"))
+_TYPE = ASPECTS.index("type")
 
 
 def factors_of_changes(
@@ -35,8 +31,8 @@ def factors_of_changes(
         return
     table = _effects(outcome, at)
     totals = table.sum(axis=2)
-    # A sentence tells of the aspect that did the most, with a preference for direct evidence.
-    aspects = (table * _DIRECTNESS * np.sign(totals)[..., None]).argmax(axis=2).tolist()
+    # A sentence tells of the aspect that did the most.
+    aspects = (table * np.sign(totals)[..., None]).argmax(axis=2).tolist()
     orders = np.argsort(-totals, axis=1, kind="stable").tolist()
     first = outcome.batch.document_start.tolist()
     rounded = (totals.round(DIGITS) + 0.0).tolist()
@@ -57,9 +53,7 @@ def reason_of(factors: list[Record]) -> str:
     first, *rest = factors
     if first["effect"] <= 0:
         return f"It is a close call. {first['text']}"
-    # The document's evidence is hard to picture where it cites no mention.
-    vague = first["source"] == "document" and "mention" not in first
-    least = 0 if vague else min(SECOND * first["effect"], LARGE)
+    least = min(SECOND * first["effect"], LARGE)
     for second in rest:
         again = "mention" in second and second["mention"] == first.get("mention")
         if not again and second["effect"] > least:
@@ -79,18 +73,6 @@ def _effects(outcome: Outcome, at: Ints) -> Floats:
     effects = decision.effects(Changes(at, types, links)) if decision.effects else {}
     for (source, aspect), effect in effects.items():
         table[:, SOURCES.index(source), ASPECTS.index(aspect)] = effect
-
-    # With the link unchanged, what is left over is about the type: as when the tagger gave none.
-    kept = links[0] == links[1]
-    table[kept, _TAGGER, _TYPE] += table[kept, _LINKER].sum(axis=1)
-    table[kept, _LINKER] = 0
-
-    # The linker gave a borrowed link no score, so it owes its being a candidate to its lender.
-    borrowed = np.flatnonzero(~kept & ~np.append(c.link_own, True)[links[0]])
-    owed = np.maximum(table[borrowed, _LINKER].sum(axis=1) - math.log(FLOOR), 0)
-    by_name = batch.lenders is not None and batch.lenders[links[0, borrowed]] != NONE
-    table[borrowed, np.where(by_name, _DOCUMENT, _LAYERS), _LINK] += owed
-    table[borrowed, _LINKER, _LINK] -= owed
 
     for n in np.flatnonzero(relabelled & (types[0] == types[1])).tolist():
         chosen = outcome.chosen[at[n]]

@@ -1,7 +1,6 @@
 """The other mentions of a document that bear a choice out."""
 
-import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
@@ -11,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from typelink.arrays import NONE
+from typelink.names import parse
+from typelink.names.words import is_minor
 from typelink.results.explain.outcome import Outcome, Side
 
 MOST_READ = 20
 """Of the different texts or coreferent mentions that share something with a mention."""
 
-_WORD = re.compile(r"\w+").findall
-_MINOR = frozenset(["a", "an", "and", "at", "de", "for", "in", "of", "on", "s", "the", "to"])
+LEAST_BELIEF = 0.1
 
 
 class _Kind(NamedTuple):
@@ -29,12 +29,12 @@ class _Kind(NamedTuple):
 
 
 _Index = dict[str | int, list[_Kind]]
-"""By an entity, or by a word of the text or of the entity's name."""
+"""By the first mention of an entity, or by a word of the text or of the entity's name."""
 
 
 @lru_cache(1 << 14)
 def words(text: str) -> frozenset[str]:
-    return frozenset(_WORD(text.casefold())) - _MINOR
+    return frozenset(word for word in parse(text).words if not is_minor(word))
 
 
 class Neighbours:
@@ -43,7 +43,6 @@ class Neighbours:
         batch = outcome.batch
         self._entity = batch.entities.identity[outcome.rows].tolist()
         self._start = [mention.start for mention in batch.mentions]
-        self._changed = outcome.changed.tolist()
         self._indexed: tuple[int, _Index] = NONE, {}
 
     def same_entity(self, one: Side, other: Side) -> bool:
@@ -56,12 +55,37 @@ class Neighbours:
             return f"Another mention, {when},"
         return f"{'Another ' * (text == self._outcome.texts[at])}“{text}”, {when},"
 
-    def linking_to(self, side: Side) -> list[int]:
-        """The mentions with a side's entity: those that the linker chose it for, and the longest
-        texts, first."""
-        texts, at = self._outcome.texts, side.mention
-        found = self._nearest(self._kinds(at, [self._entity[side.link]]), at)
-        return sorted(found, key=lambda m: (self._changed[m], -len(texts[m])))
+    def surer_of(self, side: Side) -> list[int]:
+        """The mentions whose own evidence spoke more for a side's entity than this one's did: those
+        of the same entity first, and then the surest."""
+        o, at, grounds = self._outcome, side.mention, self._outcome.decision.grounds
+        assert grounds is not None
+        if side.link == NONE:
+            own = grounds.none[at]
+            found = [(grounds.none[m], m) for m in (*self._same_entity(at), *self.same_name(at))]
+        else:
+            own, (keys, beliefs, owners) = grounds.link[side.link], self._believed
+            key = o.document[at] * len(o.batch.entities.identity) + self._entity[side.link]
+            span = slice(first := bisect_left(keys, key), bisect_right(keys, key, first))
+            found = list(zip(beliefs[span][:MOST_READ], owners[span], strict=False))
+        root, texts = self._roots, o.texts
+        return [
+            m
+            for p, m in sorted(
+                (each for each in found if each[0] > max(own + 1e-6, LEAST_BELIEF)),
+                key=lambda e: (root[e[1]] != root[at], -round(e[0], 1), -len(texts[e[1]]), e[1]),
+            )
+        ]
+
+    def typed(self, side: Side) -> list[int]:
+        """The mentions with a side's label: of its entity or name, and else the nearest others."""
+        o, at, grounds = self._outcome, side.mention, self._outcome.decision.grounds
+        assert grounds is not None
+        first, last = o.batch.document_start[o.document[at] : o.document[at] + 2].tolist()
+        near = sorted(range(max(first, at - 5), min(last, at + 6)), key=lambda m: abs(m - at))
+        beliefs = grounds.type[:, side.type]
+        others = (*self._same_entity(at), *self.same_name(at), *near)
+        return [m for m in others if o.labels[m] == side.label and beliefs[m] > beliefs[at] + 1e-6]
 
     def same_name(self, at: int) -> list[int]:
         """The mentions whose text holds all the words of this one's, the longest first."""
@@ -69,16 +93,15 @@ class Neighbours:
         kinds = [kind for kind in self._kinds(at, sorted(own)[:1]) if own <= kind.words]
         return self._nearest(sorted(kinds, key=lambda kind: -len(kind.words)), at)
 
-    def sharing_words(self, side: Side, rival: Side) -> int | None:
-        """The mention with the most of the words that only this side's name has: in its text, or
-        else in the name of its own entity."""
+    def sharing_words(self, side: Side, rival: Side) -> list[int]:
+        """The mentions with the most of the words that only this side's name has: in their text, or
+        else in the name of their own entity."""
         o, at = self._outcome, side.mention
         own = words(o.texts[at])
         extra = words(o.name(side)) - own - words(o.name(rival))
-        if not (kinds := [kind for kind in self._kinds(at, sorted(extra)) if kind.words != own]):
-            return None
-        best = max(kinds, key=lambda kind: (len(extra & kind.words), -len(kind.words)))
-        return self._nearest([best], at)[0]
+        kinds = [kind for kind in self._kinds(at, sorted(extra)) if kind.words != own]
+        kinds.sort(key=lambda kind: (-len(extra & kind.words), len(kind.words)))
+        return self._nearest(kinds[:2], at)
 
     def coreferent(self, at: int) -> Iterator[int]:
         for members, place in self._chains.get(at, ()):
@@ -88,6 +111,28 @@ class Neighbours:
     def roles(self, at: int) -> list[str]:
         """A mention's chosen roles, such as "hire:Arg0" or "the subject of member_of"."""
         return list(self._roles.get(at, ()))
+
+    def _same_entity(self, at: int) -> list[int]:
+        return self._nearest(self._kinds(at, [self._roots[at]]), at)
+
+    @cached_property
+    def _roots(self) -> list[int]:
+        entity = self._outcome.decision.entity
+        assert entity is not None
+        return list(entity.tolist())
+
+    @cached_property
+    def _believed(self) -> tuple[list[int], list[float], list[int]]:
+        """The links that their mentions' own evidence spoke for, by document and entity, and the
+        surest first: those two as one key, the belief, and the mention."""
+        o, grounds = self._outcome, self._outcome.decision.grounds
+        assert grounds is not None
+        c, identity = o.batch.candidates, o.batch.entities.identity
+        links = np.flatnonzero(grounds.link > LEAST_BELIEF)
+        owners = c.link_start.searchsorted(links, side="right") - 1
+        keys = np.array(o.document)[owners] * len(identity) + identity[c.link_row[links]]
+        order = np.lexsort((-grounds.link[links].round(6), keys))
+        return keys[order].tolist(), grounds.link[links[order]].tolist(), owners[order].tolist()
 
     def _nearest(self, kinds: list[_Kind], at: int) -> list[int]:
         """Of each kind, the last other mention before this one, or else the next."""
@@ -113,7 +158,7 @@ class Neighbours:
         index: _Index = defaultdict(list)
         for (text, linked, _), mentions in alike.items():
             kind = _Kind(words(text), mentions)
-            index[linked].append(kind)
+            index[self._roots[mentions[0]]].append(kind)
             for word in kind.words | words(o.name(chosen[mentions[0]])) if linked else kind.words:
                 index[word].append(kind)
         return index

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from typelink.arrays import NONE
 from typelink.methods.effects import Aspect, Source
-from typelink.records import Ranking, is_nil, scored
+from typelink.records import NIL, Ranking, is_nil, scored
 from typelink.results.explain.citations import Citations, Sentence
 from typelink.results.explain.class_fit import Fit, a_member_of
 from typelink.results.explain.neighbours import words
@@ -14,12 +14,14 @@ from typelink.results.explain.outcome import Outcome, Side
 class Sentences:
     def __init__(self, outcome: Outcome, fit: Callable[[Side], Fit]) -> None:
         self._outcome, self._fit, self._name = outcome, fit, outcome.name
-        self._citations = Citations(outcome, fit)
+        self._citations = Citations(outcome)
         self._writers: dict[Source, Callable[[Aspect, Side, Side], Sentence]] = {
             "tagger": self._tagger,
             "linker": self._linker,
             "classes": self._classes,
             "name": self._names,
+            "text": self._text,
+            "judge": self._judge,
             "document": self._citations.document,
             "layers": self._citations.layers,
         }
@@ -60,8 +62,6 @@ class Sentences:
 
     def _classes(self, aspect: Aspect, won: Side, lost: Side) -> Sentence:
         good, bad, o = self._fit(won), self._fit(lost), self._outcome
-        if aspect == "link":
-            return self._citations.classes(won, lost)
         if won.link == NONE and won.label and (aspect == "nil" or not bad.known):
             return Sentence(f"Names of the type {won.label} often have no entity.")
         if lost.link == NONE and lost.label and aspect == "nil":
@@ -81,10 +81,31 @@ class Sentences:
                 f"{o.name(won)}, {a_member_of(good.named)}, suits {won.label} better than "
                 f"{o.name(lost)}, {a_member_of(bad.named)}, {own}."
             )
-        if won.link == NONE and bad.named and lost.label:
+        if bad.named and lost.label:
             what = f"{o.name(lost)} is {a_member_of(bad.named)}"
             return Sentence(f"{what}, and its classes count against it as {lost.label}.")
-        return Sentence(f"The candidates' classes favour {o.contrast(won, lost)}.")
+        side, fit = (won, good) if good.named or not bad.named else (lost, bad)
+        return Sentence(f"{fit.clause(o.name(side), side.label)}.")
+
+    def _text(self, _: Aspect, won: Side, lost: Side) -> Sentence:
+        grounds, name = self._outcome.decision.grounds, self._name
+        assert grounds is not None
+        own, others = (
+            [] if side.link == NONE else grounds.words(side.link) for side in (won, lost)
+        )
+        if found := [f"“{word}”" for word in own if word not in others] or [f"“{w}”" for w in own]:
+            listed = " and ".join(filter(None, [", ".join(found[:-1]), found[-1]]))
+            verb = "goes" if len(found) == 1 else "go"
+            return Sentence(f"The text has {listed}, which {verb} with {name(won)}.")
+        side = won if lost.link == NONE else lost
+        fit = "no worse" if lost.link == NONE else "less well"
+        return Sentence(f"The words around it fit {name(side)} {fit} than other candidates.")
+
+    def _judge(self, _: Aspect, won: Side, lost: Side) -> Sentence:
+        said = self._outcome.batch.opinions[won.mention]
+        if said == (self._outcome.link(won) or NIL):
+            return Sentence(f"Asked for a second opinion, the judge chose {self._name(won)}.")
+        return Sentence(f"Asked for a second opinion, the judge did not choose {self._name(lost)}.")
 
     def _one_entity(self, won: Side, lost: Side) -> str:
         good, bad, name = self._fit(won), self._fit(lost), self._name(won)
@@ -95,7 +116,8 @@ class Sentences:
             return f"{good.clause(name, won.label)}."
         if bad.verdict < min(good.verdict, 0):
             return f"{bad.clause(name, lost.label)}."
-        return f"The classes of {name} favour {self._outcome.contrast(won, lost)}."
+        what = f"{name} is {a_member_of(good.named)}, which" if good.named else name
+        return f"{what} favours {self._outcome.contrast(won, lost)}."
 
     def _names(self, aspect: Aspect, won: Side, lost: Side) -> Sentence:
         own = " ".join(self._outcome.texts[won.mention].split())
@@ -115,7 +137,11 @@ class Sentences:
             than = "" if lost.link == NONE else f" than {bad} does"
             return Sentence(f"The name {good} sounds {'more ' * bool(than)}like {label}{than}.")
         if won.link == NONE:
-            return Sentence(f"The name {bad} does not quite match {text}.")
+            return Sentence(f"The name {bad} does not match {text}.")
+        entities = self._outcome.batch.entities
+        listed = entities.named([self._outcome.texts[won.mention]])[0]
+        if entities.keys[self._outcome.rows[won.link]] in listed and not words(own) <= words(good):
+            return Sentence(f"The knowledge base has {text} as a name of {good}.")
         if lost.link == NONE:
             return Sentence(f"The name {good} is a good match for {text}.")
         return Sentence(f"The name {good} is a better match for {text} than {bad} is.")

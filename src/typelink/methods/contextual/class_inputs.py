@@ -1,0 +1,111 @@
+"""The inputs that come from classes: the entities' own, and those that names suggest."""
+
+import numpy as np
+
+from typelink.arrays import NONE, Floats, Ints, jit_inner
+from typelink.batch.arrange import Batch
+from typelink.batch.candidates import Candidates
+from typelink.batch.entities import UNKNOWN
+from typelink.batch.names import Names
+from typelink.labels import matching
+from typelink.methods import coupling
+from typelink.methods.contextual.inputs import (
+    CLASS_FIT,
+    CUE_FIT,
+    GUESSED_FIT,
+    RULED_OUT,
+    Inputs,
+    condition,
+    feature,
+)
+from typelink.methods.contextual.name_inputs import NAMELESS
+from typelink.methods.contextual.network import Beliefs
+from typelink.methods.contextual.profiles import Profiles
+from typelink.model.parameters import USUAL_SHORT_FORMS
+from typelink.names.rows import CUE, WORDS
+
+SHORT_FORMS = condition("short_forms")
+ALL_CLASH = condition("all_clash")
+TEXT_CUE = feature("type", "text_cue", "name", start=0.1)
+
+
+def describe(x: Inputs, batch: Batch, names: Names, leader: Ints, p: Profiles) -> Floats:
+    """Returns for each mention how far the linker's best rules out the tagger's."""
+    clash = np.zeros(len(leader))
+    _describe(x, batch.candidates, names, leader, batch.entities.nearest, p, clash)
+    return clash
+
+
+@jit_inner
+def _describe(
+    x: Inputs, c: Candidates, names: Names, leader: Ints, nearest: Ints, p: Profiles, clash: Floats
+) -> None:
+    blank = len(p.worded) - 1
+    for m in range(len(leader)):
+        kind, least, text = c.best_type[m], 2.0, names.texts[m]
+        for t in range(c.type_p.shape[1]):
+            x.type[m, t, TEXT_CUE] = p.log_ratio[p.first_cue + text[CUE], t]
+        for k in range(c.link_start[m], c.link_start[m + 1]):
+            nameless = x.link[k, NAMELESS] != 0 and text[WORDS] > 0
+            cue = blank if nameless else p.first_cue + names.titles[k, CUE]
+            known = blank if c.link_set[k] == UNKNOWN else nearest[c.link_set[k]]
+            x.profile[k, CLASS_FIT], x.profile[k, CUE_FIT] = known, cue
+            x.profile[k, GUESSED_FIT] = cue if known == blank and p.worded[cue] else blank
+            x.profile[k, RULED_OUT] = blank + 1 + known
+            if kind != NONE and c.link_own[k]:
+                least = min(least, p.clash[known, kind])
+                clash[m] += p.clash[known, kind] if k == leader[m] else 0.0
+        if kind != NONE:
+            x.conditions[m, SHORT_FORMS] = 2 * (p.short_forms[kind] - USUAL_SHORT_FORMS)
+            x.conditions[m, ALL_CLASH] = least if least <= 1 else 0.0
+
+
+FREE_LABEL = condition("free_label")
+VERDICTS = {
+    "agrees": (matching.AGREES,),
+    "broader": (matching.BROADER, matching.RELATED),
+    "akin": (matching.AKIN,),
+    "clashes": (matching.CLASHES, matching.UNRELATED),
+}
+_LABELS = [
+    [feature("link", f"label_{name}{way}", "classes", start=0.5) for way in ("", "_beside_rivals")]
+    for name in VERDICTS
+]
+
+
+def describe_labels(x: Inputs, batch: Batch) -> None:
+    """What fine labels, such as "senator", say of each link's classes. A link with no known classes
+    is likely to be like its rivals, so each verdict also counts beside the mean of theirs."""
+    c, evidence = batch.candidates, batch.evidence
+    x.penalty[:] = evidence.without_counterpart(c)
+    if not evidence.labels.plain:
+        x.conditions[:, FREE_LABEL] = [
+            bool(label and evidence.labels.meaning(label).free) for label in batch.labels
+        ]
+    links, weights, scores = evidence.verdicts(c)
+    if not len(links):
+        return
+    owner = np.arange(len(batch.mentions)).repeat(np.diff(c.link_start))
+    judged = np.bincount(links, minlength=len(owner)) > 0
+    mass = judged * np.maximum(c.link_p, 1e-3)
+    total = np.maximum(np.bincount(owner, mass), 1e-9)
+    for (own, beside), levels in zip(_LABELS, VERDICTS.values(), strict=True):
+        share = np.bincount(links, scores * np.isin(weights, levels), len(owner))
+        share *= np.sign(levels[0])
+        mean = np.bincount(owner, mass * share) / total
+        x.link[:, own], x.link[:, beside] = share, judged * (share - mean[owner])
+
+
+ROLES = feature("link", "roles", "layers", start=0.8)
+TYPE_ROLES = feature("type", "roles", "layers", start=0.8)
+
+
+def describe_roles(x: Inputs, batch: Batch, p: Profiles, type_ratio: Floats, b: Beliefs) -> Floats:
+    """Returns the scores of the roles' and relations' labelings."""
+    profile = x.profile[:, [CLASS_FIT, GUESSED_FIT]].min(axis=1)  # the blank is the last
+    heard = coupling.messages(
+        batch.factors, x.link_start, profile, p.ratio, type_ratio, b.link, b.type
+    )
+    # Several relations of one mention tend to say the same thing, so their sum is damped.
+    x.link[:, ROLES], x.type[:, :, TYPE_ROLES] = np.arcsinh(heard.link), np.arcsinh(heard.type)
+    return heard.labelings

@@ -1,0 +1,208 @@
+"""The inputs that compare the words around a mention with each link's name and description."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from typelink.arrays import NONE, Floats, Ints, jit_inner
+from typelink.batch.arrange import Batch
+from typelink.batch.names import Names
+from typelink.batch.passages import Passages
+from typelink.methods.contextual.inputs import Inputs, condition, feature
+from typelink.methods.effects import runs
+from typelink.names import rows
+from typelink.names import words as w
+from typelink.names.words import KIND, SENTENCE, STEM, Rows, Words
+
+WINDOW = 20
+"""The most words on each side of a mention that count as its sentence."""
+MOST_CHARACTERS = 300
+"""Of a description. Its first words define the entity."""
+QUOTED = 3
+_TABLE = 1 << 16
+
+HAS_TEXT = condition("has_text")
+FOREIGN = condition("foreign")
+STARTS_SENTENCE = condition("starts_sentence")
+AFTER_ARTICLE = condition("after_article")
+DESCRIPTIONS_MATCH = condition("descriptions_match")
+"""How much the sentence shares with the best of the descriptions."""
+
+# The words that a link's name adds to the mention's, and then those of its description.
+NAME_BESIDE = feature("link", "name_beside", "text", start=1.0)
+NAME_IN_SENTENCE = feature("link", "name_in_sentence", "text", start=0.3)
+NAME_IN_DOCUMENT = feature("link", "name_in_document", "text", start=0.3)
+DESCRIPTION_BESIDE = feature("link", "description_beside", "text", start=0.5)
+DESCRIPTION_IN_SENTENCE = feature("link", "description_in_sentence", "text", start=0.5)
+DESCRIPTION_IN_DOCUMENT = feature("link", "description_in_document", "text", start=0.3)
+DESCRIPTION_NAMES = feature("link", "description_names", "text", start=0.3)
+"""The description's capitalised words, anywhere in the document."""
+CLASS_IN_SENTENCE = feature("link", "class_in_sentence", "text", start=0.3)
+
+# The columns of the table of a document's stems.
+_STEM, _DOCUMENT, _WORD, _MENTION, _DISTANCE, _NEAREST, _LINK = range(7)
+
+
+class Descriptions(NamedTuple):
+    words: Words
+    """Those of the distinct descriptions and class names. The first text is empty."""
+    of_link: Ints
+    classes_of_link: Ints
+
+
+def describe(x: Inputs, batch: Batch, names: Names, p: Passages, extra_words: Ints) -> Ints:
+    """Returns the words of the passages that spoke for each link, the nearest first, or NONE."""
+    quoted = np.full((len(x.link), QUOTED), NONE)
+    if len(p.words):
+        table = np.zeros((min(_TABLE, 8 << len(p.words).bit_length()), _LINK + 1), np.int32)
+        told = _descriptions(batch, np.flatnonzero(p.first < p.last))
+        _describe(x, batch.document_start, names, p, told, extra_words, table, quoted)
+    return quoted
+
+
+def _descriptions(batch: Batch, mentions: Ints) -> Descriptions:
+    """The knowledge base's, else the record's. A mention's only link has no rival to beat."""
+    c, entities = batch.candidates, batch.entities
+    mentions = mentions[np.diff(c.link_start)[mentions] > 1]
+    links, start = runs(c.link_start, mentions)
+    link_rows = c.link_row[links].tolist()
+    found = entities.descriptions(link_rows)
+    for m, first, last in zip(mentions.tolist(), start.tolist(), start[1:].tolist(), strict=False):
+        if given := batch.mentions[m].link_descriptions:
+            for at in range(first, last):
+                found[at] = found[at] or given.get(entities.links[link_rows[at]]) or ""
+    numbers, (of_link, classes) = {"": 0}, np.zeros((2, len(c.link_p)), np.int64)
+    of_link[links] = [numbers.setdefault(each, len(numbers)) for each in found]
+    sets, which = np.unique(c.link_set[links], return_inverse=True)
+    named = [batch.evidence.class_words(each) for each in sets.tolist()]
+    classes[links] = np.array([numbers.setdefault(each, len(numbers)) for each in named])[which]
+    return Descriptions(
+        w.read_words([each[:MOST_CHARACTERS] for each in numbers]), of_link, classes
+    )
+
+
+@jit_inner
+def _describe(
+    x: Inputs,
+    document_start: Ints,
+    names: Names,
+    p: Passages,
+    told: Descriptions,
+    extra_words: Ints,
+    table: Rows,
+    quoted: Ints,
+) -> None:
+    for d in range(len(document_start) - 1):
+        low, high, used = p.document_start[d], p.document_start[d + 1], 0
+        for at in range(low, high):
+            row = table[_place(table, d, p.words[at, STEM])]
+            if row[_DOCUMENT] != d + 1 and not p.words[at, KIND] & w.MINOR and 2 * used < _TABLE:
+                row[_STEM], row[_DOCUMENT], row[_WORD] = p.words[at, STEM], d + 1, at
+                used += 1
+        for m in range(document_start[d], document_start[d + 1]):
+            if p.first[m] == p.last[m]:
+                continue
+            _describe_place(x.conditions[m], p, m, low)
+            _mark_sentence(table, p, d, m)
+            for k in range(x.link_start[m], x.link_start[m + 1]):
+                _match_name(x.link[k], table, d, m, k, names.titles[k], extra_words[k], quoted[k])
+                _match_description(x.link[k], table, d, m, k, told, quoted[k])
+            _set_beside_rivals(x, m, told)
+
+
+@jit_inner
+def _place(table: Rows, d: int, stem: int) -> int:
+    """The row that holds a stem of this document, or else a free one."""
+    at = (stem ^ stem >> 15) & (len(table) - 1)
+    while table[at, _DOCUMENT] == d + 1 and table[at, _STEM] != stem:
+        at = (at + 1) & (len(table) - 1)
+    return int(at)
+
+
+@jit_inner
+def _describe_place(y: Floats, p: Passages, m: int, low: int) -> None:
+    first = p.first[m]
+    y[HAS_TEXT], y[FOREIGN], y[AFTER_ARTICLE] = 1, p.foreign[m], p.before[m] & w.ARTICLE != 0
+    y[STARTS_SENTENCE] = first == low or p.words[first - 1, SENTENCE] != p.words[first, SENTENCE]
+
+
+@jit_inner
+def _mark_sentence(table: Rows, p: Passages, d: int, m: int) -> None:
+    """Note each stem's distance from the mention, in words. The mention's own are at 0."""
+    first, last = p.first[m], p.last[m]
+    lowest, highest = p.words[first, SENTENCE], p.words[last - 1, SENTENCE]
+    for at in range(max(first - WINDOW, 0), min(last + WINDOW, len(p.words))):
+        row, distance = (
+            table[_place(table, d, p.words[at, STEM])],
+            max(first - at, at - last + 1, 0),
+        )
+        if row[_DOCUMENT] != d + 1 or not lowest <= p.words[at, SENTENCE] <= highest:
+            continue
+        if row[_MENTION] != m + 1 or distance < row[_DISTANCE]:
+            row[_MENTION], row[_DISTANCE], row[_NEAREST] = m + 1, distance, at
+
+
+@jit_inner
+def _match(table: Rows, d: int, m: int, k: int, stem: int, quoted: Ints) -> tuple[float, int, int]:
+    """How close a stem stands to the mention, and whether it is in its sentence and its document.
+    It counts once for a link, and never if it is the mention's own."""
+    row = table[_place(table, d, stem)]
+    near = row[_MENTION] == m + 1
+    if row[_DOCUMENT] != d + 1 or row[_LINK] == k + 1 or (near and row[_DISTANCE] == 0):
+        return 0.0, 0, 0
+    row[_LINK], word = k + 1, int(row[_NEAREST] if near else row[_WORD])
+    for at in range(QUOTED):
+        if near or quoted[at] == NONE:
+            quoted[at], word = word, int(quoted[at])
+    return (1 / row[_DISTANCE] if near else 0.0), 1 if near else 0, 1
+
+
+@jit_inner
+def _match_name(
+    z: Floats, table: Rows, d: int, m: int, k: int, title: Rows, extra: int, quoted: Ints
+) -> None:
+    count = 0
+    for at in range(title[rows.WORDS]):
+        if extra >> at & 1:
+            close, sentence, document = _match(table, d, m, k, title[rows.STEM + at], quoted)
+            z[NAME_BESIDE] += close * close
+            z[NAME_IN_SENTENCE] += sentence
+            z[NAME_IN_DOCUMENT] += document
+            count += 1
+    for column in (NAME_BESIDE, NAME_IN_SENTENCE, NAME_IN_DOCUMENT):
+        z[column] /= max(count, 1)
+
+
+@jit_inner
+def _match_description(
+    z: Floats, table: Rows, d: int, m: int, k: int, told: Descriptions, quoted: Ints
+) -> None:
+    words, start, own, classes = told.words.words, told.words.start, told.of_link[k], 0
+    scale = 3 / math.sqrt(start[own + 1] - start[own] + 9)
+    for at in range(start[own], start[own + 1]):
+        close, sentence, document = _match(table, d, m, k, words[at, STEM], quoted)
+        z[DESCRIPTION_BESIDE] += scale * close
+        z[DESCRIPTION_IN_SENTENCE] += scale * sentence
+        named = words[at, KIND] & w.CAPITAL and at > start[own]
+        z[DESCRIPTION_NAMES if named else DESCRIPTION_IN_DOCUMENT] += scale * document
+    own = told.classes_of_link[k]
+    for at in range(start[own], start[own + 1]):
+        classes += _match(table, d, m, k, words[at, STEM], quoted)[1]
+    z[CLASS_IN_SENTENCE] = min(classes, 1)
+
+
+@jit_inner
+def _set_beside_rivals(x: Inputs, m: int, told: Descriptions) -> None:
+    """Take away what the described links share by chance. A description that shares no more with
+    the text than its rivals' is then worth as much as none."""
+    first, last = x.link_start[m], x.link_start[m + 1]
+    for column in range(DESCRIPTION_BESIDE, DESCRIPTION_NAMES + 1):
+        total = best = described = 0.0
+        for k in range(first, last):
+            total, best = total + x.link[k, column], max(best, x.link[k, column])
+            described += 1 if told.of_link[k] else 0
+        for k in range(first, last):
+            x.link[k, column] -= total / (described + 1) if told.of_link[k] else 0.0
+        if column == DESCRIPTION_IN_SENTENCE:
+            x.conditions[m, DESCRIPTIONS_MATCH] = best / (best + 1)

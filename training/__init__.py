@@ -1,0 +1,1 @@
+"""How the packaged models are made: `python -m training.build`. `recipe.py` has every choice."""
