@@ -134,6 +134,25 @@ def test_relik(save, convert, output):
     assert [each["start"] for each in record["mentions"]] == [11, 29]
 
 
+ADA_END, YORK_END = {"start": 24, "end": 27, "type": "x"}, {"start": 11, "end": 19, "type": "city"}
+IN_YORK = {"head": ADA_END, "tail": YORK_END, "relation": "lives in", "score": 0.8}
+IN_WORDS = [[2, 4, *SPANS[0][2:]], [7, 8, *SPANS[1][2:]]]
+
+
+@pytest.mark.parametrize(
+    ("format", "output"),
+    [
+        ("gliner", {"entities": [ADA], "relations": [IN_YORK]}),
+        ("relik", {"spans": SPANS, "triplets": [[SPANS[1], "lives in", SPANS[0], 0.8]]}),
+        ("relik", {"spans": IN_WORDS, "triplets": [[IN_WORDS[1], "lives in", IN_WORDS[0], 0.8]]}),
+    ],
+)
+def test_relations_are_kept(save, convert, format, output):
+    (record,) = convert(save("a.json", {"text": TEXT, "tokens": WORDS} | output), format)
+    assert record["mentions"][0]["text"] == "New York"
+    assert record["relations"] == [{"subject": 1, "object": 0, "labels": {"lives in": 0.8}}]
+
+
 @pytest.mark.parametrize("format", ["gliner", "hf", "relik"])
 @pytest.mark.parametrize("content", [{"error": "busy"}, {"error": ["busy"]}, [{"start": 1}], {}])
 def test_a_failure_is_refused(save, refusal, format, content):

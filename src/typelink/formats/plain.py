@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from typelink.formats.options import FormatOptions
-from typelink.formats.splitting import RawDocument, json_id
+from typelink.formats.splitting import Context, RawDocument, json_id
 from typelink.io import jsonl
 from typelink.io.files import StrPath
 from typelink.io.offsets import CODE_POINTS, checker, to_code_points, to_utf16
@@ -22,16 +22,15 @@ def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
             yield RawDocument(place, line, len(line), json_id(line), line=line)
 
 
-def parse(
-    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
-) -> Record:
+def parse(raw: RawDocument, context: Context) -> Record:
     """One record, with offsets in code points. It is checked here only if it has to change."""
-    record: Record = jsonl.decode(raw.data, raw.place)
-    if options.offsets == CODE_POINTS:
+    record: Record = raw.json()
+    text, offsets = context.text, context.options.offsets
+    if offsets == CODE_POINTS:
         return record if text is None else check(record, raw.place).record
     if isinstance(record, dict) and record.get("text") is None and text is not None:
         record["text"] = text
-    return to_code_points(checker(options.offsets)(record, raw.place).record)
+    return to_code_points(checker(offsets)(record, raw.place).record)
 
 
 def encode(entry: Entry, options: FormatOptions, counts: Counter[str]) -> bytes:

@@ -19,7 +19,7 @@ from typelink.formats.options import FormatOptions
 from typelink.formats.places import MissingTextError, in_place
 from typelink.formats.plain import in_offsets
 from typelink.formats.registry import reader_module
-from typelink.formats.splitting import RawDocument
+from typelink.formats.splitting import Context, RawDocument
 from typelink.formats.texts import TextFinder
 from typelink.io.files import StrPath, display_name, plain_name
 from typelink.records import Entry, Record, best, check, is_nil
@@ -143,7 +143,7 @@ class FormatReader:
         self, format: str, raw: RawDocument, text: str | None, counts: Counter[str]
     ) -> Record:
         with in_place(raw.place):
-            record: Record = reader_module(format).parse(raw, text, self.options, counts)
+            record: Record = reader_module(format).parse(raw, Context(text, self.options, counts))
             if text is not None and (own := record.get("text")) != text:
                 record["text"] = text
                 for each in record["mentions"] or ():

@@ -2,22 +2,24 @@
 
 import codecs
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 
 from typelink.errors import InputError
+from typelink.formats.options import FormatOptions
 from typelink.io import jsonl
 from typelink.io.files import StrPath, display_name, open_bytes, open_text
+from typelink.records import Record
 
 MAX_FILE_BYTES = 512 << 20
 
 _is_quoted = re.compile('".*"').fullmatch
 
 Identifier = str | int
-Members = Callable[[Any], Iterable[tuple[Identifier | None, Any]] | None]
 
 
 class RawDocument(NamedTuple):
@@ -33,6 +35,19 @@ class RawDocument(NamedTuple):
     line: bytes | None = None
     """The document as it was read, if it was a line of its own."""
 
+    def json(self) -> Any:
+        return jsonl.decode(self.data, self.place)
+
+
+class Context(NamedTuple):
+    """What a reader's `parse` may need besides its document."""
+
+    text: str | None
+    """The document's text, if it comes from elsewhere."""
+    options: FormatOptions
+    counts: Counter[str]
+    """For the summary."""
+
 
 def whole_file(path: StrPath) -> RawDocument:
     """A file that holds one document."""
@@ -40,14 +55,40 @@ def whole_file(path: StrPath) -> RawDocument:
         return _limited(display_name(path), _rest(stream))
 
 
-def json_documents(
-    path: StrPath, members: Members, openings: bytes = b"["
-) -> Iterator[RawDocument]:
-    """A tool's replies: one a line, or a file with one value. Every raw holds bytes.
+class JsonReplies(NamedTuple):
+    """The `split` of a tool's replies: one a line, an array of them, or just one.
 
-    A value that starts with one of `openings` may hold several replies: `members` lists them, each
-    with its id, or gives None. A file that is not JSON comes back whole.
+    Every raw holds bytes, and a file that is not JSON comes back whole.
     """
+
+    is_reply: Callable[[Record], object]
+    """Tells an object that is a whole reply from one that is a mention."""
+    by_id: bool = False
+    """Whether an object can hold lists of mentions under their documents' ids."""
+
+    def __call__(self, path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
+        for raw in _json_values(path):
+            openings = b"[{" if self.by_id else b"["
+            whole = not raw.line and raw.data.lstrip()[:1] in openings and is_json(raw.data)
+            if not (several := self._members(raw.json()) if whole else []):
+                yield raw._replace(id=json_id(raw.data))
+            for number, (key, value) in enumerate(several, 1):
+                data, place = msgspec.json.encode(value), f"{raw.place}, reply {number}"
+                yield RawDocument(place, data, len(data), key or json_id(data))
+
+    def _members(self, value: Any) -> list[tuple[str | None, Any]]:
+        match value:
+            case dict() if all(isinstance(each, list) for each in value.values()):
+                return [] if self.is_reply(value) else list(value.items())
+            case [[] | [list() | dict(), *_], *_]:  # lists of mentions
+                return [(None, each) for each in value]
+            case [dict(first), *_] if self.is_reply(first):
+                return [(None, each) for each in value]
+        return []
+
+
+def _json_values(path: StrPath) -> Iterator[RawDocument]:
+    """Each line of JSON Lines, or else the whole file."""
     source = display_name(path)
     with open_bytes(path) as stream:
         if stream.peek(3).startswith(codecs.BOM_UTF8):
@@ -65,22 +106,9 @@ def json_documents(
         if len(filled) == 2 and is_json(filled[0]):
             for number, line in enumerate(chain(head, lines), 1):
                 if not line.isspace():
-                    raw = _limited(f"{source}, line {number}", line)
-                    yield raw._replace(id=json_id(line), line=line)
-            return
-        raw = _limited(source, b"".join([*head, *rest, _rest(stream)]))
-    may_hold_several = raw.data.lstrip()[:1] in openings and is_json(raw.data)
-    several = members(jsonl.decode(raw.data, source)) if may_hold_several else None
-    if several is None:
-        yield raw._replace(id=json_id(raw.data))
-    for number, (key, value) in enumerate(several or (), 1):
-        data = msgspec.json.encode(value)
-        yield RawDocument(f"{source}, reply {number}", data, len(data), key or json_id(data))
-
-
-def listed_replies(value: Any) -> list[tuple[None, Any]] | None:
-    """The members of an array of replies."""
-    return [(None, each) for each in value] if isinstance(value, list) else None
+                    yield _limited(f"{source}, line {number}", line)._replace(line=line)
+        else:
+            yield _limited(source, b"".join([*head, *rest, _rest(stream)]))
 
 
 class _Named(msgspec.Struct):

@@ -1,7 +1,6 @@
 """AIDA CoNLL-YAGO: CoNLL-2003's words and types, joined with AIDA's links by word number."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +9,7 @@ from typelink.errors import InputError
 from typelink.formats.draft import Draft
 from typelink.formats.options import FormatOptions
 from typelink.formats.places import parse_number
-from typelink.formats.splitting import RawDocument, tsv_rows
+from typelink.formats.splitting import Context, RawDocument, tsv_rows
 from typelink.io.files import StrPath, display_name
 from typelink.records import NIL, Record, is_nil
 
@@ -47,9 +46,7 @@ def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
         yield RawDocument(f"{source}, document {name}", (words, found), 20 * len(words), name)
 
 
-def parse(
-    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
-) -> Record:
+def parse(raw: RawDocument, context: Context) -> Record:
     """One document. A mention runs to the next, as AIDA joins neighbours of one type."""
     words, links = raw.data
     starts, reached = [], 0

@@ -3,14 +3,14 @@
 import io
 import zipfile
 import zlib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 
 from typelink.errors import InputError
 from typelink.formats.draft import Draft, Span
 from typelink.formats.markup import Element, parse_xml
 from typelink.formats.options import FormatOptions
-from typelink.formats.splitting import MAX_FILE_BYTES, RawDocument, whole_file
+from typelink.formats.splitting import MAX_FILE_BYTES, Context, RawDocument, whole_file
 from typelink.io.files import StrPath
 from typelink.kb.identifiers import entity_key
 from typelink.records import NIL, Record, is_nil
@@ -41,9 +41,7 @@ def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
         ) from None
 
 
-def parse(
-    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
-) -> Record:
+def parse(raw: RawDocument, context: Context) -> Record:
     """One article, with a space between words and a line for each sentence."""
     root = parse_xml(raw.data, ("Document",), "CAT XML")
     text, words = _text(root)

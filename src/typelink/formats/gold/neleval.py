@@ -12,7 +12,7 @@ from typelink.formats.draft import Draft, Span, candidates, checked_name
 from typelink.formats.exports.choices import final_choices
 from typelink.formats.options import FormatOptions
 from typelink.formats.places import LineError, parse_number
-from typelink.formats.splitting import RawDocument, tsv_rows
+from typelink.formats.splitting import Context, RawDocument, tsv_rows
 from typelink.io.files import StrPath, display_name
 from typelink.kb.identifiers import entity_iri, entity_key
 from typelink.records import NIL, Entry, Record, best, is_nil
@@ -40,15 +40,13 @@ def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
         yield RawDocument(source, found, 60 * len(found), name)
 
 
-def parse(
-    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
-) -> Record:
+def parse(raw: RawDocument, context: Context) -> Record:
     """One document's rows."""
     answers: dict[Span, list[Answer]] = defaultdict(list)
     for line, (start, end, *rest) in raw.data:
         try:
             span = parse_number(start, "the start"), parse_number(end, "the end") + 1
-            checked_name(text, *span, None)
+            checked_name(context.text, *span, None)
             rest += [""] * (-len(rest) % 3 if rest else 3)
             answers[span] += [
                 (entity, parse_number(score, "the score", float) if score else None, _label(label))
@@ -56,7 +54,7 @@ def parse(
             ]
         except InputError as error:
             raise LineError(error.cause, line) from None
-    draft = Draft(text)
+    draft = Draft(context.text)
     for span, found in answers.items():
         draft.add(*span, **mention_fields(found))
     return draft.record(link_spelling="given")

@@ -17,7 +17,7 @@ from typelink.formats.gold.nif_answers import TYPE, NifAnswer, NifAnswers, Node
 from typelink.formats.locate import is_inside_word
 from typelink.formats.options import FormatOptions
 from typelink.formats.places import in_place, parse_number
-from typelink.formats.splitting import RawDocument, whole_file
+from typelink.formats.splitting import Context, RawDocument, whole_file
 from typelink.io.files import StrPath
 from typelink.io.offsets import Utf16
 from typelink.records import Record, check
@@ -42,7 +42,7 @@ class _Phrase(NamedTuple):
     answers: list[NifAnswer]
 
 
-class _Context(NamedTuple):
+class _NifContext(NamedTuple):
     text: str | None
     begin: str | None
     phrases: list[_Phrase]
@@ -55,7 +55,7 @@ def from_turtle(data: bytes, place: str) -> list[Record]:
     records = []
     for raw in _contexts(RawDocument(place, data, len(data)), None):
         with in_place(raw.place):
-            record = {"id": raw.id, **parse(raw, None, FormatOptions(), Counter())}
+            record = {"id": raw.id, **parse(raw, Context(None, FormatOptions(), Counter()))}
         records.append(check(record, raw.place).record)
     return records
 
@@ -65,13 +65,11 @@ def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
     return _contexts(whole_file(path), options.base)
 
 
-def parse(
-    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
-) -> Record:
+def parse(raw: RawDocument, context: Context) -> Record:
     """One context. A phrase whose anchor is nowhere near its offsets is listed, and left out."""
     own, begin, phrases, mended = raw.data
+    text, counts = context.text if own is None else own, context.counts
     counts["bad iri"] += mended
-    text = text if own is None else own
     draft, unplaced = Draft(text), []
     answers: dict[Span, list[NifAnswer]] = defaultdict(list)
     for phrase, span in zip(phrases, _spans(phrases, text or "", begin), strict=True):
@@ -129,7 +127,7 @@ def _contexts(file: RawDocument, base: str | None) -> Iterator[RawDocument]:
         elif base is not None and name.startswith(base):
             name = unquote(name.removeprefix(base))
         text, begin = (_first(nodes.get(iri, {}), NIF + key) for key in ("isString", "beginIndex"))
-        found, mended = _Context(text, begin, phrases, mended), 0
+        found, mended = _NifContext(text, begin, phrases, mended), 0
         yield RawDocument(f"{file.place}, <{iri}>", found, file.size // len(contexts), name)
 
 

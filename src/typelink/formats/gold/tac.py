@@ -1,7 +1,7 @@
 """TAC-KBP entity linking: links with a file of queries (2009-2014), or one table (from 2015)."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from typelink.formats.locate import locate
 from typelink.formats.markup import Element, parse_xml
 from typelink.formats.options import FormatOptions
 from typelink.formats.places import MissingTextError, in_place, parse_number
-from typelink.formats.splitting import RawDocument, tsv_rows, whole_file
+from typelink.formats.splitting import Context, RawDocument, tsv_rows, whole_file
 from typelink.io.files import StrPath, display_name
 from typelink.records import Record
 
@@ -56,11 +56,9 @@ def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
         yield RawDocument(f"{source}, document {name}", dict(found), 80 * len(found), name)
 
 
-def parse(
-    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
-) -> Record:
+def parse(raw: RawDocument, context: Context) -> Record:
     """One document. A query with no offsets takes its name's first occurrence."""
-    draft = Draft(text)
+    draft = Draft(text := context.text)
     for query, answers in raw.data.items():
         if query.span is None and text is None:
             raise MissingTextError(

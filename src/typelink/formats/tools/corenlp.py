@@ -1,17 +1,16 @@
 """Stanford CoreNLP's JSON: entity mentions, their links, and coreference chains."""
 
-from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct, field
 
 from typelink.errors import InputError
 from typelink.formats.draft import Draft, Span, as_struct, candidates, link_candidates, probability
-from typelink.formats.options import FormatOptions
-from typelink.formats.splitting import RawDocument, json_documents, listed_replies
-from typelink.io import jsonl
-from typelink.io.files import StrPath
+from typelink.formats.splitting import (
+    Context,
+    JsonReplies,
+    RawDocument,
+)
 from typelink.io.offsets import Utf16, utf16_length
 from typelink.names.common import PRONOUNS
 from typelink.records import Record
@@ -112,27 +111,18 @@ def from_reply(reply: Any, text: str | None = None) -> Record:
     return draft.record()
 
 
-def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
-    """The saved replies in a file."""
-    return json_documents(path, _replies)
+split = JsonReplies(lambda value: "ner" not in value)
 
 
-def parse(
-    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
-) -> Record:
+def parse(raw: RawDocument, context: Context) -> Record:
     """One saved reply."""
-    return from_reply(jsonl.decode(raw.data, raw.place), text)
+    return from_reply(raw.json(), context.text)
 
 
 def _is_pronoun(entity: _Entity, name: str) -> bool:
     """CoreNLP lists pronouns as persons, with no confidence. The surname He has one."""
     scored = any(map(probability, (entity.ner_confidences or {}).values()))
     return entity.ner == "PERSON" and not scored and name.lower() in PRONOUNS
-
-
-def _replies(value: Any) -> list[tuple[None, Any]] | None:
-    several = listed_replies(value)
-    return several if several and isinstance(value[0], dict) and "ner" not in value[0] else None
 
 
 def _rebuild(tokens: list[_Token]) -> str | None:

@@ -1,18 +1,19 @@
 """entity-fishing's replies, as the server sends them or as spacyfishing keeps them."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 
 from msgspec import Struct, field
 
 from typelink.errors import InputError
 from typelink.formats.draft import Draft, Span, as_struct, candidates
 from typelink.formats.locate import locate
-from typelink.formats.options import FormatOptions
-from typelink.formats.splitting import RawDocument, json_documents, listed_replies
-from typelink.io import jsonl
-from typelink.io.files import StrPath
+from typelink.formats.splitting import (
+    Context,
+    JsonReplies,
+    RawDocument,
+)
 from typelink.io.offsets import Utf16
 from typelink.records import NIL, Record
 
@@ -48,24 +49,19 @@ class _Reply(Struct, rename="camel"):
     entities: list[_Entity] | None = None
 
 
-def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
-    """The saved replies in a file."""
-    return json_documents(path, listed_replies)
+split = JsonReplies(lambda value: True)
 
 
-def parse(
-    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
-) -> Record:
+def parse(raw: RawDocument, context: Context) -> Record:
     """One saved reply. With `nbest`, a span's entries are its candidates."""
-    value = jsonl.decode(raw.data, raw.place)
+    value = raw.json()
     known = {"entities", "software", "runtime", _SERVICES[0]}
     if not isinstance(value, dict) or not value.keys() & known:
         raise InputError(f"this is not an entity-fishing reply: {value!r:.100}")
     wrapped = _SERVICES[0] in value
     parts = [value.get(service) or {} for service in _SERVICES] if wrapped else [value]
     replies = as_struct(parts, list[_Reply], "an entity-fishing reply")
-    if text is None:
-        text = replies[0].text or replies[0].short_text
+    text = replies[0].text or replies[0].short_text if context.text is None else context.text
     groups = defaultdict(list)
     for reply in replies:
         for entity in reply.entities or ():

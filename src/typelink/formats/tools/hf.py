@@ -1,8 +1,6 @@
 """The dicts of Hugging Face's token-classification pipeline, grouped into entities or not."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
 from itertools import pairwise
 from statistics import fmean
 
@@ -10,12 +8,10 @@ from msgspec import Struct
 
 from typelink.formats.draft import Draft, Span, as_struct, candidates, checked_name
 from typelink.formats.locate import is_inside_word, locate
-from typelink.formats.options import FormatOptions
 from typelink.formats.places import MissingTextError
-from typelink.formats.splitting import RawDocument
-from typelink.formats.tools.entity_lists import split_lists, text_and_entities
+from typelink.formats.splitting import Context, JsonReplies, RawDocument
+from typelink.formats.tools.entity_lists import list_field, text_and_entities
 from typelink.formats.tools.tags import split_tag
-from typelink.io.files import StrPath
 from typelink.names import fold
 from typelink.records import Record
 
@@ -51,16 +47,12 @@ class _Item(Struct, gc=False):
         return self.word.removeprefix(_CONTINUES).lstrip(_SPACES)
 
 
-def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
-    """The saved lists in a file."""
-    return split_lists(path)
+split = JsonReplies(list_field, by_id=True)
 
 
-def parse(
-    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
-) -> Record:
+def parse(raw: RawDocument, context: Context) -> Record:
     """One saved list. An entity has its first word's label, and the mean of its scores."""
-    text, value = text_and_entities(raw, text)
+    text, value = text_and_entities(raw.json(), context.text)
     items = as_struct(value, list[_Item], "the output of a token-classification pipeline")
     groups = [group for group in _groups(items) if group[0].tag[1] not in ("", "O")]
     draft = Draft(text)

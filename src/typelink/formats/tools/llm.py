@@ -1,6 +1,6 @@
 """A language model's entities and relations, which have names but no offsets to be trusted."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from functools import cache, partial
@@ -13,18 +13,17 @@ from typelink.formats.locate import WORD, WordIndex
 from typelink.formats.options import FormatOptions
 from typelink.formats.places import MissingTextError
 from typelink.formats.splitting import (
+    Context,
+    JsonReplies,
     RawDocument,
     decode_text,
     is_json,
-    json_documents,
-    listed_replies,
 )
 from typelink.formats.summary import UNREAD
 from typelink.formats.tools.llm_delimited import rows_in
 from typelink.formats.tools.llm_items import ListedEntity
 from typelink.formats.tools.llm_reply import Listing, is_document, is_item
 from typelink.formats.tools.loose_json import values_in
-from typelink.io import jsonl
 from typelink.io.files import StrPath, display_name
 from typelink.names import fold
 from typelink.records import NIL, Candidates, Record, scored
@@ -39,20 +38,19 @@ _CANDIDATES: Any = Candidates
 
 def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
     """The replies in a file. A file with an entity on each line is one reply."""
-    documents = json_documents(path, _documents)
+    documents = JsonReplies(is_document)(path, options)
     first = list(islice(documents, 1))
-    if first and first[0].line and is_item(jsonl.decode(first[0].data, first[0].place)):
+    if first and first[0].line and is_item(first[0].json()):
         data = b"".join(each.data for each in chain(first, documents))
         return iter([RawDocument(display_name(path), data, len(data))])
     return chain(first, documents)
 
 
-def parse(
-    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
-) -> Record:
+def parse(raw: RawDocument, context: Context) -> Record:
     """One reply, with a mention wherever the text has one of its names."""
     document, reply = _apart(_decoded(raw))
-    if (text := document.get("text") if text is None else text) is None:
+    text, counts = document.get("text") if context.text is None else context.text, context.counts
+    if text is None:
         raise MissingTextError(
             'names have no offsets; save the document\'s "text" beside the reply, or give --text'
         )
@@ -148,21 +146,13 @@ def _nearest(subjects: set[Span], objects: set[Span]) -> tuple[Span, Span] | Non
 
 def _decoded(raw: RawDocument) -> Any:
     if raw.line or is_json(raw.data):
-        return jsonl.decode(raw.data, raw.place)
+        return raw.json()
     if rows := rows_in(reply := decode_text(raw.data)):
         return rows
     values = values_in(reply)
     if len(values) > 1 and all(is_document(each) and "text" in each for each in values):
         raise InputError("several documents stand among other text; write one on each line")
     return values[0] if len(values) == 1 else reply
-
-
-def _documents(value: Any) -> list[tuple[None, Any]] | None:
-    """An array holds documents if its first member has a list of entities, or a reply."""
-    first = value[0] if value and isinstance(value, list) else None
-    if isinstance(first, list):
-        return listed_replies(value) if not first or isinstance(first[0], dict | list) else None
-    return listed_replies(value) if is_document(first) else None
 
 
 def _assigned(

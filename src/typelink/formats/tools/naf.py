@@ -1,14 +1,14 @@
 """Reading NAF as NewsReader and PIKES write it: entities, chains and semantic roles."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 
 from typelink.formats.draft import Draft, Span, candidates, link_candidates
 from typelink.formats.markup import Element
 from typelink.formats.options import FormatOptions
 from typelink.formats.places import parse_number
-from typelink.formats.splitting import RawDocument, whole_file
+from typelink.formats.splitting import Context, RawDocument, whole_file
 from typelink.formats.tools.naf_layers import Naf
 from typelink.io.files import StrPath
 from typelink.records import Candidates, Record
@@ -28,9 +28,7 @@ def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
     yield whole_file(path)
 
 
-def parse(
-    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
-) -> Record:
+def parse(raw: RawDocument, context: Context) -> Record:
     """One file."""
     naf = Naf(raw.data)
     draft = Draft(naf.text, naf.id)
@@ -43,7 +41,7 @@ def parse(
     for entity, spans in entities:
         for span in spans:
             references = linked.get(span, []) + entity.findall(_REFERENCES)
-            draft.add(*span, **_fields(entity, references, options.resource))
+            draft.add(*span, **_fields(entity, references, context.options.resource))
     for _, spans in entities:
         draft.chain((span, None) for span in spans)
     for chain in naf.root.iterfind("coreferences/coref"):

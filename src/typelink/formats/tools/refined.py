@@ -2,8 +2,6 @@
 
 import ast
 import re
-from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -11,11 +9,12 @@ from msgspec import Struct
 from typelink.errors import InputError
 from typelink.formats.draft import Draft, as_struct, candidates, probability
 from typelink.formats.locate import locate
-from typelink.formats.options import FormatOptions
 from typelink.formats.places import MissingTextError
-from typelink.formats.splitting import RawDocument, json_documents, listed_replies
-from typelink.io import jsonl
-from typelink.io.files import StrPath
+from typelink.formats.splitting import (
+    Context,
+    JsonReplies,
+    RawDocument,
+)
 from typelink.kb.identifiers import QID_PATTERN, is_qid
 from typelink.records import NIL, Record
 
@@ -54,22 +53,18 @@ class _Document(Struct):
     text: str | None = None
 
 
-def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
-    """Lists of spans, or objects with `text` and `spans`."""
-    return json_documents(path, _documents)
+split = JsonReplies(lambda value: "spans" in value)
 
 
-def parse(
-    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
-) -> Record:
+def parse(raw: RawDocument, context: Context) -> Record:
     """One document's spans."""
     if re.match(rb"""\s*\[[\[(](?:['"]|Entity)""", raw.data):
-        return _from_printed(raw.data.decode(errors="replace").strip(), text)
-    value = jsonl.decode(raw.data, raw.place)
+        return _from_printed(raw.data.decode(errors="replace").strip(), context.text)
+    value = raw.json()
     document = as_struct(
         {"spans": value} if isinstance(value, list) else value, _Document, "ReFinED's spans"
     )
-    draft = Draft(document.text if text is None else text)
+    draft = Draft(document.text if context.text is None else context.text)
     for span in document.spans:
         special = span.coarse_type not in (None, "MENTION")  # a date or a number
         ranked: list[tuple[_Entity, Any]] = span.top_k_predicted_entities or []
@@ -87,12 +82,6 @@ def parse(
             link_names=title and {winner.link: title},
         )
     return draft.record()
-
-
-def _documents(value: Any) -> list[tuple[None, Any]] | None:
-    first = value[0] if value and isinstance(value, list) else None
-    nested = isinstance(first, list) or (isinstance(first, dict) and "spans" in first)
-    return listed_replies(value) if nested else None
 
 
 def _from_printed(printed: str, text: str | None) -> Record:

@@ -2,17 +2,16 @@
 
 import re
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
 
 from typelink.formats.draft import Draft, as_struct, candidates, link_candidates, probability
-from typelink.formats.options import FormatOptions
-from typelink.formats.splitting import RawDocument, json_documents, listed_replies
-from typelink.io import jsonl
-from typelink.io.files import StrPath
+from typelink.formats.splitting import (
+    Context,
+    JsonReplies,
+    RawDocument,
+)
 from typelink.records import Record
 
 SUFFIXES = (".json", ".jsonl")
@@ -31,16 +30,12 @@ class _Row(Struct, array_like=True, gc=False):
     tag: str | None = None
 
 
-def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
-    """The server's replies, or the Python API's results by document."""
-    return json_documents(path, _replies, b"[{")
+split = JsonReplies(lambda value: False, by_id=True)  # as the Python API gives them
 
 
-def parse(
-    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
-) -> Record:
+def parse(raw: RawDocument, context: Context) -> Record:
     """One document's rows."""
-    cells = as_struct(jsonl.decode(raw.data, raw.place), list[list[Any]], _ROWS)
+    text, cells = context.text, as_struct(raw.json(), list[list[Any]], _ROWS)
     rows = as_struct([_in_order(row, text) for row in cells], list[_Row], _ROWS)
     # The server turns &amp; into & before it counts; the Python API does not.
     escapes = [found.start() - 4 * n for n, found in enumerate(re.finditer("&amp;", text or ""))]
@@ -79,11 +74,3 @@ def _in_order(row: list[Any], text: str | None) -> list[Any]:
             name, title = (second, first) if swapped else (first, second)
             return [start, length, name, title, rest[0] if rest else None, type_score, tag]
     return row
-
-
-def _replies(value: Any) -> Iterable[tuple[str | None, Any]] | None:
-    if isinstance(value, dict):
-        return value.items()
-    first = value[0] if value and isinstance(value, list) else None
-    nested = isinstance(first, list) and (not first or isinstance(first[0], list))
-    return listed_replies(value) if nested else None

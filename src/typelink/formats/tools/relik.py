@@ -1,16 +1,16 @@
 """ReLiK's output, as `to_dict()` or its server gives it. A span has a title, and no score."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
 
-from typelink.formats.draft import Draft, Span, as_struct, link_candidates
-from typelink.formats.options import FormatOptions
-from typelink.formats.splitting import RawDocument, json_documents, listed_replies
-from typelink.io import jsonl
-from typelink.io.files import StrPath
+from typelink.formats.draft import Draft, Span, as_struct, candidates, link_candidates
+from typelink.formats.splitting import (
+    Context,
+    JsonReplies,
+    RawDocument,
+)
 from typelink.records import Record
 
 SUFFIXES = (".json", ".jsonl")
@@ -27,53 +27,60 @@ class _Span(Struct, gc=False):
         return " ".join(self.text) if isinstance(self.text, list) else self.text
 
 
+_Saved = tuple[int, int, str, str | list[str] | None] | _Span
+"""ReLiK's named tuples become arrays in JSON, unless `_asdict` was called."""
+
+
+class _Triplet(Struct, gc=False):
+    subject: _Saved
+    label: str
+    object: _Saved
+    confidence: float | None = None
+
+
 class _Output(Struct):
-    spans: list[tuple[int, int, str, str | list[str] | None] | _Span]
+    spans: list[_Saved]
+    triplets: list[tuple[_Saved, str, _Saved, float | None] | _Triplet] | None = None
     text: str | None = None
     tokens: list[Any] = []
     candidates: Any = None
 
 
-def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
-    """The saved outputs in a file."""
-    return json_documents(path, _outputs)
+split = JsonReplies(lambda value: "spans" in value)
 
 
-def parse(
-    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
-) -> Record:
+def parse(raw: RawDocument, context: Context) -> Record:
     """One output, or just its list of spans."""
-    value = jsonl.decode(raw.data, raw.place)
-    if isinstance(value, list):  # the server wraps even one output in a list
-        value = value[0] if len(value) == 1 and _outputs(value) else {"spans": value}
+    match value := raw.json():
+        case [{"spans": _} as only] | [[] | [list() | dict(), *_] as only]:
+            value = only  # the server wraps even one output in a list
     output = as_struct(
         {"spans": value} if isinstance(value, list) else value, _Output, "ReLiK's output"
     )
-    text = output.text if text is None else text
-    spans = [each if isinstance(each, _Span) else _Span(*each) for each in output.spans]
+    text = output.text if context.text is None else context.text
+    triplets = [t if isinstance(t, _Triplet) else _Triplet(*t) for t in output.triplets or ()]
+    saved = [*output.spans, *(end for each in triplets for end in (each.subject, each.object))]
+    spans = [each if isinstance(each, _Span) else _Span(*each) for each in saved]
+    places = _places(spans, text, output.tokens)
     draft, definitions = Draft(text), dict(_definitions(output.candidates))
-    for span, place in zip(spans, _places(spans, text, output.tokens), strict=True):
+    for span, place in zip(spans, places, strict=True):
         known = {span.label: definitions[span.label]} if span.label in definitions else None
         links = link_candidates([(span.label, None)])
         draft.add(*place, span.name, links=links, link_descriptions=known)
+    ends = places[len(output.spans) :]
+    for each, subject, target in zip(triplets, ends[::2], ends[1::2], strict=True):
+        draft.relation(subject, target, labels=candidates([(each.label, each.confidence)]))
     return draft.record()
 
 
-def _definitions(candidates: Any) -> Iterator[tuple[str, str]]:
+def _definitions(offered: Any) -> Iterator[tuple[str, str]]:
     """The titles that the retriever offered, with their definitions. They are listed by window."""
-    match candidates:
+    match offered:
         case {"text": str(title), "metadata": {"definition": str(definition)}}:
             yield title, definition
         case [*several] | {"span": [*several]}:
             for each in several:
                 yield from _definitions(each)
-
-
-def _outputs(value: Any) -> list[tuple[None, Any]] | None:
-    match value:
-        case [{"spans": _}, *_] | [[], *_] | [[list() | dict(), *_], *_]:
-            return listed_replies(value)
-    return None
 
 
 def _places(spans: list[_Span], text: str | None, tokens: list[Any]) -> list[Span]:

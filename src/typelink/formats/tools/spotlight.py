@@ -1,8 +1,8 @@
 """DBpedia Spotlight's replies to /candidates and /annotate, as JSON or XML."""
 
 import html
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -10,10 +10,11 @@ from msgspec import Struct, field
 
 from typelink.errors import InputError
 from typelink.formats.draft import Draft, Span, as_struct, candidates
-from typelink.formats.options import FormatOptions
-from typelink.formats.splitting import RawDocument, json_documents, listed_replies
-from typelink.io import jsonl
-from typelink.io.files import StrPath
+from typelink.formats.splitting import (
+    Context,
+    JsonReplies,
+    RawDocument,
+)
 from typelink.io.offsets import Utf16
 from typelink.records import Record
 
@@ -92,17 +93,13 @@ def from_reply(reply: Any, text: str | None = None, spans: Iterable[Span] | None
     return draft.record()
 
 
-def split(path: StrPath, options: FormatOptions) -> Iterator[RawDocument]:
-    """The saved replies in a file."""
-    return json_documents(path, listed_replies)
+split = JsonReplies(lambda value: True)
 
 
-def parse(
-    raw: RawDocument, text: str | None, options: FormatOptions, counts: Counter[str]
-) -> Record:
+def parse(raw: RawDocument, context: Context) -> Record:
     """One saved reply."""
     is_xml = raw.data.lstrip().startswith(b"<")
-    return from_reply(_from_xml(raw.data) if is_xml else jsonl.decode(raw.data, raw.place), text)
+    return from_reply(_from_xml(raw.data) if is_xml else raw.json(), context.text)
 
 
 def _from_xml(data: bytes) -> Record:
