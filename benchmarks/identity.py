@@ -1,11 +1,10 @@
 """How well `resolve` groups mentions, and the fit of its weights.
 
-`python -m benchmarks.identity` prints B-cubed for each track, with weights fitted on the other
-corpora. With `--fit` it prints the weights for `resolution/evidence.py`.
+`python -m benchmarks.identity` prints B-cubed. With `--fit` it prints the weights for
+`resolution/evidence.py`.
 """
 
 import random
-import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -16,9 +15,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from benchmarks.common import DATA, TYPELINK, WORK, Records, markdown
-from typelink import Reviser, evaluate, open_kb, resolve
-from typelink.io import jsonl
+from benchmarks.common import Records, each_mention, markdown, read
+from benchmarks.transfer import GENERAL, kb_for, plain, without
+from training.data import corpus_of, tracks_in
+from typelink import Reviser, evaluate, open_kb
 from typelink.records import check_all
 from typelink.resolution.evidence import WEIGHTS, Evidence, context_evidence, kind_clash
 from typelink.resolution.kinds import PERSON, kind_of
@@ -27,51 +27,26 @@ from typelink.resolution.records import with_ids
 from typelink.resolution.resolver import Resolver
 from typelink.resolution.spellings import COMMON
 
-FOLDER = DATA / "catalogues"
-GENERAL = [
-    f"general/{corpus}/{search}"
-    for corpus in ("aida", "aquaint", "dwie", "meantime", "reuters128", "rss500")
-    for search in ("trigram", "embedding")
-]
-FITTED = [
-    *(t for t in GENERAL if "trigram" in t and "meantime" not in t),
-    "mitre/train",
-    "geonames/lgl",
-]
+FITTED = [*(each for each in GENERAL if "trigram" in each), "mitre/train", "geonames/lgl"]
+SCORED = {
+    "A general catalogue": [*GENERAL, *tracks_in("general/meantime")],
+    "ATT&CK (dev)": ["mitre/dev"],
+    "GeoNames (LGL)": ["geonames/lgl"],
+}
 CONTEXT = ["context", "shared_context"]
 Examples = list[tuple[Evidence, bool]]
 
 
 @cache
-def catalogue(name: str):
-    path, folder = WORK / f"catalogue-{name}.kb", FOLDER / name
-    if not path.exists():
-        WORK.mkdir(parents=True, exist_ok=True)
-        files = {role: folder / f"{role}.tsv.gz" for role in ("types", "names", "descriptions")}
-        if name == "general":
-            files = dict.fromkeys(files, folder / "catalogue.csv.gz")
-            files["taxonomy"] = DATA / "kb/dbpedia-taxonomy.tsv"
-        flags = [f"--{role}={file}" for role, file in files.items()]
-        subprocess.run([*TYPELINK, "kb", "build", *flags, "-o", path], check=True)
-    return open_kb(path)
-
-
-def kb_of(track: str):
-    return catalogue(track.partition("/")[0])
-
-
-def corpus_of(track: str) -> str:
-    return track.rpartition("/")[0]
-
-
-@cache
-def records(track: str, kind: str) -> Records:
-    return [entry.record for entry in jsonl.read(FOLDER / f"{track}.{kind}.jsonl.gz")]
-
-
-@cache
 def revised(track: str) -> Records:
-    return list(Reviser(kb_of(track)).stream(records(track, "candidates")))
+    with without(track):
+        return list(Reviser(kb_for(track)).stream(read(track)))
+
+
+def profiled(track: str) -> list:
+    """Each revised document, with its unlinked entities."""
+    entries = list(check_all(revised(track)))
+    return list(zip(entries, Profiler(open_kb(kb_for(track)))(entries), strict=True))
 
 
 @cache
@@ -82,8 +57,7 @@ def examples(track: str) -> tuple[Examples, Examples, Examples]:
     """
     resolver, chance, others = Resolver(), random.Random(0), []
     named, contexts, kinds = [], [], []
-    documents = Profiler(kb_of(track))(check_all(revised(track)))
-    for found, gold in zip(documents, records(track, "gold"), strict=True):
+    for (_, found), gold in zip(profiled(track), read(track, "gold"), strict=True):
         known = []
         for profile, members in zip(found.profiles, found.members, strict=True):
             truth = Counter(gold["mentions"][at].get("entity_id") for at in members)
@@ -133,59 +107,48 @@ def fit(tracks: list[str]) -> Evidence:
     return {name: weights[name] for name in WEIGHTS}
 
 
-def resolved(track: str) -> Records:
+def resolved(track: str, parts: int = 1) -> Records:
+    """The track resolved in some runs on one registry, with weights from the other corpora."""
     weights = fit([each for each in FITTED if corpus_of(each) != corpus_of(track)])
-    resolver, entries = Resolver(weights=weights), list(check_all(revised(track)))
-    return [
-        with_ids(entry, found, resolver.assign(found.digest, found.profiles))
-        for entry, found in zip(entries, Profiler(kb_of(track))(entries), strict=True)
-    ]
+    documents, records = profiled(track), []
+    size = -(-len(documents) // parts)
+    with tempfile.TemporaryDirectory() as folder:
+        for first in range(0, len(documents), size):
+            resolver = Resolver(Path(folder, "registry.db"), weights)
+            for entry, found in documents[first : first + size]:
+                ids = resolver.assign(found.digest, found.profiles)
+                records.append(with_ids(entry, found, ids))
+            resolver.close(keep=True)
+    return records
 
 
 def by_spelling(track: str) -> Records:
-    return [
-        each | {"mentions": [m | {"entity_id": f"spelled {m['text']}"} for m in each["mentions"]]}
-        for each in revised(track)
-    ]
-
-
-def in_parts(track: str, parts: int) -> Records:
-    whole, size = revised(track), -(-len(revised(track)) // parts)
-    with tempfile.TemporaryDirectory() as folder:
-        options = {"kb": kb_of(track), "registry": Path(folder, "registry.db")}
-        days = (whole[first : first + size] for first in range(0, len(whole), size))
-        return [each for day in days for each in resolve(day, **options)]
+    return each_mention(revised(track), lambda m: {"entity_id": f"spelled {m['text']}"})
 
 
 def b_cubed(tracks: list[str], system) -> str:
     """F1 and precision, with each mention of the tracks counting once."""
     sums = np.zeros(3)
     for track in tracks:
-        gold = records(track, "gold")
+        gold = read(track, "gold")
         score = evaluate(gold, system(track)).identity["b_cubed"]
         size = sum("entity_id" in m for each in gold for m in each["mentions"])
         sums += size * np.array([score.precision, score.recall, 1])
     precision, recall = sums[:2] / sums[2]
-    return f"{2 * precision * recall / (precision + recall):.3f} ({precision:.3f})".replace(
-        "0.", "."
-    )
+    return f"{plain(2 * precision * recall / (precision + recall))} ({plain(precision)})"
 
 
-def main() -> None:
-    if "--fit" in sys.argv:
-        print(fit(FITTED))
-        return
+def table() -> str:
+    """Each corpus is left out of both the model and the weights."""
     systems = {
         "One node for each spelling": by_spelling,
-        "`revise`": revised,
-        "`resolve`, corpus left out": resolved,
-        "Packaged weights": lambda track: in_parts(track, 1),
-        "In ten parts": lambda track: in_parts(track, 10),
+        "`revise` alone": revised,
+        "`resolve`": resolved,
+        "In ten daily parts": lambda track: resolved(track, 10),
     }
-    groups = {"general": GENERAL} | {each: [each] for each in ("mitre/dev", "geonames/lgl")}
-    rows = [[name, *(b_cubed(own, s) for s in systems.values())] for name, own in groups.items()]
-    print(markdown(["B-cubed F1 (precision)", *systems], rows))
+    rows = [[name, *(b_cubed(own, s) for s in systems.values())] for name, own in SCORED.items()]
+    return markdown(["B-cubed F1 (precision)", *systems], rows)
 
 
 if __name__ == "__main__":
-    main()
+    print(fit(FITTED) if "--fit" in sys.argv else table())

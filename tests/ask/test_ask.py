@@ -4,6 +4,7 @@ import sqlite3
 import pytest
 
 from tests.core.conftest import mention
+from tests.corrections.test_corrections import quills
 from tests.tools.conftest import serve
 from typelink import InputError, Reviser, ServiceError, revise
 
@@ -77,6 +78,15 @@ def test_an_entity_is_asked_about_once_and_counts_for_its_mentions():
     assert question.candidates == ["Jupiter_Marine", "Jupiter_Bank"]
     assert question.descriptions == [None, "a\nlender"]
     assert question.context.count("[[Jupiter]]") == 1
+
+
+@pytest.mark.parametrize("answer", ["Nora_Quill_(singer)", "NIL"])
+def test_the_answer_reaches_the_entitys_other_mentions_and_is_cited(answer):
+    judge = Judge(lambda question: answer)
+    full, short = revise(quills(), ask=judge, ask_share=1, explain=True)["mentions"]
+    assert len(judge.questions) == 1
+    assert (full["link"] or "NIL") == (short["link"] or "NIL") == answer
+    assert all("the judge chose" in each["explanation"]["reason"] for each in (full, short))
 
 
 def test_what_is_never_asked():

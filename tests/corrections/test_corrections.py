@@ -168,3 +168,31 @@ def test_several_tables(cli, table, tmp_path):
     flags = ["--corrections", table("name,link\nMagna,A\n"), "--corrections", other]
     revised = json.loads(cli("revise", source, *flags).out)
     assert [each["link"] for each in revised["mentions"]] == ["A", "B"]
+
+
+def quills():
+    """One person, whom the linker gives two wrong links."""
+    full, short = {"Nora_Quill_(judge)": 0.6, "Nora_Quill_(singer)": 0.4}, {"Peter_Quill": 0.7}
+    mentions = [mention("Nora Quill", "PER", full), mention("Quill", "PER", short, start=17)]
+    return {"id": "d", "text": "Nora Quill sang. Quill left.", "mentions": mentions}
+
+
+@pytest.mark.parametrize("link", ["Nora_Quill_(singer)", "Q77", "NIL:nora"])
+def test_a_row_reaches_the_entitys_other_mentions_and_is_cited(table, link):
+    path = table(f"name,link\nNora Quill,{link}\n")
+    for each in revise(quills(), corrections=path, explain=True)["mentions"]:
+        assert each["entity_id"] == link
+        assert "(fixes.csv, row 2)" in each["explanation"]["reason"]
+
+
+def test_fit_learns_from_corrections(cli, table, tmp_path):
+    classes = {"Magna,_Utah": ["Town"], "Magna_International": ["Company"]}
+    links = {"Magna,_Utah": 0.9, "Magna_International": 0.1}
+    records = [magna(f"d{n}", types="ORG", links=links, classes=classes) for n in range(6)]
+    (source := tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, records)))
+    flags = "--candidates", source, "-o", tmp_path / "own.json"
+    for link, (kind,) in classes.items():
+        cli("fit", *flags, "--corrections", table(f'name,link,type\nMagna,"{link}",ORG\n'))
+        assert f"1.000  {kind}" in cli("model", "show", tmp_path / "own.json").out
+    refused = cli("fit", *flags, "--corrections", table("name,link\nOpel,A\n"), status=1)
+    assert "no correction holds" in refused.err

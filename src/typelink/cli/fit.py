@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from typelink.cli.contact import add_contact_flag
 from typelink.cli.help import rare
-from typelink.cli.options import add_kb_flag
+from typelink.cli.options import add_corrections_flag, add_kb_flag
 from typelink.model.settings import SCALES
 
 
@@ -16,6 +16,7 @@ def configure(parser: ArgumentParser) -> None:
     }.items():
         parser.add_argument(flag, help=text, **files)  # type: ignore[arg-type]
     add_kb_flag(parser)
+    add_corrections_flag(parser)
     add_contact_flag(parser)
     parser.add_argument(
         "--min-class-count",
@@ -43,6 +44,7 @@ def run(options: Namespace) -> None:
         options.kb,
         gold=options.gold,
         candidates=options.candidates,
+        corrections=options.corrections,
         min_class_count=options.min_class_count,
         link_scores=options.link_scores,
         type_scores=options.type_scores,
