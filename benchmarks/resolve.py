@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from itertools import cycle
 from pathlib import Path
 
-from benchmarks import identity
-from benchmarks.common import TYPELINK, WORK, markdown
+from benchmarks.common import TYPELINK, WORK, knowledge_base, markdown, read
 from benchmarks.revise import OUTPUT, json_loop, once, stored, watched
-from typelink import resolve
+from typelink import resolve, revise
 
 SIZES = 100_000, 1_000_000
 DAY = 20_000
@@ -21,7 +20,8 @@ def word(number: int) -> str:
 
 def documents(mentions: int) -> Iterator[dict]:
     """Revised news over and over. Half of the names change each time, for new entities."""
-    real = [d for c in ("aida", "dwie") for d in identity.revised(f"general/{c}/trigram")]
+    given = read("general/aida/trigram") + read("general/dwie/trigram")
+    real = revise(given, kb=knowledge_base("general"))
     for number, record in enumerate(cycle(real)):
         if mentions <= 0:
             return

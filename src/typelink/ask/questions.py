@@ -42,15 +42,17 @@ class Judge(Protocol):
 def doubtful(batch: Batch, decision: Decision, entity: Ints, share: float) -> list[int]:
     """One mention of each entity to ask about, the likeliest gain first.
 
-    An entity's gain is the probability of the best rival to the choice, summed over its mentions.
+    An entity's gain is the probability that another of the choices is right, summed over its
+    mentions. The mention asked about has the most candidates of those whose link is their own.
     The budget is the share of the batch's mentions, rounded down. Where that is less than one
     question, the nearer it comes to one, the smaller a gain gets the question all the same.
     """
     c, count = batch.candidates, len(batch.mentions)
-    askable = (np.diff(c.link_start) > 0) & ~np.isin(entity, entity[c.link_locked & ~c.passed])
-    rival = _rivals(batch, decision)
-    gain = np.bincount(entity, rival * askable, count)[entity]
-    order = np.lexsort((-rival, -gain))
+    offered, rivals = np.diff(c.link_start), _rivals(batch, decision)
+    askable = (offered > 0) & ~np.isin(entity, entity[c.link_locked & ~c.passed])
+    gain = np.bincount(entity, rivals * askable, count)[entity]
+    borrowed = np.append(~c.link_own, False)[decision.link]
+    order = np.lexsort((-rivals, -offered, borrowed, -gain))
     order = order[askable[order]]
     order = order[np.sort(np.unique(entity[order], return_index=True)[1])]
     budget = round(share * count, 6)
@@ -85,13 +87,11 @@ def question(batch: Batch, decision: Decision, at: int, kb: KnowledgeBase | None
 
 
 def _rivals(batch: Batch, decision: Decision) -> Floats:
-    """For each mention, the probability of the likeliest answer that was not chosen."""
+    """For each mention, the probability of the answers that were not chosen."""
     linked, chosen = _summed(decision.scores.linked), decision.link != NONE
     linked[decision.link[chosen]] = 0
-    rival: Floats = _summed(decision.scores.unlinked) * chosen
-    owner = np.arange(len(rival)).repeat(np.diff(batch.candidates.link_start))
-    np.maximum.at(rival, owner, linked)
-    return rival
+    owner = np.arange(len(chosen)).repeat(np.diff(batch.candidates.link_start))
+    return np.bincount(owner, linked, len(chosen)) + _summed(decision.scores.unlinked) * chosen
 
 
 def _summed(scores: Floats) -> Floats:
