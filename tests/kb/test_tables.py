@@ -234,6 +234,15 @@ def test_what_is_ambiguous_is_refused_with_its_cause(build, role, text, message)
         build(**{"types": TYPES, role: text})
 
 
+def test_further_columns_without_a_header_are_classes_but_never_silently(build, caplog):
+    firms = "A\tCompany\tUS\nB\tCompany\tFI\n"
+    assert build(types=firms, columns={"types": [1, 2]}).classes_of(["A"]) == [{"Company"}]
+    build(types="A\tCompany\tBank\nB\tCompany\n")
+    assert not caplog.text
+    assert build(types=firms).classes_of(["A"]) == [{"Company", "US"}]
+    assert "read as classes: 'Company', 'US'. If some are not" in caplog.text
+
+
 def test_users_can_name_the_columns(build, cli, tmp_path):
     kb = build(
         types="id,name,type\n1,Netflix,Company\n2,Abe,President\n",

@@ -26,6 +26,8 @@ def read(stream: Stream, role: str, chosen: list[str], facts: Facts) -> None:
     try:
         columns = find_columns(head, role, chosen, tabs=table.separator == "\t")
         _explain(stream, columns, role)
+        if role in ("types", "taxonomy") and not (chosen or columns.header or columns.weight):
+            _warn_of_further_columns(stream, head, role)
         reader = Reader(stream, role, columns, table.separator == ",", skipped, facts)
         rest = NumberedRows(first.lines[columns.start :], first.cells[columns.start :])
         for rows in chain([rest], batches):
@@ -47,6 +49,17 @@ def _without_comments(rows: NumberedRows, role: str) -> NumberedRows:
         if row and row[0][:1] == "#" and (role != "names" or len(row) == 1):
             row.clear()
     return rows
+
+
+def _warn_of_further_columns(stream: Stream, head: list[list[str]], role: str) -> None:
+    """Lists of classes differ in length. Rows that are all as long may hold something else."""
+    rows = list(filter(None, head))
+    if rows and {len(row) for row in rows} == {len(rows[0])} and len(rows[0]) > 2:
+        _log.warning(
+            "%s has no header, so all the cells after %r are read as classes: %s. If some are not, "
+            "name the right columns, as in --columns %s=1,2.",
+            *(stream.name, rows[0][0], ", ".join(map(repr, rows[0][1:6])), role),
+        )
 
 
 def _explain(stream: Stream, columns: Columns, role: str) -> None:
