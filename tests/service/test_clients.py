@@ -131,6 +131,7 @@ def test_spotlight_answers_in_html_and_nif(jpark):
     assert shown.text_content() == f"{TEXT} <script>"
     assert [(each.text, each.get("href")) for each in shown] == [("Michigan", DBR + "Michigan")]
     [context] = NIFCollection.loads(ask("text/turtle"), format="turtle").contexts
+    assert str(context.uri).startswith("http://example.org/documents/request#")
     assert [(each.beginIndex, each.taIdentRef) for each in context.phrases] == [
         (22, DBR + "Michigan")
     ]

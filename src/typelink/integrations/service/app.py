@@ -139,7 +139,7 @@ class _Handlers:
             else:
                 record = pipeline.rank(record, PLACE, large)
             if media_type in (_HTML, _TURTLE):
-                record = spotlight.filtered(record, query, pipeline.kb)
+                record = spotlight.filtered(record, query, pipeline.kb) | {"id": "request"}
                 data = spotlight.as_html(record) if media_type == _HTML else to_turtle([record])
             else:
                 reply = spotlight.REPLIES[name](record, query, pipeline.kb)

@@ -118,7 +118,7 @@ def _ranking(mention: Record, pairs: list[Record]) -> list[tuple[str, float]]:
     totals: dict[str, float] = defaultdict(float)
     for pair in pairs:
         if pair["link"] is not None:
-            totals[pair["link"]] += pair["score"]
+            totals[pair["link"]] = round(totals[pair["link"]] + pair["score"], 6)
     top = min(1.0, max(mention["confidence"], totals.pop(mention["link"], 0.0)))
     rivals = sorted(totals, key=totals.__getitem__, reverse=True)
     return [(mention["link"], top), *((link, min(top, totals[link])) for link in rivals)]
