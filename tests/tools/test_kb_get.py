@@ -114,7 +114,7 @@ def test_the_name_works_in_commands_once_it_is_there(get, cli, mirror, home):
     by_file = cli(*revise[:-1], home / "dbpedia.kb").out
     assert cli(*revise).out == by_file
     assert json.loads(cli("kb", "info", "dbpedia", "--json").out)["entities"] == 10
-    assert cli("kb", "list").out.startswith("dbpedia\t10 entities, 1 redirects")
+    assert cli("kb", "list").out.startswith("dbpedia\t10 entities, 17 classes")
 
 
 def test_a_file_of_that_name_comes_first(get):

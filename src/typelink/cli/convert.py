@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import fields
+from typing import Any
 
 from typelink.cli.contact import add_contact_flag
 from typelink.cli.options import (
@@ -20,23 +21,10 @@ from typelink.jobs.conversion import plan_conversion
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("inputs", nargs="+", metavar="FILE", help="files, folders, globs, or - for standard input")
-    add(
-        "--from",
-        dest="format",
-        default="records",
-        type=str.lower,
-        choices=READERS,
-        metavar="FORMAT",
-        help="%(choices)s (default: %(default)s)",
-    )
-    add(
-        "--to",
-        default="records",
-        type=str.lower,
-        choices=[*WRITERS, "naf"],
-        metavar="FORMAT",
-        help="%(choices)s (default: %(default)s)",
-    )
+    named: dict[str, Any] = {"type": str.lower, "metavar": "FORMAT"}
+    listed = "%(choices)s (default: %(default)s)"
+    add("--from", dest="format", default="records", choices=READERS, help=listed, **named)
+    add("--to", default="records", choices=[*WRITERS, "naf"], help=listed, **named)
 
     add = parser.add_argument_group("reading").add_argument
     add("--gold", action="store_true", help="write `type` and `link` in place of candidates")
@@ -52,13 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("merging a linker's output into a tagger's").add_argument
     add("--linker", metavar="PATH", help="a file, or a folder or glob to pair by file name")
-    add(
-        "--linker-from",
-        type=str.lower,
-        choices=READERS,
-        metavar="FORMAT",
-        help="its format (default: the tagger's)",
-    )
+    add("--linker-from", choices=READERS, help="its format (default: the tagger's)", **named)
     add(
         "--spans",
         choices=SPAN_POLICIES,

@@ -3,6 +3,7 @@
 import argparse
 import json
 import logging
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -13,7 +14,9 @@ from typelink.errors import InputError
 from typelink.io.files import open_output
 from typelink.io.terminal import printable
 from typelink.kb import SparqlKB, StoredKB, build_kb, open_kb
-from typelink.kb.describe import describe, examples
+from typelink.kb.describe import contents, describe, examples
+
+log = logging.getLogger(__name__)
 
 _SOURCES = {
     "types": "entities' classes: rows of entity<TAB>class..., or a DBpedia, YAGO, Wikidata or "
@@ -36,31 +39,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     kb_get.configure(actions)
 
     build = actions.add_parser("build", help="build a knowledge base from tables or dumps")
+    add = partial(build.add_argument, nargs="+", action="extend", default=[])
     for role, meaning in _SOURCES.items():
-        build.add_argument(
-            f"--{role}",
-            nargs="+",
-            action="extend",
-            default=[],
-            required=role == "types",
-            metavar="FILE",
-            help=meaning,
-        )
-    build.add_argument(
+        add(f"--{role}", required=role == "types", metavar="FILE", help=meaning)
+    add(
         "--columns",
-        nargs="+",
-        action="extend",
-        default=[],
         type=_columns,
         metavar="ROLE=COLUMNS",
         help="which columns of a table to read, by heading or number, in the order of the rows "
         "above: types=name,type or names=2,1,3; ROLE is one of those options, or one file",
     )
-    build.add_argument(
+    add(
         "--languages",
-        nargs="+",
-        action="extend",
-        default=[],
         type=str,
         metavar="CODE",
         help="Wikipedias beside the English whose titles and labels to take from dumps, such as de",
@@ -100,27 +90,11 @@ def _columns(text: str) -> tuple[str, list[str]]:
 
 
 def _build(options: argparse.Namespace) -> None:
-    kb = build_kb(
-        options.output,
-        types=options.types,
-        taxonomy=options.taxonomy,
-        redirects=options.redirects,
-        same_as=options.same_as,
-        names=options.names,
-        labels=options.labels,
-        descriptions=options.descriptions,
-        columns=dict(options.columns),
-        languages=options.languages,
-        progress=True,
-    )
-    summary = kb.summary
-    logging.getLogger(__name__).info(
-        f"Built {options.output}: {summary.entities:,} entities, {summary.classes:,} classes "
-        f"(vocabulary: {summary.vocabulary}), {summary.redirects:,} redirects, "
-        f"{summary.same_as:,} same-as links, {summary.names:,} names, "
-        f"{summary.descriptions:,} descriptions. For example:"
-        + "".join(f"\n  {printable(line)}" for line in examples(kb))
-    )
+    names = [name.replace("-", "_") for name in (*_SOURCES, "languages")]
+    given = {name: getattr(options, name) for name in names}
+    kb = build_kb(options.output, columns=dict(options.columns), progress=True, **given)
+    shown = "".join(f"\n  {printable(line)}" for line in examples(kb))
+    log.info("Built %s: %s. For example:%s", options.output, contents(kb), shown)
 
 
 def _info(options: argparse.Namespace) -> list[str]:

@@ -9,6 +9,7 @@ from typelink.errors import InputError
 from typelink.io.files import open_output
 from typelink.io.terminal import printable
 from typelink.kb import StoredKB
+from typelink.kb.describe import contents
 from typelink.kb.download.catalogue import HOME, data_folder, releases, stored_path
 
 ACTIONS = ("get", "list")
@@ -56,7 +57,7 @@ def run(options: argparse.Namespace) -> None:
     flags = ("mirror", "qids", "languages", "skip", "timeout", "retries")
     kb = get_kb(options.name, progress=True, **{flag: getattr(options, flag) for flag in flags})
     logging.getLogger(__name__).info(
-        "Stored %s: %s. Use it with --kb %s.", kb.path, _contents(kb), options.name
+        "Stored %s: %s. Use it with --kb %s.", kb.path, contents(kb), options.name
     )
 
 
@@ -64,15 +65,6 @@ def _row(name: str) -> str:
     if not (path := stored_path(name)).exists():
         return f"{name}\tnot downloaded; run `typelink kb get {name}`"
     try:
-        return f"{name}\t{_contents(StoredKB(path))}\t{path}"
+        return f"{name}\t{contents(StoredKB(path))}\t{path}"
     except InputError as error:
         return f"{name}\t{error}"
-
-
-def _contents(kb: StoredKB) -> str:
-    held = kb.summary
-    return (
-        f"{held.entities:,} entities, {held.redirects:,} redirects, {held.names:,} names, "
-        f"{held.same_as:,} same-as links, {held.descriptions:,} descriptions, "
-        f"{kb.path.stat().st_size / 1e6:,.1f} MB"
-    )

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 
 from typelink.errors import InputError
 from typelink.formats.draft import Span
+from typelink.kb.spellings import capitals
 from typelink.names import UNSPACED, fold
 
 _MARKS = r"\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
@@ -44,13 +45,13 @@ class WordIndex:
         sentence. Where names are not `cased`, but all in capitals, only short ones are acronyms.
         """
         found = self._search([folded(word) for word in WORD.findall(name)])
-        wanted = _capitals(name)
+        wanted = capitals(name)
         size, short = len(wanted), 4 if cased else 2
         acronym = size <= short + 1 and any(wanted) and (all(wanted) or size == 2)
-        same = [each for each in found if _capitals(self._text[slice(*each)]) == wanted]
+        same = [each for each in found if capitals(self._text[slice(*each)]) == wanted]
         if same and (cased or acronym):
             return same
-        capitalised = [each for each in found if any(_capitals(self._text[slice(*each)]))]
+        capitalised = [each for each in found if any(capitals(self._text[slice(*each)]))]
         if not acronym:
             return capitalised or found
         return capitalised if size > short or any(map(self._is_no_opening, capitalised)) else []
@@ -71,10 +72,6 @@ class WordIndex:
             for first in starts
             if first >= 0 and self._words[first : first + len(words)] == words
         ]
-
-
-def _capitals(name: str) -> list[bool]:
-    return [letter.isupper() for letter in name if letter.isalpha()]
 
 
 def locate(text: str, names: Iterable[tuple[str, int | None]]) -> Iterator[Span]:

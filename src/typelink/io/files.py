@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import IO, Any, BinaryIO, TextIO
 
 from xopen import xopen
 
@@ -63,10 +63,10 @@ def is_stream(path: StrPath | None) -> bool:
     return stat.S_ISFIFO(mode) or stat.S_ISCHR(mode)
 
 
-class _Checked(io.RawIOBase):
+class CheckedStream(io.RawIOBase):
     """A stream whose read failures name the file, wherever they surface."""
 
-    def __init__(self, stream: BinaryIO, file: BinaryIO, name: str) -> None:
+    def __init__(self, stream: IO[bytes], file: IO[bytes], name: str) -> None:
         self._stream, self._file, self._name = stream, file, name
 
     def readable(self) -> bool:
@@ -103,7 +103,7 @@ def open_bytes(path: StrPath) -> Iterator[io.BufferedReader]:
                 stream = stack.enter_context(xopen(file, "rb", threads=0))
             except OSError as error:
                 raise InputError(f"cannot read {path}: {error.strerror or error}") from error
-        yield io.BufferedReader(_Checked(stream, file, display_name(path)), 1 << 20)
+        yield io.BufferedReader(CheckedStream(stream, file, display_name(path)), 1 << 20)
 
 
 @contextmanager

@@ -43,6 +43,16 @@ def describe(kb: KnowledgeBase, links: Sequence[str]) -> list[Description]:
     return list(map(Description, links, *found))
 
 
+def contents(kb: StoredKB) -> str:
+    """What a file holds, on one line."""
+    held = kb.summary
+    return (
+        f"{held.entities:,} entities, {held.classes:,} classes (vocabulary: {held.vocabulary}), "
+        f"{held.redirects:,} redirects, {held.same_as:,} same-as links, {held.names:,} names, "
+        f"{held.descriptions:,} descriptions, {kb.path.stat().st_size / 1e6:,.1f} MB"
+    )
+
+
 def examples(kb: StoredKB) -> list[str]:
     """Lines that show a few entities with their classes, narrowest first, and a few names."""
     lines = []

@@ -1,6 +1,5 @@
 """Complete answers from a SPARQL endpoint, kept on disk so that nothing is asked twice."""
 
-import os
 import sqlite3
 import time
 from collections import Counter
@@ -13,14 +12,9 @@ from xxhash import xxh3_128_hexdigest
 
 from typelink.errors import InputError, ServiceError
 from typelink.io.files import StrPath
-from typelink.io.web import (
-    Client,
-    NoReplyError,
-    StatusError,
-    display_url,
-    is_transient,
-    reply_text,
-)
+from typelink.io.machine import cache_path
+from typelink.io.web import Client, NoReplyError, StatusError, display_url, is_transient, reply_text
+from typelink.kb.identifiers import is_iri
 
 CACHE_VERSION = 1
 EACH = "$each"
@@ -58,16 +52,14 @@ class Endpoint:
     """Asks for the `?o` that a pattern gives each of many `?s`."""
 
     def __init__(self, client: Client, cache: StrPath | None, batch_size: int) -> None:
-        from platformdirs import user_cache_path
-
         if batch_size < 1:
             raise InputError(f"the batch size must be 1 or more, not {batch_size}")
         self._client, self._batch_size = client, batch_size
+        self._name = display_url(client.url)
         self._sizes: dict[str, int] = {}
         self._successes: Counter[str] = Counter()
-        folder = cache or os.environ.get("TYPELINK_CACHE") or user_cache_path("typelink")
         name = f"sparql-{xxh3_128_hexdigest(client.url.encode())}.sqlite"
-        self.cache = Path(folder, name).absolute()
+        self.cache = Path(cache or cache_path(), name).absolute()
 
     def ask(self, pattern: str, iris: Iterable[str]) -> dict[str, list[str]]:
         """Each IRI's answers, sorted. Whatever the cache lacks is fetched, and then kept."""
@@ -88,7 +80,7 @@ class Endpoint:
             size = self._sizes.get(pattern, self._batch_size)
             size = min(size, _MAX_UNIONS) if EACH in pattern else size
             asked = waiting[done : done + size]
-            rows = self._fetch(pattern, list(filter(_is_valid, asked)))
+            rows = self._fetch(pattern, list(filter(is_iri, asked)))  # nothing else is safe to ask
             self._resize(pattern, len(asked), rows is not None)
             if rows is None:
                 continue
@@ -106,10 +98,6 @@ class Endpoint:
                 )
             answers |= fresh
         return answers
-
-    @property
-    def _name(self) -> str:
-        return display_url(self._client.url)
 
     def _resize(self, pattern: str, asked: int, answered: bool) -> None:
         """Halve a pattern's batches after a failure, and double them after a run of successes."""
@@ -210,14 +198,3 @@ def _worth_repeating(error: BaseException) -> bool:
     reached: each try of a slow one can cost a minute."""
     waited = isinstance(error, StatusError) and error.wait is not None
     return is_transient(error) and (waited or not _may_be_too_large(error))
-
-
-def _is_valid(iri: str) -> bool:
-    """Nothing else goes into a query. No store can hold an entity by another name."""
-    from pyoxigraph import NamedNode
-
-    try:
-        NamedNode(iri)
-    except ValueError:
-        return False
-    return True

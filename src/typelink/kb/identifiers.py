@@ -135,6 +135,17 @@ def entity_iri(link: str) -> str:
     return _escaped(host, _UNSAFE_IN_IRI) + path + _escaped(title)
 
 
+def is_iri(text: str) -> bool:
+    """Whether Turtle and SPARQL accept the text as an absolute IRI."""
+    from pyoxigraph import NamedNode
+
+    try:
+        NamedNode(text)
+    except ValueError:
+        return False
+    return True
+
+
 def _unbracketed(name: str) -> str:
     name = name.strip()
     return name[1:-1] if name.startswith("<") and name.endswith(">") else name

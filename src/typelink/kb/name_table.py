@@ -73,8 +73,3 @@ def shares(weights: Mapping[T, float]) -> dict[T, float]:
     total = max(1.0, sum(weights.values()))
     best = sorted(weights, key=weights.__getitem__, reverse=True)
     return {entity: weights[entity] / total for entity in best}
-
-
-def capitals(name: str) -> list[bool]:
-    """Which of a name's letters are capitals."""
-    return [letter.isupper() for letter in name if letter.isalpha()]

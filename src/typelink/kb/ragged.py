@@ -39,19 +39,6 @@ class Ragged(NamedTuple):
         return result
 
 
-class Texts(NamedTuple):
-    """Text i is the UTF-8 in `data[starts[i] : starts[i + 1]]`."""
-
-    starts: Ints
-    data: Ints
-
-    def take(self, rows: Ints) -> list[str]:
-        """These texts, in this order."""
-        data = self.data.data
-        spans = zip(self.starts[:-1][rows].tolist(), self.starts[1:][rows].tolist(), strict=True)
-        return [str(data[start:end], "utf-8") for start, end in spans]
-
-
 def text_checksum(data: bytes | memoryview) -> int:
     """16 bits that are stored with a text which is read by itself."""
     return xxh3_64_intdigest(data) & 0xFFFF

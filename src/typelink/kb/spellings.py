@@ -40,3 +40,8 @@ def spelling(key: str) -> str:
     if code == _TITLE:
         return folded.title()
     return folded.capitalize() if code == _CAPITAL else code or folded
+
+
+def capitals(name: str) -> list[bool]:
+    """Which of a name's letters are capitals."""
+    return [letter.isupper() for letter in name if letter.isalpha()]

@@ -21,19 +21,11 @@ from typelink.kb.identifiers import (
     title_key,
     yago3_key,
 )
-from typelink.kb.name_table import (
-    Match,
-    Meanings,
-    NameTable,
-    capitals,
-    is_plain_title,
-    pooled,
-    shares,
-)
+from typelink.kb.name_table import Match, Meanings, NameTable, is_plain_title, pooled, shares
 from typelink.kb.near import NearIndex, beyond_chance, closeness, plausible
-from typelink.kb.ragged import Ints, Ragged, Texts, distinct_rows, places_in, text_checksum
+from typelink.kb.ragged import Ints, Ragged, distinct_rows, places_in, text_checksum
 from typelink.kb.selection import Selection
-from typelink.kb.spellings import spelling, tidy
+from typelink.kb.spellings import capitals, spelling, tidy
 from typelink.kb.taxonomy import reachable
 from typelink.kb.tries import Tries
 
@@ -93,7 +85,7 @@ class StoredKB:
         if self.summary.class_labels:
             owners = self._file["class_label_owners"]
             rows = np.flatnonzero(np.isin(owners, list(ids.values())))
-            pairs = zip(owners[rows].tolist(), self._texts("class_label").take(rows), strict=True)
+            pairs = zip(owners[rows].tolist(), self._texts("class_label", rows), strict=True)
             names = {n: tuple(text for _, text in own) for n, own in groupby(pairs, itemgetter(0))}
         return {key: names.get(number, ()) for key, number in ids.items()}
 
@@ -102,7 +94,7 @@ class StoredKB:
             return [None] * len(links)
         ids = self._look_up(links)[1]
         rows = places_in(self._file["label_owners"], ids)
-        texts = iter(self._texts("label").take(rows[rows >= 0]))
+        texts = iter(self._texts("label", rows[rows >= 0]))
         return [next(texts) if row >= 0 else None for row in rows.tolist()]
 
     def descriptions(self, links: Sequence[str]) -> list[str | None]:
@@ -246,8 +238,10 @@ class StoredKB:
         best = shares(weights)
         return dict(zip(self._keys(best), best.values(), strict=True))
 
-    def _texts(self, section: str) -> Texts:
-        return Texts(self._file[f"{section}_starts"], self._file[f"{section}_text"])
+    def _texts(self, section: str, rows: Ints) -> list[str]:
+        starts, data = self._file[f"{section}_starts"], self._file[f"{section}_text"].data
+        spans = zip(starts[:-1][rows].tolist(), starts[1:][rows].tolist(), strict=True)
+        return [str(data[start:end], "utf-8") for start, end in spans]
 
     @property
     def _classes(self) -> Any:

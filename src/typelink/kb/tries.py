@@ -47,8 +47,8 @@ class Tries:
         return part, number - self.offsets[part]
 
     def key(self, number: int) -> str:
-        part = bisect_right(self.offsets, number) - 1
-        key: str = self.trie(part).restore_key(number - self.offsets[part])
+        part, own = self.place(number)
+        key: str = self.trie(part).restore_key(own)
         return key
 
     def starting(self, prefix: str) -> Iterator[tuple[str, int]]:

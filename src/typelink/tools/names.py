@@ -8,9 +8,9 @@ from itertools import islice
 
 from typelink import names
 from typelink.kb import Sources, members, open_kb
-from typelink.kb.name_table import Match, capitals, is_plain_title, pooled, shares
+from typelink.kb.name_table import Match, is_plain_title, pooled, shares
 from typelink.kb.near import SAME_WORDS
-from typelink.kb.spellings import tidy
+from typelink.kb.spellings import capitals, tidy
 from typelink.kb.store import StoredKB
 from typelink.records import Record
 

@@ -11,13 +11,13 @@ from typelink.formats.exports.turtle import (
     PREFIXES,
     RELATIONS,
     class_term,
-    is_iri,
     label_term,
     literal,
     relation_term,
 )
 from typelink.formats.graph.entities import Entity, EntityClass
 from typelink.formats.graph.nodes import Placed
+from typelink.kb.identifiers import is_iri
 from typelink.records import Entry
 
 SUFFIX = ".ttl"

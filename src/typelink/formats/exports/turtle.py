@@ -5,11 +5,10 @@ from functools import lru_cache
 from urllib.parse import quote
 
 import msgspec
-from pyoxigraph import NamedNode
 
 from typelink.errors import InputError
 from typelink.formats.exports.choices import Choice
-from typelink.kb.identifiers import class_iris, entity_iri, title_of
+from typelink.kb.identifiers import class_iris, entity_iri, is_iri, title_of
 
 NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
 ITS = "http://www.w3.org/2005/11/its/rdf#"
@@ -106,12 +105,3 @@ def relation_term(label: str) -> str:
     """A relation's label as a property. One that is a web address stays as it is."""
     own = label.startswith(("http://", "https://")) and is_iri(label)
     return f"<{label if own else RELATIONS + quote(label.replace(' ', '_'), safe='')}>"
-
-
-def is_iri(text: str) -> bool:
-    """Whether Turtle accepts the text as an absolute IRI."""
-    try:
-        NamedNode(text)
-    except ValueError:
-        return False
-    return True

@@ -1,10 +1,12 @@
 """Malformed lines: a few in a long file are skipped and reported, and many are an error."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import suppress
 from heapq import nsmallest
 
 from typelink.errors import InputError
-from typelink.kb.readers.streams import Stream
+from typelink.kb.readers.streams import NOT_UTF8, Stream, not_text
 
 _SHOWN = 5
 _FEW = 10
@@ -31,6 +33,10 @@ class Skipped:
         if self._count > _IN_A_ROW + line // 1000:
             raise self._error()
 
+    def text_chunks(self) -> Iterator[tuple[int, str]]:
+        """The stream's, in which each line that is not text has been skipped and left empty."""
+        return map(self._checked, self._stream.text_chunks())
+
     def finish(self) -> None:
         """Report what was skipped, or fail if it was too much."""
         lines = self._stream.line_count
@@ -46,6 +52,18 @@ class Skipped:
             f"{lines:,}",
             "".join(f"\n  line {line}: {cause}" for line, cause in self._first),
         )
+
+    def _checked(self, chunk: tuple[int, str]) -> tuple[int, str]:
+        first, text = chunk
+        with suppress(UnicodeEncodeError):  # much faster than a search
+            if b"\0" not in text.encode():
+                return chunk
+        lines = text.split("\n")
+        for place, line in enumerate(lines):
+            if not_text(line):
+                self.add(first + place, NOT_UTF8)
+                lines[place] = ""
+        return first, "\n".join(lines)
 
     def _error(self) -> InputError:
         line, cause = self._first[0]

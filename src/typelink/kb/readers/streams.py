@@ -6,7 +6,6 @@ import os
 import re
 import threading
 import zipfile
-import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -17,7 +16,7 @@ from typing import IO, Any, AnyStr
 from tqdm import tqdm
 
 from typelink.errors import InputError
-from typelink.io.files import StrPath, display_name, open_bytes
+from typelink.io.files import CheckedStream, StrPath, display_name, open_bytes
 
 MAX_LINE = 1 << 20
 MAX_DUMP_LINE = 64 << 20
@@ -101,22 +100,6 @@ def _damaged(path: StrPath, error: Exception) -> InputError:
     return InputError(f"{path}: the archive is cut short or damaged ({error}); fetch it again")
 
 
-class _Member(io.RawIOBase):
-    """A file in a zip archive, whose read failures name the archive."""
-
-    def __init__(self, member: Any, path: StrPath) -> None:
-        self._member, self._path = member, path
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        try:
-            return int(self._member.readinto(buffer))
-        except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError) as error:
-            raise _damaged(self._path, error) from error
-
-
 def _unzip(path: StrPath, progress: bool) -> Iterator[Stream]:
     try:
         with (
@@ -126,9 +109,8 @@ def _unzip(path: StrPath, progress: bool) -> Iterator[Stream]:
         ):
             for name in _chosen(path, archive.namelist()):
                 with archive.open(name) as member:
-                    yield Stream(
-                        f"{path}/{name}", io.BufferedReader(_Member(member, path), 1 << 20)
-                    )
+                    data = CheckedStream(member, member, os.fspath(path))
+                    yield Stream(f"{path}/{name}", io.BufferedReader(data, 1 << 20))
     except (zipfile.BadZipFile, RuntimeError, OSError, ValueError) as error:
         raise _damaged(path, error) from error
 

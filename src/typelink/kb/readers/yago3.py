@@ -8,7 +8,7 @@ from typelink.kb.facts import Facts
 from typelink.kb.identifiers import NAMESPACES, YAGO
 from typelink.kb.readers.rdf import COMMENTS
 from typelink.kb.readers.skipping import Skipped
-from typelink.kb.readers.streams import NOT_UTF8, Stream, not_text
+from typelink.kb.readers.streams import Stream
 from typelink.kb.readers.triples import Collector, Term, Text, Triple
 
 _ROW = re.compile(
@@ -49,13 +49,9 @@ def _term(cell: str) -> Term:
 
 def _triples(stream: Stream) -> Iterator[Triple]:
     skipped = Skipped(stream)
-    for first, chunk in stream.text_chunks():
-        damaged = not_text(chunk)
+    for first, chunk in skipped.text_chunks():
         for number, line in enumerate(chunk.split("\n"), first):
             if not line.strip() or line.startswith("#"):
-                continue
-            if damaged and not_text(line):
-                skipped.add(number, NOT_UTF8)
                 continue
             cells = line.split("\t")
             start = not cells[0] or cells[0].startswith("<id_")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from typelink.kb.readers.delimited.cells import literal
 from typelink.kb.readers.skipping import Skipped
-from typelink.kb.readers.streams import NOT_UTF8, Stream, not_text
+from typelink.kb.readers.streams import Stream
 
 HEAD_LINES = 200
 
@@ -33,8 +33,7 @@ class Table:
     """Parses a stream into `NumberedRows`. `layout` says in messages what a row should be."""
 
     def __init__(self, stream: Stream, skipped: Skipped, layout: str) -> None:
-        self._stream, self._skipped = stream, skipped
-        chunks = map(self._checked, stream.text_chunks())
+        self._stream, chunks = stream, skipped.text_chunks()
         first = next(chunks, (1, ""))
         self._chunks = chain([first], chunks)
         head = first[1].split("\n", HEAD_LINES)[:HEAD_LINES]
@@ -47,18 +46,6 @@ class Table:
 
     def __iter__(self) -> Iterator[NumberedRows]:
         return self._tsv() if self.separator in ("\t", "") else self._csv()
-
-    def _checked(self, chunk: tuple[int, str]) -> tuple[int, str]:
-        first, text = chunk
-        with suppress(UnicodeEncodeError):  # much faster than a search
-            if b"\0" not in text.encode():
-                return chunk
-        lines = text.split("\n")
-        for place, line in enumerate(lines):
-            if not_text(line):
-                self._skipped.add(first + place, NOT_UTF8)
-                lines[place] = ""
-        return first, "\n".join(lines)
 
     def _csv(self) -> Iterator[NumberedRows]:
         lines = (
