@@ -194,6 +194,11 @@ def test_one_mention_is_enough_to_tell_two_kinds_of_identifier(ours, theirs, kin
         evaluate([document("d", ("LOC", ours))], [document("d", ("LOC", theirs))])
 
 
+def test_a_catalogues_short_and_long_ids_are_of_one_kind():
+    gold, predicted = ([document("d", ("LOC", link))] for link in ("E25107", "E6206"))
+    assert evaluate(gold, predicted)["link"].f1 == 0
+
+
 def test_qids_against_titles_with_no_some_and_all_same_as_links(tmp_path, caplog):
     gold = [document("d", ("LOC", "Q65"), ("LOC", "Q90"))]
     predicted = [document("d", ("LOC", "Los_Angeles"), ("LOC", "Paris"))]

@@ -23,6 +23,8 @@ ENOUGH = 10
 
 _NAMESPACE = re.compile(r"[a-z]+://[^/]+/|[A-Za-z]+:(?=[A-Z]{0,3}[0-9])|yago:|/[mg]/").match
 _CODE = re.compile(r"[A-Z]{0,3}[0-9]{5,}").fullmatch
+_MAY_BE_CODE = re.compile(r"[A-Z]{0,3}[0-9]+").fullmatch
+"""U2 is a title beside titles, and E62 an identifier beside E25107."""
 
 log = logging.getLogger(__name__)
 
@@ -124,6 +126,7 @@ def check_links(gold: Answers, system: Answers, keys: dict[str, str], has_kb: bo
         for ours, theirs in pairs
         if _kind(entity_key(ours)) != _kind(entity_key(theirs))
         and _kind(keys[ours]) != _kind(keys[theirs])
+        and not all(_MAY_BE_CODE(each) and not is_qid(each) for each in (ours, theirs))
     ]
     remedy = (
         "the knowledge base has no same-as links to join them; build it again with --same-as"

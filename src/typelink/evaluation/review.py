@@ -83,7 +83,7 @@ def write_sample(
         raise InputError(
             f"{output} holds verdicts, which a new sample would erase; name another file"
         )
-    name = records_name(revised, "the revised records")
+    name = records_name(revised, "the revised data")
     names = DisplayNames(None if kb is None else open_kb(kb))
     mentions = 0
     with open_output(output) as stream:

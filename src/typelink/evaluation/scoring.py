@@ -103,7 +103,7 @@ def evaluate(
     aligner = Aligner(kb, scope, labels)
     corpus = aligner.align(
         read_annotations(gold, "gold", "the gold data", offsets),
-        [read_annotations(predicted, "final", "the predictions", offsets)],
+        [read_annotations(predicted, "final", "the predicted data", offsets)],
     )
     return Evaluation(
         _results(corpus, aligner.types.names()),

@@ -47,7 +47,7 @@ def write_report(
     under the title how the records were made, such as `{"Method": "jpark"}`.
     """
     protect_inputs([revised, gold, *kb_files(kb), labels], [output])
-    name = records_name(revised, "the revised records")
+    name = records_name(revised, "the revised data")
     kb = None if kb is None else open_kb(kb)
     names, aligner = DisplayNames(kb), Aligner(kb, scope, labels)
     truth = None if gold is None else read_annotations(gold, "gold", "the gold data", offsets)
