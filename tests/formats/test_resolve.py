@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -106,6 +107,20 @@ def test_what_stands_around_a_common_name_decides():
     assert pattern(first_ids(records)) == "ababcd"
 
 
+def test_a_place_in_a_document_about_sport_may_be_a_team():
+    records = corpus(
+        "[Arden|LOC] raised taxes.",
+        "[Arden|LOC] won the [World Cup|MISC].",
+        "[Arden|LOC] signed a treaty.",
+        "[Ann Roe|PER] ([Arden|LOC]) won the [Oslo Open|MISC].",
+    )
+    ids = [
+        each["mentions"][at]["entity_id"]
+        for each, at in zip(typelink.resolve(records), (0, 0, 0, 1), strict=True)
+    ]
+    assert pattern(ids) == "abaa"
+
+
 def test_an_acronym_follows_its_full_name():
     records = corpus(
         "[Outer Arden Water|ORG] ([OAW|ORG])", "[OAW|ORG]", "[Oslo Art Works|ORG] ([OAW|ORG])"
@@ -155,6 +170,8 @@ def test_separate_runs_agree_only_on_distinctive_names():
 
 NAMES = ["[Quill|PER]", "[Nora Quill|PER]", "[Zentrova|ORG]", "[Zentrova|LOC]", "[X2|MISC]", "x"]
 
+PINNED = corpus("[John Smith|PER] runs [Zentrova|ORG].", "[Quill|PER] won.", "[Zentrova|ORG] grew.")
+
 
 @settings(max_examples=25)
 @given(st.lists(st.lists(st.sampled_from(NAMES), max_size=4), max_size=12), st.integers(1, 5))
@@ -167,6 +184,21 @@ def test_parts_equal_the_whole_and_a_repeat_changes_nothing(tmp_path_factory, te
     assert typelink.resolve(records[::-1], registry=registry) == parts[::-1]
     assert typelink.resolve(parts, registry=registry) == parts
     assert registry.read_bytes() == stored
+
+
+def test_a_registry_of_format_1_still_gives_its_ids(tmp_path):
+    """The file is pinned: never write it again."""
+    registry = shutil.copy(Path(__file__).with_name("format-1.registry"), tmp_path)
+    assert counts(registry) == [("Zentrova", 2, 2), ("John Smith", 1, 1), ("Quill", 1, 1)]
+    stored = {each.name: each.id for each in list_entities(registry)}
+    later = [
+        revised("z", "[Zentrova Corp|ORG]"),
+        revised("j", "[John Smith|PER] of [Zentrova|ORG]"),
+    ]
+    assert first_ids([*PINNED, *later], registry=registry) == [
+        stored[name] for name in ("John Smith", "Quill", "Zentrova", "Zentrova", "John Smith")
+    ]
+    assert counts(registry) == [("Zentrova", 4, 4), ("John Smith", 2, 2), ("Quill", 1, 1)]
 
 
 def test_rows_written_out_of_memory_are_found_again(monkeypatch):

@@ -13,6 +13,6 @@ PRONOUNS = frozenset(
 
 @cache
 def common_words(section: str) -> frozenset[str]:
-    """The folded words of a section of `common.txt`: `people`, `things` or `prose`."""
+    """The folded words of a section of `common.txt`: `people`, `things`, `sport`, `prose`."""
     text = (resources.files("typelink.names") / "common.txt").read_text("utf-8")
     return frozenset(fold(text.partition(f"[{section}]")[2].partition("[")[0]).split())

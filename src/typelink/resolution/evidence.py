@@ -14,15 +14,16 @@ from typelink.resolution.spellings import WEAK
 Evidence = dict[str, float]
 
 WEIGHTS: Evidence = {
-    "full_name": 2.65,
-    "one_word": 2.55,
-    "acronym": 4.75,
+    "full_name": 2.74,
+    "one_word": 3.11,
+    "acronym": 5.76,
     "common_name": 0.0,
-    "short_form": -0.12,
-    "other_kind": -3.23,
-    "related_kind": -2.89,
-    "context": -1.08,
-    "shared_context": 4.1,
+    "maybe_team": 0.96,
+    "short_form": -0.87,
+    "other_kind": -4.19,
+    "related_kind": -3.03,
+    "context": -1.02,
+    "shared_context": 3.93,
 }
 """From `python -m benchmarks.identity --fit`. `context` is for sharing none at all."""
 MIN_LOG_ODDS = log(2)

@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import compress
+from itertools import compress, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import xxhash
 from msgspec import UNSET, Struct
 
-from typelink.records import Entry
+from typelink.records import Entry, Mention
 from typelink.resolution.documents import link_of, type_of
-from typelink.resolution.kinds import anaphors
-from typelink.resolution.spellings import COMMON, spelling
+from typelink.resolution.kinds import PERSON, PLACE, anaphors, kind_of
+from typelink.resolution.spellings import COMMON, TEAM, spelling
 
 if TYPE_CHECKING:
     from typelink.kb import KnowledgeBase
@@ -20,6 +20,8 @@ _NEIGHBOURS = 4
 """The mentions on each side that count as context."""
 _PASSAGE = 60
 """The characters on each side that do."""
+_BESIDE = len(" of ")
+"""The most characters between a player and their country."""
 _USUAL_SENSE = 0.75
 """A name is common if the knowledge base gives none of its entities this share of it."""
 _MAX_TEXT = 300
@@ -80,6 +82,15 @@ def _has_namesakes(shares: dict[str, float]) -> bool:
     return len(shares) > 1 and max(shares.values()) < _USUAL_SENSE * sum(shares.values())
 
 
+def _maybe_teams(views: list[Mention], labels: list[str | None], order: list[int]) -> set[int]:
+    """The places of a document about sport, but not a player's country, as in "Ann Roe (Peru)"."""
+    return {at for at in order if kind_of(labels[at]) == PLACE} - {
+        at
+        for before, at in pairwise(order)
+        if kind_of(labels[before]) == PERSON and views[at].start - views[before].end <= _BESIDE
+    }
+
+
 def _profile(entry: Entry) -> Profiled:
     text, views, fields = entry.document.text, entry.mentions, entry.record["mentions"] or ()
     texts = [(m.text or "" if text is None else text[m.start : m.end])[:_MAX_TEXT] for m in views]
@@ -104,7 +115,8 @@ def _profile(entry: Entry) -> Profiled:
                 contexts.append((f"{each.start}-{each.end}", Context(passage[:_MAX_TEXT], near)))
             group.append(at)
 
-    profiles = []
+    profiles, about_sport = [], any(each.is_sport for each in spelled)
+    teams = _maybe_teams(views, labels, order) if about_sport else set()
     for (given, group), (anchor, context) in zip(groups.items(), contexts, strict=True):
         label = labels[group[0]]
         if len(group) > 1:
@@ -117,6 +129,8 @@ def _profile(entry: Entry) -> Profiled:
             if name.key and name.key not in keys:
                 keys[name.key] = keys[name.short or name.key] = name.style
             sex = sex or name.sex
+        if not teams.isdisjoint(group):
+            keys = {key: COMMON if style == COMMON else TEAM for key, style in keys.items()}
         profiles.append(
             Profile(given, anchor, len(group), texts[group[0]], label, sex, keys, context)
         )

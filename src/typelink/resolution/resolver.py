@@ -22,7 +22,7 @@ from typelink.resolution.evidence import (
 from typelink.resolution.kinds import kind_of
 from typelink.resolution.profiles import Profile
 from typelink.resolution.registry import Assignment, Entity, Registry, explained
-from typelink.resolution.spellings import COMMON, fullest, inflected_style, stems
+from typelink.resolution.spellings import COMMON, TEAM, fullest, inflected_style, stems
 
 _MAX_NAMESAKES = 8
 """The entities that one name leads to. Beyond that, the least mentioned is no longer found."""
@@ -87,15 +87,15 @@ class Resolver:
                 if place and key != entity.key:
                     continue
                 short = bool(place) or key != entity.key
-                doubtful = entity.keys[key] == COMMON or (short and len(longer) > 1)
-                evidence = name_evidence(profile, entity, COMMON if doubtful else style, short)
-                found.append((entity, evidence))
+                theirs = COMMON if short and len(longer) > 1 else entity.keys[key]
+                own = next((weak for weak in (COMMON, TEAM) if weak in (style, theirs)), style)
+                found.append((entity, name_evidence(profile, entity, own, short)))
             if not place and (shared := stems(profile.name)):
                 for entity in self._named(f"*{shared}", profile):
                     if key not in entity.keys and (
-                        own := inflected_style(profile.name, entity.name, style)
+                        inflected := inflected_style(profile.name, entity.name, style)
                     ):
-                        found.append((entity, name_evidence(profile, entity, own, False)))
+                        found.append((entity, name_evidence(profile, entity, inflected, False)))
         return found
 
     def _named(self, key: str, profile: Profile) -> list[Entity]:
@@ -128,7 +128,7 @@ class Resolver:
         """
         slug = "-".join(names.parse(profile.name).words)[:40]
         key, style = next(iter(profile.keys.items()), ("", COMMON))
-        if style != COMMON:
+        if style not in (COMMON, TEAM):
             by_name = _id(slug, f"{key} {kind_of(profile.type)}")
             if self.registry.entities[by_name] is None:
                 return by_name

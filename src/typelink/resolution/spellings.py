@@ -13,6 +13,8 @@ from typelink.resolution.kinds import ORGANISATION, PERSON, PLACE, is_entity, is
 
 FULL, WORD, ACRONYM, COMMON = "full_name", "one_word", "acronym", "common_name"
 """A name's style. Bare surnames, generic phrases and model numbers are common names too."""
+TEAM = "maybe_team"
+"""The style of a place in a document about sport, where it may stand for any of its teams."""
 WEAK = "@"
 
 _SEX = dict.fromkeys(names.fold(MALE_TITLES).split(), "male") | dict.fromkeys(
@@ -34,6 +36,8 @@ class Spelling(Struct, gc=False):
     as_neighbour: str
     """The key, after `WEAK` for a place or a common name, which strangers often share."""
     is_entity: bool
+    is_sport: bool
+    """Whether it names a competition, a club or a ground, as "World Cup" does."""
 
 
 @lru_cache(1 << 18)
@@ -47,6 +51,7 @@ def spelling(text: str, label: str | None) -> Spelling:
     style = _style(words, kind, capitals)
     possessive = not (legal_form or text[-2:].isalnum() or text.endswith(names.core(text)[-2:]))
     middle = kind == PERSON and len(words) > 2 and len(words[0]) > 1 and len(words[-1]) > 2
+    sport = bool(words) and (len(words) > 1 or capitals) and words[-1] in common_words("sport")
     return Spelling(
         key,
         style,
@@ -55,6 +60,7 @@ def spelling(text: str, label: str | None) -> Spelling:
         words[0] + words[-1] if middle else None,
         WEAK + key if kind == PLACE or style == COMMON else key,
         is_entity(text, label, None),
+        sport,
     )
 
 
