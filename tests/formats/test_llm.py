@@ -172,6 +172,7 @@ def test_no_entities(read, reply):
         ([["Ada Lovelace", "left", "Oslo"]], "no entities can be read"),
         ([{"id": "Oslo"}], "no entities can be read"),
         ({"choices": []}, "holds no JSON"),
+        ({"choices": [{"message": {"role": "assistant", "annotations": []}}]}, "holds no JSON"),
         ([[18, 22, "city"]], "no entities can be read"),
         ('("entity"<|>OSLO<|>CITY<|>A city th', "cut short"),
         ("entity<|#|>Oslo<|#|>ci", "cut short"),
@@ -251,6 +252,8 @@ def test_a_document_keeps_its_source_and_what_is_left_out_is_reported(save, cli)
 def test_langextract_s_offsets_are_kept_and_checked(save, read, refusal):
     item = {"extraction_class": "city", "extraction_text": "Oslo"}
     item["char_interval"] = {"start_pos": 5, "end_pos": 9}
+    assert found(read("Oslo Oslo", [item])) == [(5, "Oslo", "city")]
+    item["char_interval"] = {"start_pos": 5.0, "end_pos": "9"}  # after a data frame or a sheet
     assert found(read("Oslo Oslo", [item])) == [(5, "Oslo", "city")]
     other = save("b.json", {"text": TEXT, "extractions": [item]})
     assert "the very text that was annotated" in refusal(other, "llm")

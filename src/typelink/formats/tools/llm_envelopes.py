@@ -30,9 +30,10 @@ def contents(value: Any) -> list[Any] | None:
             return _in_blocks(inner) if isinstance(inner, list) else [inner or ""]
         case {"model": _, "done": _, "response": str(inner)}:  # Ollama's /generate
             return [inner]
+        case {"message": {"role": _} as inner}:  # a choice, or Ollama's /chat
+            return [{"content": None, **inner}]
         case (
-            {"message": {"role": _} as inner}  # a choice, or Ollama's /chat
-            | {"messages": [*_, {"role": "assistant"} | {"type": "ai"} as inner]}
+            {"messages": [*_, {"role": "assistant"} | {"type": "ai"} as inner]}
             | {"output": {"message": _} as inner}  # Bedrock's Converse
             | {"status_code": _, "body": inner}  # a line of OpenAI's batches
             | {"lc": 1, "kwargs": inner}  # LangChain's dumpd

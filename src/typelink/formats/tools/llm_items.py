@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from typelink.formats.draft import Span, probability
+from typelink.formats.draft import Span, as_struct, probability
 from typelink.kb.identifiers import is_qid
 from typelink.records import NIL, Record, is_nil
 
@@ -131,8 +131,8 @@ def entities_in(
         (*names, *([] if own is None else [str(own)])),
     )
     match fields.get("charinterval"):  # LangExtract's
-        case {"start_pos": int(start), "end_pos": int(end)}:
-            listed = listed._replace(span=(start, end))
+        case {"start_pos": start, "end_pos": end} if None not in (start, end):
+            listed = listed._replace(span=as_struct((start, end), Span, "a pair of offsets"))
     yield listed
     for key in _OTHER_NAMES:
         for other in fields[key] if isinstance(fields.get(key), list) else ():
