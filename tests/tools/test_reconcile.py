@@ -10,7 +10,7 @@ from urllib.parse import parse_qs
 
 import pytest
 
-from typelink import ServiceError
+from typelink import ServiceError, revise
 from typelink.tools import ReconciliationLinker
 
 ROWS = [
@@ -73,6 +73,15 @@ def test_candidates_come_with_names_and_classes(datasette):
     assert lincoln["classes"] == {"p1": ["Person"], "c1": ["Company"], "c2": ["Company"]}
     assert zurich["link_names"] == {"s1": "Zürich & Co"}
     assert all(each.keys() == {"text"} for each in others)
+
+
+@pytest.mark.parametrize(("label", "link"), [("ORG", "Q3"), ("PER", "Q1"), ("LOC", "Q2")])
+def test_wikidatas_classes_count_with_no_knowledge_base(label, link):
+    classes = {"Q1": ["Q5", "human"], "Q2": ["Q1093829", "city in the United States"]}
+    classes["Q3"] = ["Q786820", "automobile manufacturer"]
+    mention = {"start": 0, "end": 7, "types": {label: 0.99}, "links": dict.fromkeys(classes, 100)}
+    mention |= {"classes": classes, "link_names": dict.fromkeys(classes, "Lincoln")}
+    assert revise({"text": "Lincoln", "mentions": [mention]})["mentions"][0]["link"] == link
 
 
 def test_the_type_picks_among_tied_namesakes_with_no_knowledge_base(cli, datasette, tmp_path):
