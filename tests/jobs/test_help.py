@@ -16,3 +16,11 @@ def test_the_papers_settings_are_on_the_further_page(cli, command):
     for words in "--w1", "--alpha", "psl4ea settings", "--offsets":
         assert words in whole
         assert words not in short
+
+
+def test_the_link_threshold_is_a_number_from_0_to_1(cli, examples):
+    command = "revise", examples / "news.jsonl", "--link-threshold"
+    low, high = (cli(*command, each).out.count('"link":null') for each in ("0", ".99"))
+    assert low < high
+    assert "link_threshold" in cli(*command, "2", status=1).err
+    assert "invalid float" in cli(*command, "high", status=2).err

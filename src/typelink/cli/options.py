@@ -158,12 +158,14 @@ def add_setting_flags(parser: argparse.ArgumentParser, *methods: str) -> list[ar
             assert isinstance(field.type, msgspec.inspect.Metadata)
             flag = f"--{field.name.replace('_', '-')}"
             description = (field.type.extra_json_schema or {})["description"]
-            actions.append(group.add_argument(flag, help=description, **_parsing(field.type.type)))
+            actions.append(group.add_argument(flag, help=description, **_parsing(field.type)))
     return actions
 
 
 def _parsing(kind: msgspec.inspect.Type) -> dict[str, Any]:
     match kind:
+        case msgspec.inspect.Metadata(type=inner) | msgspec.inspect.UnionType(types=(inner, _)):
+            return _parsing(inner)  # the union is with None, which is for a flag that is not given
         case msgspec.inspect.BoolType():
             return {"action": argparse.BooleanOptionalAction}
         case msgspec.inspect.LiteralType(values=values):
