@@ -85,17 +85,17 @@ def test_order_is_kept(workers, batch, threads):
     assert (report.summary, report.files) == (63, 3)
 
 
-def test_a_folder_mirrors_the_inputs_and_each_file_is_framed():
+def test_a_folder_mirrors_the_inputs_and_each_file_has_the_header():
     put("in/a.md", "a")
     put("in/empty.md")
     put("in/sub/b.c.md.gz", "b")
-    shout(Output("out", ".csv", b"<", b">"), "same/", workers=2)
+    shout(Output("out", ".csv", b"<"), "same/", workers=2)
     written = tree("out")
-    assert gzip.decompress(written.pop("sub/b.c.csv.gz")) == b"<B\n>"
-    assert written == {"a.csv": b"<A\n>", "empty.csv": b"<>"}
+    assert gzip.decompress(written.pop("sub/b.c.csv.gz")) == b"<B\n"
+    assert written == {"a.csv": b"<A\n", "empty.csv": b"<"}
     assert tree("same")["a.txt"] == b"a\n"
-    shout(Output("all.csv", ".csv", b"<", b">"))
-    assert Path("all.csv").read_bytes() == b"<A\nB\n>"
+    shout(Output("all.csv", ".csv", b"<"))
+    assert Path("all.csv").read_bytes() == b"<A\nB\n"
 
 
 def test_a_short_job_starts_no_workers():

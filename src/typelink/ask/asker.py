@@ -16,7 +16,6 @@ from typelink.io.web import is_url
 from typelink.kb.base import KnowledgeBase
 from typelink.kb.download.catalogue import data_folder
 from typelink.methods.base import Decision
-from typelink.methods.identity import entities_of
 from typelink.results.summary import Summary
 
 DEFAULT_SHARE = 0.2
@@ -40,7 +39,8 @@ class Asker:
         self, batch: Batch, decision: Decision, kb: KnowledgeBase | None
     ) -> tuple[dict[int, str], Summary]:
         """The judge's answers, for every mention of the doubtful entities; and what they cost."""
-        entity = entities_of(batch) if decision.entity is None else decision.entity
+        entity = decision.entity
+        assert entity is not None  # only the default method asks
         asked = doubtful(batch, decision, entity, self._share)
         questions = [question(batch, decision, at, kb) for at in asked]
         keys = [hashlib.sha256(ascii(q).encode()).digest() for q in self._judge.identify(questions)]

@@ -91,7 +91,8 @@ def _rivals(batch: Batch, decision: Decision) -> Floats:
     linked, chosen = _summed(decision.scores.linked), decision.link != NONE
     linked[decision.link[chosen]] = 0
     owner = np.arange(len(chosen)).repeat(np.diff(batch.candidates.link_start))
-    return np.bincount(owner, linked, len(chosen)) + _summed(decision.scores.unlinked) * chosen
+    nil: Floats = _summed(decision.scores.unlinked) * chosen
+    return nil + np.bincount(owner, linked, len(chosen))
 
 
 def _summed(scores: Floats) -> Floats:

@@ -4,6 +4,7 @@ import argparse
 import os
 from typing import Any
 
+from typelink.cli.help import rare
 from typelink.io.web import CONTACT
 
 
@@ -24,3 +25,4 @@ def add_contact_flag(parser: argparse.ArgumentParser) -> None:
         help="sent to servers in the User-Agent header; Wikidata slows down clients without one "
         f"(default: ${CONTACT})",
     )
+    rare(parser, "--contact")

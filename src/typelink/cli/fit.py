@@ -34,7 +34,7 @@ def configure(parser: ArgumentParser) -> None:
             "else taken as they are)",
         )
     parser.add_argument("-o", "--output", metavar="MODEL", help="default: standard output")
-    rare(parser, "--contact", "--min-class-count", "--type-scores")
+    rare(parser, "--min-class-count", "--type-scores")
 
 
 def run(options: Namespace) -> None:

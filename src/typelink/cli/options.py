@@ -129,7 +129,6 @@ def add_reviser_flags(parser: argparse.ArgumentParser) -> None:
     rare(parser, "--type-scores", "--pass-through", "--flag-below", "--flag-only", "--ask-cache")
     parser.set_defaults(reviser_flags=[action.dest for action in actions])
     add_contact_flag(parser)
-    rare(parser, "--contact")
 
 
 def add_offsets_flag(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from typelink import jobs
 from typelink.cli.contact import add_contact_flag
-from typelink.cli.help import rare
 from typelink.cli.options import (
     add_corrections_flag,
     add_job_flags,
@@ -34,7 +33,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_offsets_flag(parser)
     add_contact_flag(parser)
     add_job_flags(parser)
-    rare(parser, "--contact")
 
 
 def run(options: argparse.Namespace) -> None:

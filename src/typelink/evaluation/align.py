@@ -8,17 +8,10 @@ from typing import Literal, get_args
 import numpy as np
 
 from typelink import __version__
+from typelink.arrays import Flags, Floats, Ints
 from typelink.errors import InputError
 from typelink.evaluation import causes
-from typelink.evaluation.columns import (
-    FIRST_NAME,
-    Annotations,
-    CodeColumn,
-    Codes,
-    Flags,
-    Floats,
-    Ints,
-)
+from typelink.evaluation.columns import FIRST_NAME, Annotations, CodeColumn, Codes
 from typelink.evaluation.labelsets import Relabeling, relabeling
 from typelink.io.files import StrPath
 from typelink.kb import Sources, open_kb

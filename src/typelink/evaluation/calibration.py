@@ -1,5 +1,7 @@
 """Whether mentions with a confidence of 0.8 are right eight times in ten."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from msgspec import Struct
 
@@ -25,35 +27,19 @@ class Calibration(Struct, frozen=True):
     bins: list[Bin]
 
 
-def calibration(corpus: AlignedCorpus, system: AlignedRows) -> Calibration | None:
-    """Over the gold mentions that have a prediction with a confidence, if there are any."""
-    if np.isnan(system.confidence).all():
-        return None
-    judged, right = whole_agreement(corpus, system)
-    judged &= ~np.isnan(system.confidence)
-    confidence = system.confidence[judged]
-    index = np.minimum(confidence * BINS, BINS - 1).astype(int)
-    sizes, claimed, correct = (
-        np.bincount(index, weights, BINS).tolist() for weights in (None, confidence, right[judged])
-    )
-    return summarise(
-        [
-            Bin(number / BINS, size, claimed[number] / size, correct[number] / size)
-            for number, size in enumerate(sizes)
-            if size
-        ]
-    )
-
-
-def summarise(bins: list[Bin]) -> Calibration | None:
-    """The error over some bins. Bins with the same start, from several corpora, are merged."""
-    merged = []
-    for start in sorted({each.start for each in bins}):
-        same = [each for each in bins if each.start == start]
-        sizes = [each.mentions for each in same]
-        means = np.average([(each.confidence, each.accuracy) for each in same], 0, sizes)
-        merged.append(Bin(start, sum(sizes), *means.tolist()))
-    if not merged:
-        return None
-    gaps = [abs(each.confidence - each.accuracy) for each in merged]
-    return Calibration(float(np.average(gaps, weights=[each.mentions for each in merged])), merged)
+def calibration(parts: Iterable[tuple[AlignedCorpus, AlignedRows]]) -> Calibration | None:
+    """Over the corpora's gold mentions that have a prediction with a confidence, if any do."""
+    sums = np.zeros((3, BINS))
+    for corpus, system in parts:
+        if (given := ~np.isnan(system.confidence)).any():
+            judged, right = whole_agreement(corpus, system)
+            confidence, right = system.confidence[judged & given], right[judged & given]
+            index = np.minimum(confidence * BINS, BINS - 1).astype(int)
+            sums += [np.bincount(index, weights, BINS) for weights in (None, confidence, right)]
+    bins = [
+        Bin(number / BINS, int(size), claimed / size, correct / size)
+        for number, (size, claimed, correct) in enumerate(sums.T.tolist())
+        if size
+    ]
+    gaps = np.abs(sums[1] - sums[2]).sum()
+    return Calibration(float(gaps / sums[0].sum()), bins) if bins else None

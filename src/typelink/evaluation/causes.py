@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from typelink.arrays import Ints
 from typelink.errors import InputError
-from typelink.evaluation.columns import FIRST_NAME, NO_TEXT, Annotations, CodeColumn, Ints
+from typelink.evaluation.columns import FIRST_NAME, NO_TEXT, Annotations, CodeColumn
 from typelink.evaluation.labelsets import one_set
 from typelink.evaluation.numbering import Numbering, number_mentions, number_spans
 from typelink.kb.identifiers import entity_key, is_qid

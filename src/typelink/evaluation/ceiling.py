@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from typelink.arrays import Ints
 from typelink.evaluation.align import AlignedCorpus, AlignedRows
-from typelink.evaluation.columns import NULL, UNANNOTATED, CodeColumn, Ints
+from typelink.evaluation.columns import NULL, UNANNOTATED, CodeColumn
 from typelink.evaluation.measures import Matches, Scored
 
 

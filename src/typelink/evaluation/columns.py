@@ -10,8 +10,8 @@ from typing import Literal
 
 import numpy as np
 from msgspec import UNSET
-from numpy.typing import NDArray
 
+from typelink.arrays import Flags, Floats, Ints
 from typelink.evaluation.choices import (
     Choices,
     Chosen,
@@ -28,11 +28,6 @@ from typelink.records import Candidates, Entry, Record, is_nil, own_nil_id, scor
 
 View = Literal["gold", "final", "tools"]
 """What to take from a mention: its annotation, its choice, or the tools' best."""
-
-# As in `typelink.arrays`, which scoring does without because it imports Numba.
-Ints = NDArray[np.int64]
-Flags = NDArray[np.bool_]
-Floats = NDArray[np.float64]
 
 UNANNOTATED = 0
 """The code of a type or link that the gold data does not give."""

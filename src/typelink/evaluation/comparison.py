@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from typelink.errors import InputError
 from typelink.evaluation.align import AlignedCorpus, AlignedRows, Aligner, Scope
-from typelink.evaluation.calibration import Calibration, calibration, summarise
+from typelink.evaluation.calibration import Calibration, calibration
 from typelink.evaluation.causes import check_corpus
 from typelink.evaluation.ceiling import best_of, perfect_choices
 from typelink.evaluation.choices import Records
@@ -125,8 +125,7 @@ class Comparer:
                 measures[name] = _pooled(compared)
         errors = {}
         for name in names:
-            parts = [calibration(corpus, sides[name]) for corpus, sides in chosen]
-            if whole := summarise([each for part in parts if part for each in part.bins]):
+            if whole := calibration((corpus, sides[name]) for corpus, sides in chosen):
                 errors[name] = whole
         return CorpusComparison(self._compare_measures(measures), errors)
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from typelink.arrays import Flags, Floats, Ints
 from typelink.evaluation.align import AlignedCorpus, AlignedRows
-from typelink.evaluation.columns import FIRST_NAME, Flags, Floats, Ints
+from typelink.evaluation.columns import FIRST_NAME
 
 _COMPONENTS = 1_000
 

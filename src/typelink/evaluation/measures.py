@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from typelink.arrays import Flags, Floats, Ints
 from typelink.evaluation.align import AlignedCorpus, AlignedRows
-from typelink.evaluation.columns import FIRST_NAME, NULL, UNANNOTATED, Flags, Floats, Ints
+from typelink.evaluation.columns import FIRST_NAME, NULL, UNANNOTATED
 
 Average = Literal["micro", "document", "type"]
 

@@ -13,14 +13,14 @@ class DisplayNames:
     """The names that a knowledge base has, if there is one."""
 
     def __init__(self, kb: KnowledgeBase | None) -> None:
-        self._kb, self._classes = kb, Classes(kb)
+        self.kb, self._classes = kb, Classes(kb)
 
     def of_links(self, links: Iterable[str]) -> dict[str, str]:
         """The links that have a name, each with it."""
-        if self._kb is None:
+        if self.kb is None:
             return {}
         wanted = list(filter(_OPAQUE, dict.fromkeys(links)))
-        found = zip(wanted, self._kb.entity_names(wanted), strict=True)
+        found = zip(wanted, self.kb.entity_names(wanted), strict=True)
         return {link: name for link, name in found if name}
 
     def of_classes(self, classes: Iterable[str]) -> dict[str, str]:

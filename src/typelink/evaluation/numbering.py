@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from typelink.evaluation.columns import Annotations, Ints
+from typelink.arrays import Ints
+from typelink.evaluation.columns import Annotations
 
 
 class Numbering(NamedTuple):

@@ -111,7 +111,7 @@ def evaluate(
             name: Rates(precision, recall, 2 * precision * recall / (precision + recall or 1))
             for name, (precision, recall) in identity(corpus, corpus.systems[0]).items()
         },
-        calibration(corpus, corpus.systems[0]),
+        calibration([(corpus, corpus.systems[0])]),
         aligner.signature(corpus.labels),
     )
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from typelink.evaluation.columns import Floats
+from typelink.arrays import Floats
 from typelink.evaluation.measures import Average, score
 
 _BLOCK = 1 << 19  # random numbers drawn at a time

@@ -104,8 +104,7 @@ class Annotation(Task[Part]):
         if layout == "text":
             yield source, source.size
         else:
-            for chunk in jsonl.read_chunks(source.path, self.batch_bytes):
-                yield chunk, sum(map(len, chunk.lines))
+            yield from super().split(source)
 
     def process(self, parts: list[Part]) -> list[Result]:
         groups = [list(self._read(part)) for part in parts]

@@ -155,9 +155,7 @@ class _Packer:
             documents = _revised(self.reviser, documents, self._order)
             summary = self.reviser.summary
         offsets = offsets_of(self._options)
-        return page_part(
-            documents, run.first, self.names, self.kb, offsets, self._has_gold
-        ), summary
+        return page_part(documents, run.first, self.names, offsets, self._has_gold), summary
 
 
 def _needs_revision(path: str, options: Options) -> tuple[bool, Iterator[_Run]]:

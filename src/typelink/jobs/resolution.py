@@ -1,6 +1,6 @@
 """Resolving record files as a job."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from itertools import islice
 from operator import add
@@ -9,12 +9,10 @@ from typing import Any
 import msgspec
 
 from typelink.corrections import table_files
-from typelink.errors import InputError
 from typelink.io import jsonl
 from typelink.io.offsets import checker
 from typelink.io.web import is_url
-from typelink.jobs.sources import Source
-from typelink.jobs.task import Reject, Result, Task
+from typelink.jobs.task import Reject, Result, Task, parse_or_reject
 from typelink.kb import kb_files
 from typelink.records import Entry
 from typelink.resolution import slots
@@ -36,17 +34,14 @@ class Resolution(Task[jsonl.Chunk]):
     def __reduce__(self) -> tuple[Any, ...]:
         return Resolution, self.settings
 
-    def split(self, source: Source) -> Iterator[tuple[jsonl.Chunk, int]]:
-        for chunk in jsonl.read_chunks(source.path, self.batch_bytes):
-            yield chunk, sum(map(len, chunk.lines))
-
     def process(self, parts: list[jsonl.Chunk]) -> list[Result]:
-        parsed = list(map(self._parse, parts))
-        profiled = iter(self._prepare([entry for entries, _ in parsed for entry in entries]))
+        parsed = [[parse_or_reject(*each, self._check) for each in part.placed()] for part in parts]
+        profiled = iter(self._prepare([e for own in parsed for e in own if isinstance(e, Entry)]))
         results = []
-        for entries, rejects in parsed:
+        for own in parsed:
+            rejects = [each for each in own if isinstance(each, Reject)]
             drafts = []
-            for entry, found in islice(profiled, len(entries)):
+            for entry, found in islice(profiled, len(own) - len(rejects)):
                 record = with_ids(entry, found, map(slots.slot, range(len(found.profiles))))
                 drafts.append((found.digest, found.profiles, slots.cut(jsonl.encode([record]))))
             results.append(Result((), rejects, collected=drafts))
@@ -65,15 +60,6 @@ class Resolution(Task[jsonl.Chunk]):
         if self._lasting:  # before the output appears, so that none has an id that is not kept
             self.resolver.close(keep=True)
         return ()
-
-    def _parse(self, chunk: jsonl.Chunk) -> tuple[list[Entry], list[Reject]]:
-        entries, rejects = [], []
-        for line, place in chunk.placed():
-            try:
-                entries.append(jsonl.parse(line, place, self._check))
-            except InputError as error:
-                rejects.append(Reject(str(error), line))
-        return entries, rejects
 
 
 @dataclass

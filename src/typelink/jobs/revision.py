@@ -12,7 +12,7 @@ from typelink.io import jsonl
 from typelink.io.files import is_parquet
 from typelink.io.web import is_url
 from typelink.jobs.sources import Source
-from typelink.jobs.task import Reject, Result, Task
+from typelink.jobs.task import Reject, Result, Task, parse_or_reject
 from typelink.kb import kb_files
 from typelink.records import Entry, Record, Unread
 from typelink.results.summary import Summary
@@ -73,8 +73,7 @@ class Revision(Task["jsonl.Chunk | Rows"]):
             for rows in parquet.read(source.path, self.batch_bytes):
                 yield rows, rows.batch.nbytes
         else:
-            for chunk in jsonl.read_chunks(source.path, self.batch_bytes):
-                yield chunk, sum(map(len, chunk.lines))
+            yield from super().split(source)
 
     def process(self, parts: list["jsonl.Chunk | Rows"]) -> list[Result]:
         chunks = [part if isinstance(part, jsonl.Chunk) else jsonl.of_rows(part) for part in parts]
@@ -97,8 +96,9 @@ class Revision(Task["jsonl.Chunk | Rows"]):
     def prepare(self) -> None:
         self._reviser.compile()
 
-    def collect(self, collected: Unread) -> None:
-        self.unread.merge(collected)
+    def complete(self, result: Result) -> Result:
+        self.unread.merge(result.collected)
+        return result
 
     def _result(self, part: "jsonl.Chunk | Rows", outcomes: list[Outcome]) -> Result:
         records = [each for each in outcomes if not isinstance(each, Reject)]
@@ -125,7 +125,7 @@ def revise_lines(
     reviser: RecordReviser, lines: Sequence[tuple[bytes, str]], order: ScoreOrder | None = None
 ) -> Generator[Outcome, None, None]:
     """Parse and revise a batch of lines, each with its place."""
-    parsed = [_parse(reviser, line, place) for line, place in lines]
+    parsed = [parse_or_reject(line, place, reviser.check) for line, place in lines]
     revised = revise_each(reviser, [each for each in parsed if isinstance(each, Entry)], order)
     for (line, _), each in zip(lines, parsed, strict=True):
         outcome = next(revised) if isinstance(each, Entry) else each
@@ -150,10 +150,3 @@ def revise_each(
             yield from revise_each(reviser, entries[half:], order)
     else:
         yield from records
-
-
-def _parse(reviser: RecordReviser, line: bytes, place: str) -> Entry | InputError:
-    try:
-        return jsonl.parse(line, place, reviser.check)
-    except InputError as error:
-        return error

@@ -81,7 +81,6 @@ def run(
                     for processed, size in iter(results.__next__, None):
                         result = task.complete(processed)
                         sink.write(result)
-                        task.collect(result.collected)
                         _count(report, result)
                         progress.advance(source, size)
                     if isinstance(sink, sinks.FolderSink) or source is todo[-1]:

@@ -227,7 +227,7 @@ def _refuse_shared(targets: Iterable[tuple[StrPath | None, str]]) -> None:
 
 @contextmanager
 def _framed(path: StrPath | None, output: Output) -> Iterator[Callable[[bytes], None]]:
-    """Yield a function that appends to a file, between its header and its footer."""
+    """Yield a function that appends to a file, after its header."""
     empty = True
 
     def write(data: bytes) -> None:
@@ -241,7 +241,6 @@ def _framed(path: StrPath | None, output: Output) -> Iterator[Callable[[bytes], 
     ):
         append(output.header)
         yield write
-        append(output.footer)
 
 
 @contextmanager

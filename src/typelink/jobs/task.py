@@ -6,8 +6,11 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
+from typelink.errors import InputError
+from typelink.io import jsonl
 from typelink.io.files import StrPath
 from typelink.jobs.sources import Source
+from typelink.records import Check, Entry
 
 Part = TypeVar("Part")
 
@@ -16,14 +19,13 @@ class Output(NamedTuple):
     """Where one of a task's streams goes.
 
     A file, or standard output (`None`), takes every input's results in order. A folder takes one
-    file for each input, under the input's name with `suffix`. Each file written gets the header
-    and the footer. JSON Lines that go to a name that ends in `.parquet` become Parquet.
+    file for each input, under the input's name with `suffix`. Each file written gets the
+    header. JSON Lines that go to a name that ends in `.parquet` become Parquet.
     """
 
     path: StrPath | None
     suffix: str = ".jsonl"
     header: bytes = b""
-    footer: bytes = b""
     keep_parquet: bool = False
     """Whether, in a folder, a Parquet input gives a Parquet file."""
 
@@ -48,6 +50,13 @@ class Reject(NamedTuple):
         return msgspec.json.encode({"reason": reason, "record": self.text or None}) + b"\n"
 
 
+def parse_or_reject(line: bytes, place: str, check: Check) -> Entry | Reject:
+    try:
+        return jsonl.parse(line, place, check)
+    except InputError as error:
+        return Reject(str(error), line)
+
+
 class Result(NamedTuple):
     """What became of one part."""
 
@@ -57,7 +66,7 @@ class Result(NamedTuple):
     summary: Any = None
     """Counts that add with `+`. A batch's counts may all go on one of its results."""
     collected: Any = None
-    """What the task's `collect` gets."""
+    """What the task's `complete` gets."""
 
 
 class Task(ABC, Generic[Part]):
@@ -81,13 +90,14 @@ class Task(ABC, Generic[Part]):
     """Other files that affect the output, such as a model. They are never overwritten, and
     resuming redoes everything if one has changed. Names that are not files are ignored."""
 
-    @abstractmethod
-    def split(self, source: Source) -> Iterator[tuple[Part, int]]:
-        """Yield a source's parts, each with its size in bytes of input.
+    def split(self, source: Source) -> Iterator[tuple[Any, int]]:
+        """Yield a source's parts, by default runs of records, each with its bytes of input.
 
         This runs in the main process, so leave the parsing to `process` where possible: a
         format that is read whole yields `(source, source.size)`.
         """
+        for chunk in jsonl.read_chunks(source.path, self.batch_bytes):
+            yield chunk, sum(map(len, chunk.lines))
 
     @abstractmethod
     def process(self, parts: list[Part]) -> list[Result]:
@@ -99,9 +109,6 @@ class Task(ABC, Generic[Part]):
     def complete(self, result: Result) -> Result:
         """Finish a result in the main process, in order, before it is written."""
         return result
-
-    def collect(self, collected: Any) -> None:
-        """Take a result's `collected`, in the main process and in order."""
 
     def finish(self) -> Sequence[bytes]:
         """What to append to each output before it closes: once, or for each input in a folder."""

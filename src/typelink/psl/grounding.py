@@ -10,12 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from typelink.arrays import Flags, Floats, Ints
 from typelink.errors import InputError
 from typelink.psl.program import COMPARISONS, Arguments, Atom, Program, Rule, Term, Variable
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 
 MAX_GROUND_RULES = 10_000_000
 OBSERVED = -1

@@ -22,8 +22,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, cg
 
+from typelink.arrays import Flags, Floats, Ints
 from typelink.errors import SolverError
-from typelink.psl.grounding import Flags, Floats, Hinges, Ints, ground
+from typelink.psl.grounding import Hinges, ground
 from typelink.psl.program import Arguments, Program
 
 _VIOLATED = 1e-8

@@ -115,12 +115,7 @@ def details(
         yield Detail(mention, types, links, explanation, row)
 
 
-def block(
-    mentions: Sequence[Detail],
-    link_names: dict[str, str],
-    names: DisplayNames,
-    kb: KnowledgeBase | None,
-) -> str:
+def block(mentions: Sequence[Detail], link_names: dict[str, str], names: DisplayNames) -> str:
     """Some mentions' details, with the names of the links and classes in them."""
     types = _candidates([each.types for each in mentions])
     links = _candidates([each.links for each in mentions])
@@ -134,7 +129,7 @@ def block(
         "types": types,
         "links": links,
         "linkNames": names.of_links(used) | {k: link_names[k] for k in link_names.keys() & used},
-        "descriptions": _descriptions(mentions, kb),
+        "descriptions": _descriptions(mentions, names.kb),
         "classNames": names.of_classes(classes),
     }
     return compressed(msgspec.json.encode(content, order="deterministic"))

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from typelink import __version__
+from typelink.arrays import Ints
 from typelink.evaluation.align import AlignedCorpus, Aligner
 from typelink.evaluation.columns import (
     FIRST_NAME,
@@ -16,7 +17,6 @@ from typelink.evaluation.columns import (
     AnnotationsBuilder,
     CodeColumn,
     Codes,
-    Ints,
 )
 from typelink.evaluation.comparison import Comparer
 from typelink.evaluation.measures import MEASURES, agreement

@@ -55,7 +55,7 @@ def write_report(
     def parts() -> Iterator[PagePart]:
         first = 1
         for batch in batches(entries(revised, name, offsets), BLOCK // 2):
-            yield page_part(batch, first, names, kb, offsets, truth is not None)
+            yield page_part(batch, first, names, offsets, truth is not None)
             first += len(batch)
 
     write_page(parts(), output, PageIndex(name, names), truth, aligner, title or name, setup or {})

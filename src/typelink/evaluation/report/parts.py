@@ -9,7 +9,6 @@ from typelink.evaluation.names import DisplayNames
 from typelink.evaluation.report.details import BLOCK, Detail, block, details
 from typelink.evaluation.report.text import reading_order
 from typelink.evaluation.sample import Change, find_changes
-from typelink.kb.base import KnowledgeBase
 from typelink.records import Entry
 from typelink.records.context import surface
 
@@ -33,12 +32,7 @@ class PagePart(NamedTuple):
 
 
 def page_part(
-    entries: Sequence[Entry],
-    first: int,
-    names: DisplayNames,
-    kb: KnowledgeBase | None,
-    offsets: str,
-    has_gold: bool,
+    entries: Sequence[Entry], first: int, names: DisplayNames, offsets: str, has_gold: bool
 ) -> PagePart:
     """Pack revised documents, of which the first is number `first` in its file."""
     before = AnnotationsBuilder("tools", "", offsets, candidates=has_gold)
@@ -78,7 +72,7 @@ def page_part(
         words,
         starts,
         [bool(fit and fit.clashed and not fit.agreed) for fit in fits],
-        [(len(run), block(run, given, names, kb)) for run in runs],
+        [(len(run), block(run, given, names)) for run in runs],
         changed,
         {link: name for link, name in given.items() if link in chosen},
     )
