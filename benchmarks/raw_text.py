@@ -56,18 +56,19 @@ def catalogue(cache: Path) -> None:
     folder = DATA / "catalogues" / "general"
     table, taxonomy = folder / "catalogue.csv.gz", DATA / "kb" / "dbpedia-taxonomy.tsv"
     kb = build_kb(cache / "catalogue.kb", types=table, names=table, taxonomy=taxonomy)
-    rows = {}
+    linkers, rows = (NameLinker(kb), NameLinker(kb, nearest=True)), {}
     for path in sorted(folder.glob("*/trigram.candidates.jsonl.gz")):
         searched, gold = read([path]), read([path.with_name("trigram.gold.jsonl.gz")])
-        linked = read([path])
-        for mention in by_place(linked).values():
-            mention.pop("links", None), mention.pop("link_names", None)
-        NameLinker(kb).link(linked)  # as `annotate` does, but some of the corpora have no text
-        runs = list(Reviser(kb).stream(searched)), linked, list(Reviser(kb).stream(linked))
+        near, nearest = read([path]), read([path])
+        for linker, records in zip(linkers, (near, nearest), strict=True):
+            for mention in by_place(records).values():
+                mention.pop("links", None), mention.pop("link_names", None)
+            linker.link(records)  # as `annotate` does, but some of the corpora have no text
+        runs = [list(Reviser(kb).stream(each)) for each in (searched, near, nearest)]
         rows[path.parent.name] = [evaluate(gold, run, kb=kb)["link"].f1 for run in runs]
     rows["mean"] = [fmean(column) for column in zip(*rows.values(), strict=True)]
     print("Link F1 against a catalogue that lacks most of the entities.\n")
-    header = ["Corpus", "Trigrams, revised", "Offline linker", "Offline linker, revised"]
+    header = ["Corpus", "Trigrams, revised", "Near names, revised", "`annotate`"]
     print(markdown(header, [[name, *(f"{f1:.3f}" for f1 in own)] for name, own in rows.items()]))
 
 

@@ -1,5 +1,6 @@
 """The offline linker's near names, and the index behind them."""
 
+import json
 import random
 import string
 
@@ -82,6 +83,24 @@ def test_a_rare_names_few_counts_lean_to_the_best_known_entity(build, monkeypatc
     assert [*links(kb, "Holm")] == ["Holm_Farm", "Ida_Holm"]
     monkeypatch.setattr("typelink.tools.names._ENCYCLOPEDIC", 2)
     assert [*links(kb, "Holm")] == ["Ida_Holm", "Holm_Farm"]
+
+
+def test_a_catalogue_offers_its_nearest_names_to_a_method_that_can_reject(build, cli, tmp_path):
+    names = ["Ida Holmgren", "Holm Farm", "Quill Press", *(f"Item {n}" for n in range(1000))]
+    rows = "".join(f"E{n},{name},thing\n" for n, name in enumerate(names))
+    kb = build(types=f"id,name,type\n{rows}", names=f"id,name,type\n{rows}")
+    mentions = [{"start": 0, "end": 8}, {"start": 10, "end": 26}]
+    record = {"text": "Holmgren, Quill Press Ltd.", "mentions": mentions}
+    (path := tmp_path / "in.jsonl").write_text(json.dumps(record))
+
+    def offered(*flags):
+        found = json.loads(cli("annotate", path, "--kb", kb.path, *flags).out)["mentions"]
+        return [list(each.get("links", ())) for each in found]
+
+    assert offered() == [["E0", "E1"], ["E2"]]
+    assert offered("--method=tools") == [[], ["E2"]]
+    assert kb.nearest("QUILL  PRESS", 5) == {"E2": pytest.approx(1)}
+    assert kb.nearest("東京", 5) == kb.nearest("", 5) == {}
 
 
 def test_the_first_of_several_knowledge_bases_is_preferred(path, build):

@@ -78,7 +78,7 @@ def add_tool_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def tool_arguments(options: argparse.Namespace) -> dict[str, Any]:
-    """What the user's flags ask for: `make_tools(kb, **tool_arguments(options))`."""
+    """What the user's flags ask for: `make_tools(reviser, **tool_arguments(options))`."""
     return {name: getattr(options, name) for name in options.tool_flags if name in options}
 
 

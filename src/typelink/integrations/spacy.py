@@ -126,7 +126,7 @@ class Component:
         elif isinstance(linker, str):
             if linker.lower().startswith("python:"):  # loading a pipeline must not import code
                 raise InputError("register your linker with spaCy, and name it as {'@misc': NAME}")
-            linker = make_linker(linker, self.reviser.kb)
+            linker = make_linker(linker, self.reviser)
         return Annotator(None, linker, self.reviser)
 
     def __call__(self, doc: Doc) -> Doc:

@@ -78,7 +78,7 @@ class Annotation(Task[Part]):
         self.settings = setup._replace(tools=lasting)
         self.needs = revision.files_of(setup.reviser)
         reviser = RecordReviser(**setup.reviser)
-        tagger, linker = make_tools(reviser.kb, **setup.tools)
+        tagger, linker = make_tools(reviser, **setup.tools)
         self._annotator = Annotator(tagger, linker, reviser)
         self._revising, self._order = Lock(), ScoreOrder()
 

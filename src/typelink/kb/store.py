@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import chain, groupby, islice
 from operator import itemgetter
 from pathlib import Path
@@ -28,6 +29,7 @@ from typelink.kb.selection import Selection
 from typelink.kb.spellings import capitals, spelling, tidy
 from typelink.kb.taxonomy import reachable
 from typelink.kb.tries import Tries
+from typelink.kb.trigrams import TrigramIndex
 
 _CHUNK = 1 << 17
 _CACHED_SELECTIONS = 4
@@ -181,6 +183,16 @@ class StoredKB:
             for stored, fit, own, is_title in self._near(tidy([name]), same_words)
         ]
 
+    def nearest(self, name: str, limit: int) -> dict[str, float]:
+        """The entities of the names that are most like this one, however unlike, with their
+        similarities. The first call indexes the whole name table."""
+        self._file.check_unchanged()
+        found: Meanings = {}
+        for row, cosine in self._trigrams.nearest(name, limit).items():
+            for entity in self._table.meanings([row]):
+                found.setdefault(entity, cosine)
+        return dict(zip(self._keys(found), found.values(), strict=True))
+
     def link_counts(self, keys: Sequence[str]) -> list[float]:
         """How often each entity is linked to by its own title, where the name table has counts."""
         rows = (self._table.rows(title).values() for title in tidy(keys).split("\n"))
@@ -242,6 +254,10 @@ class StoredKB:
         starts, data = self._file[f"{section}_starts"], self._file[f"{section}_text"].data
         spans = zip(starts[:-1][rows].tolist(), starts[1:][rows].tolist(), strict=True)
         return [str(data[start:end], "utf-8") for start, end in spans]
+
+    @cached_property
+    def _trigrams(self) -> TrigramIndex:
+        return TrigramIndex(list(map(self._table.name, range(self.summary.names))))
 
     @property
     def _classes(self) -> Any:

@@ -2,11 +2,11 @@
 
 import logging
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from typelink.errors import InputError
 from typelink.io.plugins import load_plugin
-from typelink.kb import members, open_kb
+from typelink.kb import members
 from typelink.kb.base import KnowledgeBase
 from typelink.kb.sparql import SparqlKB
 from typelink.kb.store import StoredKB
@@ -20,12 +20,15 @@ from typelink.tools.reconcile import ReconciliationLinker
 from typelink.tools.spacy import SpacyTagger
 from typelink.tools.spotlight import SpotlightLinker
 
+if TYPE_CHECKING:
+    from typelink.reviser import RecordReviser
+
 TAGGERS = "hf:MODEL, spacy:PIPELINE, gliner:MODEL, flair:MODEL, corenlp:URL or python:MODULE:NAME"
 LINKERS = "names, spotlight:URL, reconcile:URL, endpoint or python:MODULE:NAME"
 
 
 def make_tools(
-    kb: KnowledgeBase | None,
+    reviser: "RecordReviser",
     tagger: str | None = None,
     linker: str = "names",
     device: str = "cpu",
@@ -36,7 +39,7 @@ def make_tools(
     """The tagger and the linker that two names stand for. `server` holds a `Server`'s settings."""
     if tagger_labels is not None and not (tagger or "").lower().startswith("gliner:"):
         raise InputError("only GLiNER takes --tagger-labels; pass --tagger gliner:MODEL too")
-    linking = make_linker(linker, kb, **server)  # first, as a tagger takes seconds to load
+    linking = make_linker(linker, reviser, **server)  # first, as a tagger takes seconds to load
     if tagger is None:
         return None, linking
     return make_tagger(tagger, device, tagger_labels, exact_tagger, **server), linking
@@ -68,9 +71,9 @@ def make_tagger(
     raise InputError(f"{name!r} names no tagger; use {TAGGERS}")
 
 
-def make_linker(name: str, kb: KnowledgeBase | None, **server: Any) -> Linker | None:
+def make_linker(name: str, reviser: "RecordReviser", **server: Any) -> Linker | None:
     """The linker that a name stands for. `names` is offline, so with an endpoint there is none."""
-    kind, _, which = name.partition(":")
+    kb, (kind, _, which) = reviser.kb, name.partition(":")
     match kind.lower(), bool(which):
         case "names", False:
             if kb is None:
@@ -84,7 +87,7 @@ def make_linker(name: str, kb: KnowledgeBase | None, **server: Any) -> Linker | 
                     "linker: `endpoint` sends it each name, to be tried as a title."
                 )
                 return None
-            return NameLinker(kb if len(stored) == len(members(kb)) else open_kb(stored))
+            return NameLinker(stored, nearest=reviser.method == "contextual")  # it can reject
         case "endpoint", False:
             if kb is None or not any(isinstance(each, SparqlKB) for each in members(kb)):
                 raise InputError("the endpoint linker needs a SPARQL endpoint; pass --kb URL")

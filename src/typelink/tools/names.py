@@ -22,6 +22,9 @@ _PRIOR_LINKS = 60
 """A rare name's few counts say little, so this many more go to its best-known entities."""
 _ENCYCLOPEDIC = 100_000
 """A smaller name table is no guide to how well an entity is known."""
+_CATALOGUE = 1000
+"""In a smaller one, every trigram is rare, so similarities say little."""
+_NEAREST = 5
 _LATER_KB = 0.05
 """The share of the candidates from knowledge bases that are not the preferred one."""
 _WITH_POSSESSIVE = 0.75
@@ -42,11 +45,16 @@ class NameLinker:
 
     A name that is not there as it is written gets the entities of the closest names, whose scores
     sum to less than 1 as the match gets looser. A title alone gives one unscored answer.
+
+    With `nearest`, a catalogue also offers its five most similar names, as "Ronald Reagan" is to
+    "Reagan". Most of those are wrong, so it suits only a method that can reject a link.
     """
 
-    def __init__(self, kb: Sources, *, limit: int = 10) -> None:
+    def __init__(self, kb: Sources, *, limit: int = 10, nearest: bool = False) -> None:
         self._kb, self._limit = open_kb(kb), limit
         self._stored = [each for each in members(self._kb) if isinstance(each, StoredKB)]
+        small = [kb for kb in self._stored if _CATALOGUE <= kb.summary.names < _ENCYCLOPEDIC]
+        self._catalogue = small[0] if nearest and small and len(self._stored) == 1 else None
         self._links = lru_cache(1 << 16)(self._look_up)
 
     def link(self, documents: Sequence[Record]) -> None:
@@ -83,6 +91,8 @@ class NameLinker:
             links = _mixed(whole, links, _WITH_POSSESSIVE)
         elif len(links) == 1 and all(each.is_title and each.fit == 1 for each in found[0][1]):
             return next(iter(links))
+        if self._catalogue:
+            links = _as_similarities(links, self._catalogue.nearest(name, _NEAREST))
         return {link: float(f"{score:.4g}") for link, score in islice(links.items(), self._limit)}
 
     def _matches(self, name: str, same_words: bool) -> list[tuple[StoredKB, list[Match[str]]]]:
@@ -144,6 +154,13 @@ def _scored(kb: StoredKB, matches: list[Match[str]], name: str) -> dict[str, flo
         scale = _PRIOR_LINKS / (sum(fame) + len(fame))
         weights = {e: w + scale * own for (e, w), own in zip(weights.items(), fame, strict=True)}
     return {entity: best * share for entity, share in shares(weights).items()}
+
+
+def _as_similarities(links: dict[str, float], nearest: dict[str, float]) -> dict[str, float]:
+    """Both lists, best first. The best link is as similar as its match is close."""
+    scale = sum(links.values()) / max(links.values(), default=1)
+    both = nearest | {e: max(scale * score, nearest.get(e, 0)) for e, score in links.items()}
+    return dict(sorted(both.items(), key=lambda pair: (-pair[1], -links.get(pair[0], 0))))
 
 
 def _mixed(first: dict[str, float], second: dict[str, float], share: float) -> dict[str, float]:

@@ -47,7 +47,7 @@ class Pipeline:
             for large in (False, True)
         }
         named = tools["tagger"] or tools["linker"] != "names" or any(stored)
-        tagger, linker = make_tools(self.kb, **tools) if named else (None, None)
+        tagger, linker = make_tools(first, **tools) if named else (None, None)
         self._annotator = Annotator(tagger, linker, first, keep_types=True)
         self.survives_fork = survives_fork(tagger, linker, self.kb) if named else self.kb is None
         self.survives_fork &= not first.asker
