@@ -132,7 +132,7 @@ def entities_in(
     )
     match fields.get("charinterval"):  # LangExtract's
         case {"start_pos": start, "end_pos": end} if None not in (start, end):
-            listed = listed._replace(span=as_struct((start, end), Span, "a pair of offsets"))
+            listed = listed._replace(span=(_offset(start), _offset(end)))
     yield listed
     for key in _OTHER_NAMES:
         for other in fields[key] if isinstance(fields.get(key), list) else ():
@@ -171,6 +171,10 @@ def link(value: Any) -> Any:
     if isinstance(value, str) and (is_nil(value) or value.strip().lower() in _NO_VALUE):
         return NIL
     return str(value) if type(value) is int else value or NIL
+
+
+def _offset(value: Any) -> int:
+    return as_struct(value, int, "an offset")
 
 
 def _text(fields: Record, keys: Iterable[str]) -> str | None:

@@ -33,10 +33,10 @@ class Connection(HttpToolsProtocol):
                 deadline.cancel()
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         if self._head_bytes is not None:
             self._head_bytes += len(data)
-            data = _without_http2_offer(data)
+            data = _without_http2_offer(bytes(data))
         self._complete = False
         super().data_received(data)
         if (self._head_bytes or 0) > MAX_HEAD_BYTES:
