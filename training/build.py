@@ -52,10 +52,11 @@ def untrained(seed: int = 0) -> dict:
     layers = network.Layers(
         hidden=rng.normal(0, 0.25, (len(CONDITIONS) + 1, recipe.HIDDEN)),
         output=output,
-        link_hidden=link_hidden * np.array(network.correcting())[:, None],
+        link_hidden=link_hidden,
         link_context=rng.normal(0, 0.1, (recipe.HIDDEN + 1, recipe.LINK_HIDDEN)),
         link_output=np.zeros(recipe.LINK_HIDDEN),
     )
+    network.keep_monotone(layers)
     pairs = resolver.PairLayers(
         hidden=rng.normal(0, 0.2, (len(inputs.INPUTS) + 1, recipe.PAIR_HIDDEN)),
         output=rng.normal(0, 0.2, recipe.PAIR_HIDDEN + 1),

@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
 
-from training.variants import BROAD_LABELS, Sample, draw, drop_links, use_fine_labels
+from training.variants import BROAD_LABELS, Sample, draw, drop_links, name_classes, use_fine_labels
 from typelink.fitting.contextual.training import Answer
 from typelink.kb.base import KnowledgeBase
 from typelink.records import NIL, Chain, Document, Mention, scored
@@ -22,19 +22,24 @@ LABELS = [*TYPES.values(), "MISC"]
 SCENES = {
     "namesakes": 50, "short_form": 14, "unknown_short_form": 10, "other_entity": 24, "plain": 8,
     "two_namesakes": 3, "qualified": 4, "unknown_name": 10, "family": 7, "locked": 2,
+    "described": 5,
 }  # fmt: skip
 """The odds of each kind of passage."""
 CHANGES = {
-    None: 62,
+    None: 56,
+    name_classes: 10,
     partial(use_fine_labels, most_errors=0.12): 24,
     drop_links: 14,
 }
 """The odds of each change to the whole document."""
 SEARCHED, COREFERENT = 0.08, 0.12
 """The share of the documents with a nearest-name search, and of the passages with a chain."""
+AT_HOME = 25
+"""How much likelier an entity is for belonging where the rest of its text does."""
 WORDS = "the of and was in to said with that new a year report on after people week plan has it"
 RELATIVES = "father mother son wife husband brother sister daughter uncle elder younger"
 PARTS = "parent subsidiary unit division founder"
+KINDS = "river engine lender album clinic protein server orchard violin tanker senate software"
 OFFICES = "President Senator Governor Mayor"
 _LETTERS = "абцдефгхийклмнопщрстувшжыз"
 CYRILLIC = str.maketrans(string.ascii_letters, _LETTERS + _LETTERS.upper())
@@ -130,6 +135,33 @@ class MadeUp:
         links = dict(sorted(links.items(), key=lambda item: -item[1]))
         self._add(_name(link), links, link if listed else NIL, stock.types[link], link)
         self._document.mentions[-1].link_names = names
+
+    def _add_described(self) -> None:
+        """Namesakes that only their descriptions tell apart. A text tends to keep to one place or
+        owner, and sometimes says what kind of thing it means."""
+        rng, home, self._needs_text = self._rng, self._word().title(), True
+        spread, label = rng.choice([0, 1, 2, 2]), rng.choice(LABELS)
+        for _ in range(rng.choice([1, 2, 3, 5])):
+            name, count = self._word().title(), rng.choice([1, 2, 2, 3, 5, 8])
+            links = [f"C{rng.randrange(10**6)}" for _ in range(count)]
+            kinds, places = rng.sample(KINDS.split(), count), [self._word().title() for _ in links]
+            if rng.random() < 0.7:
+                places[rng.randrange(count)] = home
+            scores = sorted((rng.lognormvariate(0, spread) for _ in links), reverse=True)
+            odds = [p * (AT_HOME if at == home else 1) for p, at in zip(scores, places, strict=True)]
+            right = rng.choices(range(count), odds)[0]
+            if rng.random() < 0.4:
+                self._write(False, kinds[right] if rng.random() < 0.85 else rng.choice(kinds))
+            given = {link: p / sum(scores) for link, p in zip(links, scores, strict=True)}
+            self._add(name, given, links[right], label)
+            mention = self._document.mentions[-1]
+            mention.link_names = dict.fromkeys(links, name)
+            mention.link_descriptions = {
+                link: f"{kind} of {place}"
+                for link, kind, place in zip(links, kinds, places, strict=True)
+            }
+            self._write(ends=True)
+        self._write(True, home if rng.random() < 0.4 else "")
 
     def _add_family(self) -> None:
         """Two people of one surname. The surname alone may be either of them, or a third."""

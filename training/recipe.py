@@ -88,6 +88,7 @@ VARIANTS = {
     "worse_tagger": 0.15,
     "worse_tagger_if_bare": 0.6,
     "fine_labels": 0.12,
+    "named_classes": 0.04,
     "no_types": 0.04,
     "no_links": 0.07,
     "chains": 0.12,

@@ -96,6 +96,7 @@ def vary(sample: Sample, wikipedia: bool, rng: random.Random) -> Sample:
         "invented_links": _invent_links if wikipedia else None,
         "aliases": _use_aliases if wikipedia else None,
         "fine_labels": use_fine_labels,
+        "named_classes": name_classes if wikipedia else None,
         "no_types": _drop_types,
         "no_links": drop_links,
         "chains": _add_chains,
@@ -219,6 +220,14 @@ def use_fine_labels(s: Sample, rng: random.Random, most_errors: float = 0.4) -> 
             label = _fine_label(s.kb, rival)
         label = chosen.setdefault(mention.text, label or None)
         mention.types = {label: rng.uniform(0.45, 1)} if label and scores else label
+
+
+def name_classes(s: Sample, rng: random.Random) -> None:
+    """Imitate a service that gives each candidate's class in words, with no knowledge base."""
+    for m in s.mentions:
+        words = {link: _fine_label(s.kb, link) for link in scored(m.links)}
+        m.classes = {link: [f"{each}s"] for link, each in words.items() if each}
+    s.kb = None
 
 
 @cache

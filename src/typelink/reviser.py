@@ -275,7 +275,7 @@ def _samples(tables: Tables) -> list[Record]:
     documents: list[Record] = [
         {"mentions": [full]},
         {"mentions": [full, short], "coreference": [{"mentions": [0, 1]}]},
-        {"mentions": [full, short]},
+        {"text": "A B B", "mentions": [full, short]},
     ]
     known = dict(tables.labels)
     if "role" in known:

@@ -56,11 +56,10 @@ def of_mentions(scorer: Scorer, layers: Layers, x: Inputs, right: Outcomes) -> L
     active = (a.link_hidden > 0).astype(link.dtype)
     context = by_mention(active, link) * layers.link_output
     hidden = weights @ layers.output[:-1].T + context @ layers.link_context[:-1].T
-    link_hidden = (x.link * link[:, None]).T @ active * layers.link_output
     return Layers(
         hidden=_with_bias(x.conditions, hidden * _slope(a.hidden)),
         output=_with_bias(a.hidden, weights),
-        link_hidden=link_hidden * np.array(network.correcting())[:, None],
+        link_hidden=(x.link * link[:, None]).T @ active * layers.link_output,
         link_context=_with_bias(a.hidden, context),
         link_output=link @ a.link_hidden,
     )

@@ -14,7 +14,7 @@ from typelink.fitting.contextual import gradients
 from typelink.fitting.contextual.gradients import Outcomes
 from typelink.methods.contextual.inputs import Inputs, joined
 from typelink.methods.contextual.method import Contextual, Described, opinions
-from typelink.methods.contextual.network import Layers
+from typelink.methods.contextual.network import Layers, keep_monotone
 from typelink.methods.effects import runs
 from typelink.methods.identity.resolver import Compared, PairLayers
 
@@ -190,6 +190,8 @@ def _descend(
             square += (1 - BETA_2) * (slope**2 - square)
             spread = np.sqrt(square / (1 - BETA_2**step)) + EPSILON
             array -= rate * (mean / (1 - BETA_1**step) / spread + schedule.decay * (array - first))
+        if isinstance(layers, Layers):
+            keep_monotone(layers)
     return _with_precision(layers, np.float64)
 
 

@@ -30,6 +30,7 @@ from typelink.methods.contextual import (
     profiles,
     text_inputs,
     tool_inputs,
+    topic_inputs,
 )
 from typelink.methods.contextual.cues import CueIndex
 from typelink.methods.contextual.inputs import Inputs
@@ -52,7 +53,7 @@ class Described(NamedTuple):
     mentions: Mentions
     inputs: Inputs
     compared: name_inputs.Compared
-    quoted: Ints
+    matches: text_inputs.Matches
 
 
 class Informed(NamedTuple):
@@ -122,10 +123,10 @@ class Contextual:
         compared = name_inputs.describe(x, batch, texts, names, leader)
         clash = class_inputs.describe(x, batch, names, leader, self.profiles)
         class_inputs.describe_labels(x, batch)
-        quoted = text_inputs.describe(x, batch, names, passages, compared.extra_words)
+        matches = text_inputs.describe(x, batch, names, passages, compared.extra_words)
         start = batch.document_start
         document_inputs.describe(x.conditions, start, by_name, compared, clash, self._coverage)
-        return Described(Mentions(batch, texts, names, passages, by_name), x, compared, quoted)
+        return Described(Mentions(batch, texts, names, passages, by_name), x, compared, matches)
 
     def inform(self, d: Described, b: Beliefs, found: Identities) -> Informed:
         """Add the borrowed links, and what the rest of the document says. It takes over the arrays
@@ -147,7 +148,9 @@ class Contextual:
             name_inputs.compare(x.link, c.link_start, names, borrowed, extra_words)
             tool_inputs.describe_opinions(x, batch)
         entity_inputs.describe(x, found, d.mentions.names, names, own, c.link_locked)
-        document_inputs.describe_topic(x, names, extra_words, found.groups, own)
+        nouns = d.matches.proper_nouns[origin]
+        links = topic_inputs.Links(c.link_start, names, extra_words, nouns, own.link)
+        topic_inputs.describe(x, links, found.groups)
         return Informed(batch, x, origin, own, labelings)
 
     def pool(
@@ -170,7 +173,7 @@ def _quote(d: Described, informed: Informed, link: int) -> list[str]:
     batch, p = informed.batch, d.mentions.passages
     if batch.lenders is not None and batch.lenders[link] != NONE:
         return []
-    words = d.quoted[informed.origin[link]]
+    words = d.matches.quoted[informed.origin[link]]
     return [_word(batch, p, at) for at in words[words != NONE].tolist()]
 
 

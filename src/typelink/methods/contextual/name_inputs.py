@@ -26,6 +26,9 @@ NAMELESS_LINKS = condition("nameless_links")
 HOLDING_TEXT = condition("holding_text")
 """How much of the text the links' names hold on average. A linker that reads the context offers
 entities of other names too."""
+BEST_DIFFERS = condition("best_differs")
+BEST_LACKS_WORDS = condition("best_lacks_words")
+"""How the name of the linker's best stands to the text, as a team's does to its town's."""
 UNLIKE_SEARCH = condition("unlike_search")
 """How far the scores are from the names' likeness, which is what a nearest-name search gives."""
 
@@ -178,6 +181,9 @@ def _describe_mentions(
                 _describe_rivals(x.link, names.titles, k, first, min(last, first + MOST_RIVALS))
         if leader[m] == NONE:
             found.any_match[m] = 0
+        else:
+            z = x.link[leader[m]]
+            y[BEST_DIFFERS], y[BEST_LACKS_WORDS] = -z[BASE_MATCH], -z[TEXT_IN_NAME]
 
 
 @jit_inner

@@ -2,7 +2,8 @@
 
 A pair's log score is a weighted sum of features, whose weights are a small network's reading of
 the mention's conditions. A second network corrects each link for what its features say together.
-It never sees classes, so two links with the same classes gain or lose the same by them.
+It never sees classes, so two links with the same classes gain or lose the same by them. Each
+of its units only raises a score or only lowers it, so more of a monotone feature never does harm.
 """
 
 import math
@@ -103,9 +104,13 @@ class Scorer:
         return b
 
 
-def correcting() -> list[bool]:
-    """Whether the second network reads each link feature."""
-    return [each.source != "classes" for each in FEATURES["link"]]
+def keep_monotone(layers: Layers) -> None:
+    """Set to zero the second network's weights that go against their features, or read classes."""
+    signs = np.resize([1, -1], len(layers.link_output))
+    monotone = np.array([each.monotone for each in FEATURES["link"]])
+    classes = np.array([each.source == "classes" for each in FEATURES["link"]])
+    layers.link_output[layers.link_output * signs < 0] = 0
+    layers.link_hidden[classes[:, None] | (monotone[:, None] & (layers.link_hidden * signs < 0))] = 0
 
 
 def load(stored: Network) -> Layers:

@@ -19,7 +19,7 @@ WINDOW = 20
 """The most words on each side of a mention that count as its sentence."""
 MOST_CHARACTERS = 300
 """Of a description. Its first words define the entity."""
-QUOTED = 3
+QUOTED, PROPER_NOUNS = 3, 4
 _TABLE = 1 << 16
 
 HAS_TEXT = condition("has_text")
@@ -51,20 +51,29 @@ class Descriptions(NamedTuple):
     classes_of_link: Ints
 
 
-def describe(x: Inputs, batch: Batch, names: Names, p: Passages, extra_words: Ints) -> Ints:
-    """Returns the words of the passages that spoke for each link, the nearest first, or NONE."""
-    quoted = np.full((len(x.link), QUOTED), NONE)
+class Matches(NamedTuple):
+    """A row for each link, which is empty where no record has text."""
+
+    quoted: Ints
+    """The words of the passages that spoke for it, the nearest first, or NONE."""
+    proper_nouns: Ints
+    """The stems of its description's first capitalised words, or NONE."""
+
+
+def describe(x: Inputs, batch: Batch, names: Names, p: Passages, extra_words: Ints) -> Matches:
+    found = Matches(
+        *(np.full((len(x.link), n * bool(len(p.words))), NONE) for n in (QUOTED, PROPER_NOUNS))
+    )
     if len(p.words):
         table = np.zeros((min(_TABLE, 8 << len(p.words).bit_length()), _LINK + 1), np.int32)
         told = _descriptions(batch, np.flatnonzero(p.first < p.last))
-        _describe(x, batch.document_start, names, p, told, extra_words, table, quoted)
-    return quoted
+        _describe(x, batch.document_start, names, p, told, extra_words, table, found)
+    return found
 
 
 def _descriptions(batch: Batch, mentions: Ints) -> Descriptions:
-    """The knowledge base's, else the record's. A mention's only link has no rival to beat."""
+    """The knowledge base's, else the record's."""
     c, entities = batch.candidates, batch.entities
-    mentions = mentions[np.diff(c.link_start)[mentions] > 1]
     links, start = runs(c.link_start, mentions)
     link_rows = c.link_row[links].tolist()
     found = entities.descriptions(link_rows)
@@ -91,7 +100,7 @@ def _describe(
     told: Descriptions,
     extra_words: Ints,
     table: Rows,
-    quoted: Ints,
+    found: Matches,
 ) -> None:
     for d in range(len(document_start) - 1):
         low, high, used = p.document_start[d], p.document_start[d + 1], 0
@@ -105,9 +114,13 @@ def _describe(
                 continue
             _describe_place(x.conditions[m], p, m, low)
             _mark_sentence(table, p, d, m)
-            for k in range(x.link_start[m], x.link_start[m + 1]):
-                _match_name(x.link[k], table, d, m, k, names.titles[k], extra_words[k], quoted[k])
-                _match_description(x.link[k], table, d, m, k, told, quoted[k])
+            first, last = x.link_start[m], x.link_start[m + 1]
+            for k in range(first, last):
+                quoted = found.quoted[k]
+                _match_name(x.link[k], table, d, m, k, names.titles[k], extra_words[k], quoted)
+                _list_proper_nouns(found.proper_nouns[k], told.words, told.of_link[k], names.titles[k])
+                if last - first > 1:  # chance matches show only beside a rival's
+                    _match_description(x.link[k], table, d, m, k, told, quoted)
             _set_beside_rivals(x, m, told)
 
 
@@ -186,10 +199,27 @@ def _match_description(
         z[DESCRIPTION_IN_SENTENCE] += scale * sentence
         named = words[at, KIND] & w.CAPITAL and at > start[own]
         z[DESCRIPTION_NAMES if named else DESCRIPTION_IN_DOCUMENT] += scale * document
+    for column in range(DESCRIPTION_BESIDE, DESCRIPTION_NAMES + 1):
+        z[column] = math.log1p(z[column])
     own = told.classes_of_link[k]
     for at in range(start[own], start[own + 1]):
         classes += _match(table, d, m, k, words[at, STEM], quoted)[1]
     z[CLASS_IN_SENTENCE] = min(classes, 1)
+
+
+@jit_inner
+def _list_proper_nouns(found: Ints, read: Words, n: int, title: Rows) -> None:
+    count = 0
+    for at in range(read.start[n] + 1, read.start[n + 1]):
+        stem, kind = read.words[at, STEM], read.words[at, KIND]
+        new = count < len(found) and kind & w.CAPITAL != 0 and not kind & w.MINOR
+        for own in range(title[rows.WORDS]):
+            new = new and stem != title[rows.STEM + own]
+        for earlier in range(count):
+            new = new and stem != found[earlier]
+        if new:
+            found[count] = stem
+            count += 1
 
 
 @jit_inner

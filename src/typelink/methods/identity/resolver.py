@@ -13,7 +13,7 @@ from typelink.batch.names import Names
 from typelink.batch.passages import Passages, read_passages
 from typelink.methods.identity import groups, inputs
 from typelink.methods.identity.groups import Groups, Opinions, Partition
-from typelink.methods.identity.pairs import Pairs, find_pairs
+from typelink.methods.identity.pairs import SAME, Pairs, find_pairs
 from typelink.model.file import packaged
 from typelink.model.parameters import USUAL_SHORT_FORMS, PairNetwork, Parameters
 from typelink.names.rows import tokenise
@@ -71,7 +71,7 @@ class Identity:
         g, pairs, x = compared
         same = probabilities(self.layers, x)[0].round(9)
         root = np.arange(len(g.first))
-        _join(pairs, same, root)
+        _join(pairs, same, root, np.full(len(root), NONE))
         entities = groups.partition(root[g.by_belief.part], read.passages.order)
         return Identities(g, pairs, same, entities)
 
@@ -138,17 +138,34 @@ def _with_broad_types(batch: Batch, own: Opinions) -> tuple[Candidates, Opinions
 
 
 @jit_inner
-def _join(pairs: Pairs, same: Floats, root: Ints) -> None:
-    """A group joins its likeliest partner, and no other: a surname never ties two people."""
+def _join(pairs: Pairs, same: Floats, root: Ints, longer: Ints) -> None:
+    """A group joins its likeliest partner if that has the same name. Each such set then joins the
+    likeliest other name of any member, and no second one: a surname never ties two people."""
     best = NONE
     for n in range(len(same)):
         if same[n] > (LIKELY if best == NONE else same[best]):
             best = n
         if best != NONE and (n + 1 == len(same) or pairs.short[n + 1] != pairs.short[n]):
-            one, other = _find_root(root, pairs.short[best]), _find_root(root, pairs.long[best])
-            root[max(one, other)], best = min(one, other), NONE
+            if pairs.relation[best] & SAME:
+                _unite(root, pairs.short[best], pairs.long[best])
+            best = NONE
+    for n in range(len(same)):
+        name = _find_root(root, pairs.short[n])
+        if not pairs.relation[n] & SAME and same[n] > (
+            LIKELY if longer[name] == NONE else same[longer[name]]
+        ):
+            longer[name] = n
+    for n in longer:
+        if n != NONE:
+            _unite(root, pairs.short[n], pairs.long[n])
     for group in range(len(root)):
         root[group] = root[root[group]]
+
+
+@jit_inner
+def _unite(root: Ints, group: int, partner: int) -> None:
+    one, other = _find_root(root, group), _find_root(root, partner)
+    root[max(one, other)] = min(one, other)
 
 
 @jit_inner

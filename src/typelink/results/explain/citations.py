@@ -64,6 +64,8 @@ class Citations:
                 return self._cite(m, won, f"shares a word with the name {name}")
             entity = self._name(o.chosen[m])
             return self._cite(m, won, f"links to {entity}, which shares a word with {name}")
+        for m in self._fresh(nouns := self._others.described_alike(won, lost), won):
+            return self._cite(m, won, f"has “{nouns[m]}” in its description, as {name} does")
         for m in self._fresh([o.lender(won)] * (o.lender(won) != NONE), won):
             return self._cite(m, won, self._answer(m, won))
         return None

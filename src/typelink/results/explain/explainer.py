@@ -16,7 +16,7 @@ from typelink.results.explain.pairs import scored_pairs
 from typelink.results.explain.sentences import Sentences
 
 _LOCKS = ("", "The type is locked. ", "The link is locked. ", "The type and the link are locked. ")
-_BOTH = len(_LOCKS) - 1
+_LINK, _BOTH = 2, 3
 
 
 class Wanted(NamedTuple):
@@ -56,7 +56,8 @@ def _explanations(
     outcome: Outcome, withheld: Decision | None, fit: Callable[[Side], Fit], fits: list[Fit]
 ) -> list[Record]:
     c = outcome.batch.candidates
-    changes = dict(factors_of_changes(outcome, Sentences(outcome, fit)))
+    sentences = Sentences(outcome, fit)
+    changes = dict(factors_of_changes(outcome, sentences))
     locks, passed = (c.type_locked + 2 * c.link_locked).tolist(), c.passed.tolist()
     notes = [_LOCKS[lock] for lock in locks]
     for m, place in outcome.batch.corrected.items():
@@ -64,7 +65,7 @@ def _explanations(
     if withheld:
         flagging = _only_flagged(outcome, withheld)
         notes = [note + flagging[m] * (locks[m] != _BOTH) for m, note in enumerate(notes)]
-    weighed = outcome.decision.effects is not None
+    weighed, opinions = outcome.decision.effects is not None, outcome.batch.opinions
     explanations = []
     for chosen, own in zip(outcome.chosen, fits, strict=True):
         m, link = chosen.mention, outcome.link(chosen)
@@ -77,8 +78,13 @@ def _explanations(
             link = outcome.batch.entities.links[c.passed_row[m]] if c.passed_row[m] else None
             before = _side(chosen.label, link, own)
         else:
-            reason = notes[m] + _unchanged(outcome, chosen, own, weighed and locks[m] != _BOTH)
+            if locks[m] & _LINK and (link is None or not own.verdict):
+                reason = notes[m].rstrip()
+            else:
+                reason = notes[m] + _unchanged(outcome, chosen, own, weighed and locks[m] != _BOTH)
             before = _side(chosen.label, link, own)
+        if m in opinions and (said := sentences.opinion(m)) not in reason:
+            reason = f"{reason} {said}"
         after = _side(chosen.label, link, own)
         explanations.append(
             {"reason": reason, "factors": factors or [], "chosen": after, "tools": before}
@@ -92,8 +98,6 @@ def _side(label: str | None, link: str | None, fit: Fit) -> Record:
 
 def _unchanged(outcome: Outcome, side: Side, fit: Fit, weighed: bool) -> str:
     """`weighed` is whether another pair could have been chosen."""
-    if side.link == NONE and side.mention in outcome.batch.corrected:
-        return "It has no entity."
     if side.link == NONE:
         offered = outcome.batch.mentions[side.mention].links
         return "The linker said NIL." if offered else "The linker gave no candidates."

@@ -1,5 +1,6 @@
 """The other mentions of a document that bear a choice out."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -21,7 +22,7 @@ LEAST_BELIEF = 0.1
 
 
 class _Kind(NamedTuple):
-    """A document's mentions with one text, entity and label."""
+    """A document's mentions with one text, entity, label and lock."""
 
     words: frozenset[str]
     mentions: list[int]
@@ -35,6 +36,11 @@ _Index = dict[str | int, list[_Kind]]
 @lru_cache(1 << 14)
 def words(text: str) -> frozenset[str]:
     return frozenset(word for word in parse(text).words if not is_minor(word))
+
+
+@lru_cache(1 << 12)
+def _proper_nouns(description: str) -> frozenset[str]:
+    return frozenset(each for each in re.findall(r"\w+", description)[1:] if each[0].isupper())
 
 
 class Neighbours:
@@ -81,10 +87,8 @@ class Neighbours:
         """The mentions with a side's label: of its entity or name, and else the nearest others."""
         o, at, grounds = self._outcome, side.mention, self._outcome.decision.grounds
         assert grounds is not None
-        first, last = o.batch.document_start[o.document[at] : o.document[at] + 2].tolist()
-        near = sorted(range(max(first, at - 5), min(last, at + 6)), key=lambda m: abs(m - at))
         beliefs = grounds.type[:, side.type]
-        others = (*self._same_entity(at), *self.same_name(at), *near)
+        others = (*self._same_entity(at), *self.same_name(at), *self._around(at, 5))
         return [m for m in others if o.labels[m] == side.label and beliefs[m] > beliefs[at] + 1e-6]
 
     def same_name(self, at: int) -> list[int]:
@@ -103,6 +107,17 @@ class Neighbours:
         kinds.sort(key=lambda kind: (-len(extra & kind.words), len(kind.words)))
         return self._nearest(kinds[:2], at)
 
+    def described_alike(self, side: Side, rival: Side) -> dict[int, str]:
+        """The nearest mentions whose entity's description has a proper noun of this side's and not
+        of the rival's, each with that word."""
+        o, found = self._outcome, {}
+        nouns = _proper_nouns(o.description(side)) - _proper_nouns(o.description(rival))
+        for m in self._around(side.mention, MOST_READ) if nouns else ():
+            shared = nouns & _proper_nouns(o.description(o.chosen[m]))
+            if shared and not self.same_entity(o.chosen[m], side):
+                found[m] = min(shared)
+        return found
+
     def coreferent(self, at: int) -> Iterator[int]:
         for members, place in self._chains.get(at, ()):
             yield from reversed(members[max(place - MOST_READ, 0) : place])
@@ -111,6 +126,13 @@ class Neighbours:
     def roles(self, at: int) -> list[str]:
         """A mention's chosen roles, such as "hire:Arg0" or "the subject of member_of"."""
         return list(self._roles.get(at, ()))
+
+    def _around(self, at: int, reach: int) -> list[int]:
+        """The document's mentions that are listed near one, the nearest first."""
+        o = self._outcome
+        first, last = o.batch.document_start[o.document[at] : o.document[at] + 2].tolist()
+        near = range(max(first, at - reach), min(last, at + reach + 1))
+        return sorted(near, key=lambda m: abs(m - at))
 
     def _same_entity(self, at: int) -> list[int]:
         return self._nearest(self._kinds(at, [self._roots[at]]), at)
@@ -151,12 +173,13 @@ class Neighbours:
     def _index(self, number: int) -> _Index:
         o, alike = self._outcome, defaultdict(list)
         chosen, texts, entity = o.chosen, o.texts, self._entity
+        locked = o.batch.candidates.link_locked
         first, last = o.batch.document_start[number : number + 2].tolist()
         revised = first + np.flatnonzero(~o.batch.candidates.passed[first:last])
         for m in sorted(revised.tolist(), key=self._start.__getitem__):
-            alike[texts[m], entity[chosen[m].link], chosen[m].label].append(m)
+            alike[texts[m], entity[chosen[m].link], chosen[m].label, locked[m]].append(m)
         index: _Index = defaultdict(list)
-        for (text, linked, _), mentions in alike.items():
+        for (text, linked, *_), mentions in alike.items():
             kind = _Kind(words(text), mentions)
             index[self._roots[mentions[0]]].append(kind)
             for word in kind.words | words(o.name(chosen[mentions[0]])) if linked else kind.words:

@@ -79,6 +79,13 @@ class Outcome:
             self._names |= self._look_up([row])
         return self._names[row]
 
+    def description(self, side: Side) -> str:
+        """That of a side's entity: the knowledge base's, else the record's."""
+        if (link := self.link(side)) is None:
+            return ""
+        given = self.batch.mentions[side.mention].link_descriptions or {}
+        return self.batch.entities.descriptions([self.rows[side.link]])[0] or given.get(link) or ""
+
     def pair(self, side: Side) -> str:
         """As in "Michigan as LOC"."""
         name = "no entity" if side.link == NONE else self.name(side)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from typelink.arrays import NONE
 from typelink.methods.effects import Aspect, Source
-from typelink.records import NIL, Ranking, is_nil, scored
+from typelink.records import Ranking, is_nil, scored
 from typelink.results.explain.citations import Citations, Sentence
 from typelink.results.explain.class_fit import Fit, a_member_of
 from typelink.results.explain.neighbours import words
@@ -21,13 +21,19 @@ class Sentences:
             "classes": self._classes,
             "name": self._names,
             "text": self._text,
-            "judge": self._judge,
+            "judge": lambda _, won, lost: Sentence(self.opinion(won.mention)),
             "document": self._citations.document,
             "layers": self._citations.layers,
         }
 
     def write(self, source: Source, aspect: Aspect, won: Side, lost: Side) -> Sentence:
         return self._writers[source](aspect, won, lost)
+
+    def opinion(self, m: int) -> str:
+        o, start = self._outcome, self._outcome.batch.candidates.link_start
+        sides = (o.chosen[m]._replace(link=k) for k in range(start[m], start[m + 1]))
+        named = (o.name(side) for side in sides if o.link(side) == o.batch.opinions[m])
+        return f"Asked for a second opinion, the judge chose {next(named, 'none of the links')}."
 
     def _tagger(self, _: Aspect, won: Side, lost: Side) -> Sentence:
         given = scored(self._outcome.batch.mentions[won.mention].types)
@@ -100,12 +106,6 @@ class Sentences:
         side = won if lost.link == NONE else lost
         fit = "no worse" if lost.link == NONE else "less well"
         return Sentence(f"The words around it fit {name(side)} {fit} than other candidates.")
-
-    def _judge(self, _: Aspect, won: Side, lost: Side) -> Sentence:
-        said = self._outcome.batch.opinions[won.mention]
-        if said == (self._outcome.link(won) or NIL):
-            return Sentence(f"Asked for a second opinion, the judge chose {self._name(won)}.")
-        return Sentence(f"Asked for a second opinion, the judge did not choose {self._name(lost)}.")
 
     def _one_entity(self, won: Side, lost: Side) -> str:
         good, bad, name = self._fit(won), self._fit(lost), self._name(won)
