@@ -22,7 +22,7 @@ LABELS = [*TYPES.values(), "MISC"]
 SCENES = {
     "namesakes": 50, "short_form": 14, "unknown_short_form": 10, "other_entity": 24, "plain": 8,
     "two_namesakes": 3, "qualified": 4, "unknown_name": 10, "family": 7, "locked": 2,
-    "described": 5,
+    "described": 5, "invented": 4, "clash": 12,
 }  # fmt: skip
 """The odds of each kind of passage."""
 CHANGES = {
@@ -36,6 +36,10 @@ SEARCHED, COREFERENT = 0.08, 0.12
 """The share of the documents with a nearest-name search, and of the passages with a chain."""
 AT_HOME = 25
 """How much likelier an entity is for belonging where the rest of its text does."""
+SKILL = {"bare": 0.88, "word": 0.94}
+"""How often a tagger with no scores is right: a small model, and a language model."""
+NAMESAKE = 0.012
+"""How often a linker's only answer is a namesake of one given other type."""
 WORDS = "the of and was in to said with that new a year report on after people week plan has it"
 RELATIVES = "father mother son wife husband brother sister daughter uncle elder younger"
 PARTS = "parent subsidiary unit division founder"
@@ -203,6 +207,26 @@ class MadeUp:
         link = self._rng.choice(self._stock.titles)
         self._add(_name(link), self._right(link), link)
 
+    def _add_clash(self) -> None:
+        """An only link that is a person where the tagger sees none, or the reverse. The surer the
+        tagger is, the likelier it is that the link is a namesake."""
+        rng, stock = self._rng, self._stock
+        own, said = rng.sample(["PER", rng.choice(["LOC", "LOC", "ORG", "ORG", "MISC"])], 2)
+        link, scored_types = rng.choice(stock.by_type[own]), self._tagger not in SKILL
+        doubt = 10 ** rng.uniform(-3.5, -0.7) if scored_types else (1 - SKILL[self._tagger]) / 2
+        right, text = rng.random() < doubt / (doubt + NAMESAKE), _name(link)
+        text = text.split()[-1] if rng.random() < (0.5 if own == "PER" else 0.1) else text
+        self._add(text, self._right(link), link if right else NIL, own if right else said, text)
+        types = {said: 1 - doubt} | ({} if self._tagger == "best" else {own: doubt})
+        self._document.mentions[-1].types = types if scored_types else self._label(said)
+
+    def _add_invented(self) -> None:
+        """A linker's one answer that is another entity altogether, though often of its kind."""
+        rng, stock = self._rng, self._stock
+        link = rng.choice(stock.titles)
+        other = rng.choice(stock.by_type[stock.types[link]] if rng.random() < 0.6 else stock.titles)
+        self._add(_name(link), self._right(other), link)
+
     def _add_namesakes(self) -> None:
         """A few candidates, whose scores mean just what they say."""
         rng = self._rng
@@ -210,9 +234,11 @@ class MadeUp:
         titles = rng.sample(titles, min(len(titles), rng.choice([1, 2, 2, 2, 3, 3, 4])))
         strangers = [rng.choice(self._stock.titles)] * (not self._nameless and rng.random() < 0.2)
         listed = [*titles[: 2 if strangers else None], *strangers, *[NIL] * self._lists_nil]
-        links = self._scores(listed)
+        tied = rng.random() < 0.15
+        links = dict.fromkeys(listed, 1 / len(listed)) if tied else self._scores(listed)
         odds = [p * (0.05 if link in strangers else 1) for link, p in links.items()]
-        self._add(text, links, rng.choices([*links, "Missing"], [*odds, 0.05])[0])
+        right = rng.choices([*links, "Missing"], [*odds, 0.05])[0]
+        self._add(text, dict.fromkeys(links, rng.choice([1, 100])) if tied else links, right)
 
     def _add_short_form(self, known: bool = True) -> None:
         """A full name, and later its last word or initials, which the linker does not connect."""
@@ -225,7 +251,8 @@ class MadeUp:
         if not known:
             first = [letter + self._word() for letter in short] if kind != "PER" else []
             name, link = " ".join(first or [self._word().title(), short]), NIL
-        self._add(name, self._right(link) if known else None, link, label, name)
+        missed = known and rng.random() < 0.15  # the linker knows only the short form
+        self._add(name, self._right(link) if known and not missed else None, link, label, name)
         for at in range(rng.choice([1, 1, 2, 3])):
             if defined and not at:
                 self._text += "("
@@ -233,6 +260,7 @@ class MadeUp:
                 self._write(ends=rng.random() < 0.9, word=rng.choice(["", "", "", "", "Mr."]))
             if not at:
                 links = self._unconnected(short, known)
+                links = self._scores([*dict.fromkeys([*links, link])][-3:]) if missed else links
             self._add(short, links, link, label, name)
         return None
 
@@ -305,11 +333,13 @@ class MadeUp:
                 f"{title} {last}",
             ]
         elif label == "ORG":
-            forms += [first, *(f"{name} {each}" for each in ("Inc.", "Corp", "Corporation", "Ltd"))]
+            forms += [first, first, *(f"{name} {each}" for each in ("Inc.", "Corp", "Corporation", "Ltd"))]
         for form in rng.sample(
             [name, *rng.choices(forms, k=(count := rng.choice([1, 2, 3])))], count + 1
         ):
             self._add(form, None, NIL, label, name)
+            if rng.random() < 0.05:
+                self._document.mentions[-1].types = None
             self._write(ends=rng.random() < 0.8)
         if not inflected and rng.random() < 0.5:  # and another, whose name is nearly the same
             near = [name.replace(first, first + rng.choice("aen"))]
@@ -317,6 +347,9 @@ class MadeUp:
             near += [] if label == "ORG" else [f"{self._word().title()} of {name}"]
             other = rng.choice(near)
             self._add(other, None, NIL, "ORG" if " of " in other else label, other)
+        elif rng.random() < 0.4:  # or the very same, as a town's may be a person's
+            kind = rng.choice([each for each in LABELS if each != label])
+            self._add(form, None, NIL, kind, f"{kind} {form}")
 
     def _add_coreferent(self) -> None:
         """A pronoun or another name in a chain with the last mention, which may be wrong."""
@@ -372,13 +405,15 @@ class MadeUp:
         total = self._rng.uniform(0.6, 1) if self._rng.random() < 0.4 else 1
         return {link: total * each / sum(odds) for link, each in zip(links, odds, strict=True)}
 
+    def _label(self, label: str) -> str:
+        return label if self._tagger == "bare" else BROAD_LABELS[label][0]
+
     def _types(self, right: str) -> dict[str, float] | str:
         """One answer, or scores of which each is as likely to be the right label's as it says."""
         rng = self._rng
         labels = rng.sample([label for label in LABELS if label != right], 3)
-        if self._tagger in ("bare", "word"):
-            label = right if rng.random() < 0.92 else labels[0]
-            return label if self._tagger == "bare" else BROAD_LABELS[label][0]
+        if self._tagger in SKILL:
+            return self._label(right if rng.random() < SKILL[self._tagger] else labels[0])
         scores = [rng.gammavariate(0.5, 1) + 0.002 for _ in range(rng.choice([2, 2, 3, 4]))]
         if self._tagger == "sure":
             scores[0] = sum(scores) * 10 ** rng.uniform(1.3, 3.3)

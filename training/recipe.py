@@ -25,8 +25,8 @@ LINKER_FOLDS = [
 LINKED_CORPORA = "aidadev aquaint conel derczynski oke oke2015 reuters128 rss500 wikifair"
 CATALOGUE_CORPORA = "aida aquaint dwie reuters128 rss500"
 COPIES = {
-    "aida-classic/train": 3,
-    "aida-classic/dev": 3,
+    "aida-classic/train": 5,
+    "aida-classic/dev": 4,
     "aida-neural/dev": 8,
     "dwie/train": 3,
     "reddit/dev": 8,
@@ -70,7 +70,7 @@ KNOWLEDGE = {"described": 55, "dbpedia": 35, None: 10}
 """The odds of each knowledge base for a document that links to Wikipedia."""
 WITHOUT_CATALOGUE = 0.2
 UNVARIED = 0.35
-MADE_UP = 0.055
+MADE_UP = 0.045
 """Made-up documents for each real mention."""
 
 VARIANTS = {
@@ -82,7 +82,7 @@ VARIANTS = {
     "missed_short_names": 0.12,
     "forgotten_names": 0.1,
     "nil_scores": 0.05,
-    "invented_links": 0.04,
+    "invented_links": 0.05,
     "few_unknown": 0.2,
     "other_convention": 0.25,
     "worse_tagger": 0.15,

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from typelink.arrays import NONE, Flags, Ints, to_array
 from typelink.kb.base import Found, KnowledgeBase
 from typelink.kb.identifiers import class_key, entity_key, title_of
+from typelink.labels.classes import Classes
+from typelink.labels.lexicon import lexicon
 from typelink.model.counts import Tables
 from typelink.records import NIL, is_nil
 
@@ -40,6 +42,13 @@ def _name(key: str, label: str | None) -> str:
         return key if key.replace("_", " ").startswith(label) else label
     last = key.rstrip("/").replace("#", "/").rpartition("/")[2]
     return title_of(key) or last.removeprefix("yago:")
+
+
+def _broad_classes(classes: list[str]) -> list[str]:
+    """DBpedia's broadest classes, as far as the names of some other classes imply them."""
+    senses = frozenset().union(*(Classes(None).senses(class_key(name)) for name in classes))
+    broad = ("Person", "Organisation", "Place", "Work", "Event")
+    return [name for name in broad if lexicon().read_class(name).phrases[0] & senses]
 
 
 class Entities:
@@ -124,6 +133,8 @@ class Entities:
         key = tuple(classes)
         if (found := self._inline.get(key)) is None:
             row = self.tables.row_of(self._close(classes))
+            if not self._kb and not row.any():  # another vocabulary, as a service's classes are
+                row = self.tables.row_of(_broad_classes(classes))
             # Without a taxonomy, classes that are all unfamiliar may just be too narrow.
             found = self._inline[key] = self._set_of(row) if self._kb or row.any() else UNKNOWN
             self._settle()

@@ -73,6 +73,7 @@ BUILT_IN = frozenset().union(*(each.labels() for each in LABEL_MAPS.values()))
 FINE = frozenset({
     "CITY", "COUNTRY", "STATE_OR_PROVINCE", "LANGUAGE", "RELIGION", "EVENT", "BUSINESS",
     "SPORT_TEAM", "AWARD", "ANIMAL", "PLANT", "SUBSTANCE", "WEBSITE", "LAW", "IDEOLOGY",
+    "NATIONALITY",
 })  # fmt: skip
 """Built-in labels that mean what their words say, which is narrower than their type."""
 VALUES = frozenset({"O", *_NUMBERS, "CARDINAL", "QUANTITY", "NUMBER", "DURATION"})

@@ -61,21 +61,21 @@ def _describe(
 
 
 FREE_LABEL = condition("free_label")
+# A verdict also counts as each milder one of its sign. Agreeing counts only beside rivals with
+# classes, since an entity that the knowledge base lacks may agree just as well.
 VERDICTS = {
-    "agrees": (matching.AGREES,),
-    "broader": (matching.BROADER, matching.RELATED),
-    "akin": (matching.AKIN,),
-    "clashes": (matching.CLASHES, matching.UNRELATED),
+    "agrees": matching.AGREES,
+    "fits": matching.RELATED,
+    "differs": matching.AKIN,
+    "clashes": matching.CLASHES,
 }
-_LABELS = [
-    [feature("link", f"label_{name}{way}", "classes", start=0.5) for way in ("", "_beside_rivals")]
-    for name in VERDICTS
-]
+_BESIDE_RIVALS = [feature("link", f"label_{n}_beside", "classes", start=0.8) for n in VERDICTS]
+_AGAINST = {n: feature("link", f"label_{n}", "classes", start=0.3) for n in ("differs", "clashes")}
 
 
 def describe_labels(x: Inputs, batch: Batch) -> None:
     """What fine labels, such as "senator", say of each link's classes. A link with no known classes
-    is likely to be like its rivals, so each verdict also counts beside the mean of theirs."""
+    is likely to be like its rivals, so each verdict counts beside the mean of theirs."""
     c, evidence = batch.candidates, batch.evidence
     x.penalty[:] = evidence.without_counterpart(c)
     if not evidence.labels.plain:
@@ -89,11 +89,11 @@ def describe_labels(x: Inputs, batch: Batch) -> None:
     judged = np.bincount(links, minlength=len(owner)) > 0
     mass = judged * np.maximum(c.link_p, 1e-3)
     total = np.maximum(np.bincount(owner, mass), 1e-9)
-    for (own, beside), levels in zip(_LABELS, VERDICTS.values(), strict=True):
-        share = np.bincount(links, scores * np.isin(weights, levels), len(owner))
-        share *= np.sign(levels[0])
-        mean = np.bincount(owner, mass * share) / total
-        x.link[:, own], x.link[:, beside] = share, judged * (share - mean[owner])
+    for (name, level), beside in zip(VERDICTS.items(), _BESIDE_RIVALS, strict=True):
+        share = np.sign(level) * np.bincount(links, scores * (weights / level >= 1), len(owner))
+        x.link[:, beside] = judged * (share - (np.bincount(owner, mass * share) / total)[owner])
+        if name in _AGAINST:
+            x.link[:, _AGAINST[name]] = share
 
 
 ROLES = feature("link", "roles", "layers", start=0.8)

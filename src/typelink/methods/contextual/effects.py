@@ -10,6 +10,7 @@ from collections import defaultdict
 import numpy as np
 
 from typelink.arrays import NONE, Floats, Ints
+from typelink.methods.contextual import entity_inputs
 from typelink.methods.contextual.choice import Pooled
 from typelink.methods.contextual.inputs import FEATURES, NIL_FIT, Inputs, Part
 from typelink.methods.contextual.network import Layers, Scorer
@@ -59,6 +60,10 @@ def attribute(
 
     scale = np.where(linked, _of_links(pooled.scale, links), pooled.none_scale[at])
     effects["document", "link"] += np.log(scale[0] / scale[1])
+    # Only a chain brings the other mentions' links to a mention whose name ties it to none.
+    through_chain = effects["document", "link"] * entity_inputs.chained(x.conditions[at])
+    effects["document", "link"] -= through_chain
+    effects["layers", "link"] += through_chain
     return dict(effects)
 
 

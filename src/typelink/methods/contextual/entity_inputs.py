@@ -36,6 +36,11 @@ TYPE_GROUP = feature("type", "group", "document", start=1.0)
 NONE_GROUP = feature("none", "group", "document", start=1.0)
 
 
+def chained(conditions: Floats) -> Flags:
+    """Whether each mention's likeliest partner is one by a coreference chain."""
+    return conditions[:, PARTNER : PARTNER + len(_PARTNERS)].argmax(axis=1) == _CHAIN
+
+
 @jit_inner
 def describe(
     x: Inputs, found: Identities, before: Names, names: Names, own: Opinions, locked: Flags
@@ -90,8 +95,7 @@ def _tell(
     for m in members:
         _raise(x.conditions[m], PARTNER + kind, same)
         _raise(x.conditions[m], LONGER_FORM, 1.0 if spelled else 0.0)
-        _raise(x.none[m], NONE_RIGHT + kind, none)
-        _raise(x.none[m], NONE_LOCKED, lock * none)
+        listed = 0.0
         for t in range(g.type.shape[1]):
             _raise(x.type[m, t], TYPE + kind, same * g.type[teller, t])
         for k in range(x.link_start[m], x.link_start[m + 1]):
@@ -103,6 +107,10 @@ def _tell(
                 held = share_of_words(text, text[KEY_END], names.titles[k]) ** 3
                 _raise(z, LONGER_IN_NAME, same * held)
                 z[LONGER_NOT_IN_NAME] = min(z[LONGER_NOT_IN_NAME], same * (held - 1))
+                listed = max(listed, held)
+        # A longer name is not unknown if this one's links have it.
+        _raise(x.none[m], NONE_RIGHT + kind, none * (1 - listed))
+        _raise(x.none[m], NONE_LOCKED, lock * none)
 
 
 @jit_inner

@@ -126,6 +126,10 @@ class Contextual:
         matches = text_inputs.describe(x, batch, names, passages, compared.extra_words)
         start = batch.document_start
         document_inputs.describe(x.conditions, start, by_name, compared, clash, self._coverage)
+        links = topic_inputs.Links(
+            c.link_start, names, compared.extra_words, matches.proper_nouns, c.link_p
+        )
+        topic_inputs.describe(x, links, start, by_name)
         return Described(Mentions(batch, texts, names, passages, by_name), x, compared, matches)
 
     def inform(self, d: Described, b: Beliefs, found: Identities) -> Informed:
@@ -150,7 +154,8 @@ class Contextual:
         entity_inputs.describe(x, found, d.mentions.names, names, own, c.link_locked)
         nouns = d.matches.proper_nouns[origin]
         links = topic_inputs.Links(c.link_start, names, extra_words, nouns, own.link)
-        topic_inputs.describe(x, links, found.groups)
+        topic_inputs.describe(x, links, batch.document_start, d.mentions.by_name)
+        topic_inputs.describe_types(x, found.groups)
         return Informed(batch, x, origin, own, labelings)
 
     def pool(

@@ -35,7 +35,7 @@ class Links(NamedTuple):
     extra_words: Ints
     proper_nouns: Ints
     belief: Floats
-    """From each mention's own evidence."""
+    """The linker's at first, and then the first round's."""
 
 
 class Tally(NamedTuple):
@@ -45,19 +45,19 @@ class Tally(NamedTuple):
     stems: Floats
 
 
-def describe(x: Inputs, links: Links, g: Groups) -> None:
+def describe(x: Inputs, links: Links, document_start: Ints, by_name: Partition) -> None:
     entities = np.zeros((links.names.entity.max(initial=0) + 1, 2))
-    _describe(x, links, g, Tally(entities, np.zeros((_STEMS, 3))))
+    x.link[:, ELSEWHERE : WORDS_IN_MENTIONS + 1] = 0
+    _describe(x, links, document_start, by_name, Tally(entities, np.zeros((_STEMS, 3))))
 
 
 @jit_inner
-def _describe(x: Inputs, links: Links, g: Groups, tally: Tally) -> None:
-    by_name = g.by_name
-    for d in range(len(g.document_start) - 1):
-        low, high = g.document_start[d], g.document_start[d + 1]
-        first = last = by_name.part[g.first[low]] if high > low else 0
-        for group in range(low, high):
-            last = max(last, by_name.part[g.first[group]] + 1)
+def _describe(x: Inputs, links: Links, start: Ints, by_name: Partition, tally: Tally) -> None:
+    last = 0
+    for d in range(len(start) - 1):
+        first = last
+        for m in range(start[d], start[d + 1]):
+            last = max(last, by_name.part[m] + 1)
         for name in range(first, last):
             _count(tally, links, by_name, name, _DOCUMENT, 1.0)
         for name in range(first, last):
@@ -69,7 +69,6 @@ def _describe(x: Inputs, links: Links, g: Groups, tally: Tally) -> None:
             _count(tally, links, by_name, name, _NAME, 0.0)
         for name in range(first, last):
             _count(tally, links, by_name, name, _DOCUMENT, 0.0)
-        _describe_types(x, g, low, high)
 
 
 @jit_inner
@@ -142,11 +141,13 @@ def _compare_descriptions(link: Floats, tally: Tally, links: Links, m: int) -> N
 
 
 @jit_inner
-def _describe_types(x: Inputs, g: Groups, low: int, high: int) -> None:
+def describe_types(x: Inputs, g: Groups) -> None:
     parts = g.by_belief
-    for t in range(g.type.shape[1]):
-        total = 0.0
-        for group in range(low, high):
-            total += g.type[group, t]
-        for m in parts.member[parts.start[low] : parts.start[high]]:
-            x.type[m, t, TYPE_DOCUMENT] = (total - g.type[parts.part[m], t]) / (high - low + 1)
+    for d in range(len(g.document_start) - 1):
+        low, high = g.document_start[d], g.document_start[d + 1]
+        for t in range(g.type.shape[1]):
+            total = 0.0
+            for group in range(low, high):
+                total += g.type[group, t]
+            for m in parts.member[parts.start[low] : parts.start[high]]:
+                x.type[m, t, TYPE_DOCUMENT] = (total - g.type[parts.part[m], t]) / (high - low + 1)

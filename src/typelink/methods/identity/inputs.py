@@ -237,8 +237,16 @@ def _connects(x: Floats, relation: int) -> tuple[float, float]:
 def _differ(g: Groups, names: Names, pairs: Pairs, one: int, other: int) -> bool:
     """Whether two pairs' long forms seem to be different entities."""
     first, second = pairs.long[one], pairs.long[other]
-    if g.by_name.part[g.first[first]] == g.by_name.part[g.first[second]]:
+    own, others = names.texts[g.first[first]], names.texts[g.first[second]]
+    if _is_within(own, others) or _is_within(others, own):
         return False
     k = g.top[first, 0]
     agreed = 0.0 if k == NONE else g.link[k] * belief_in(g, names.entity, second, names.entity[k])
     return bool(agreed < 0.25)
+
+
+@jit_inner
+def _is_within(short: Rows, long: Rows) -> bool:
+    """As "N. Quill" and "Nora Quill" are within "Nora J. Quill"."""
+    first, _, inexact = rows.place_within(short, long, long[KEY_END])
+    return bool(first != NONE and not inexact)

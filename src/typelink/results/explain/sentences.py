@@ -137,7 +137,9 @@ class Sentences:
             than = "" if lost.link == NONE else f" than {bad} does"
             return Sentence(f"The name {good} sounds {'more ' * bool(than)}like {label}{than}.")
         if won.link == NONE:
-            return Sentence(f"The name {bad} does not match {text}.")
+            partly = words(own) & words(bad)
+            verb = "is no sure match for" if partly else "does not match"
+            return Sentence(f"The name {bad} {verb} {text}.")
         entities = self._outcome.batch.entities
         listed = entities.named([self._outcome.texts[won.mention]])[0]
         if entities.keys[self._outcome.rows[won.link]] in listed and not words(own) <= words(good):
