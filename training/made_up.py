@@ -20,9 +20,9 @@ from typelink.records import NIL, Chain, Document, Mention, scored
 TYPES = {"Person": "PER", "Organisation": "ORG", "Place": "LOC"}
 LABELS = [*TYPES.values(), "MISC"]
 SCENES = {
-    "namesakes": 50, "short_form": 14, "unknown_short_form": 10, "other_entity": 24, "plain": 8,
+    "namesakes": 50, "short_form": 18, "unknown_short_form": 10, "other_entity": 24, "plain": 8,
     "two_namesakes": 3, "qualified": 4, "unknown_name": 10, "family": 7, "locked": 2,
-    "described": 5, "invented": 4, "clash": 12,
+    "described": 5, "invented": 4, "clash": 16,
 }  # fmt: skip
 """The odds of each kind of passage."""
 CHANGES = {
@@ -38,7 +38,7 @@ AT_HOME = 25
 """How much likelier an entity is for belonging where the rest of its text does."""
 SKILL = {"bare": 0.88, "word": 0.94}
 """How often a tagger with no scores is right: a small model, and a language model."""
-NAMESAKE = 0.012
+NAMESAKE = 0.008
 """How often a linker's only answer is a namesake of one given other type."""
 WORDS = "the of and was in to said with that new a year report on after people week plan has it"
 RELATIVES = "father mother son wife husband brother sister daughter uncle elder younger"
@@ -105,7 +105,7 @@ class MadeUp:
         self._document, self._answers, self._text = Document([], coreference=[]), [], ""
         self._nameless, self._lists_nil = rng.random() < 0.1, rng.random() < 0.08
         self._searched, self._needs_text = not self._nameless and rng.random() < SEARCHED, False
-        for _ in range(rng.choice([1, 1, 1, 1, 2, 2, 3, 4, 10])):
+        for _ in range(rng.choice([1] * 10 + [2, 2, 2, 3, 4, 10])):
             getattr(self, f"_add_{'nearest_names' if self._searched else draw(SCENES, rng)}")()
             if self._answers[-1].link and rng.random() < COREFERENT:
                 self._add_coreferent()
@@ -208,11 +208,13 @@ class MadeUp:
         self._add(_name(link), self._right(link), link)
 
     def _add_clash(self) -> None:
-        """An only link that is a person where the tagger sees none, or the reverse. The surer the
-        tagger is, the likelier it is that the link is a namesake."""
+        """An only link that is a person where the tagger sees none, or the reverse, or a town where
+        it sees a firm. The surer the tagger is, the likelier it is that the link is a namesake."""
         rng, stock = self._rng, self._stock
         own, said = rng.sample(["PER", rng.choice(["LOC", "LOC", "ORG", "ORG", "MISC"])], 2)
         link, scored_types = rng.choice(stock.by_type[own]), self._tagger not in SKILL
+        if scored_types and rng.random() < 0.3:
+            link, own, said = rng.choice(stock.qualified), "LOC", "ORG"
         doubt = 10 ** rng.uniform(-3.5, -0.7) if scored_types else (1 - SKILL[self._tagger]) / 2
         right, text = rng.random() < doubt / (doubt + NAMESAKE), _name(link)
         text = text.split()[-1] if rng.random() < (0.5 if own == "PER" else 0.1) else text
@@ -251,7 +253,7 @@ class MadeUp:
         if not known:
             first = [letter + self._word() for letter in short] if kind != "PER" else []
             name, link = " ".join(first or [self._word().title(), short]), NIL
-        missed = known and rng.random() < 0.15  # the linker knows only the short form
+        missed = known and rng.random() < (0.6 if self._nameless else 0.15)
         self._add(name, self._right(link) if known and not missed else None, link, label, name)
         for at in range(rng.choice([1, 1, 2, 3])):
             if defined and not at:
@@ -265,7 +267,7 @@ class MadeUp:
         return None
 
     def _add_unknown_short_form(self) -> None:
-        self._add_short_form(known=False)
+        self._add_short_form(known=self._nameless)  # only names show that a link is another's
 
     def _add_other_entity(self) -> None:
         """A name and a part of it that is another entity, with a linker that knows. People of one

@@ -5,8 +5,8 @@ from typelink.model.parameters import Rule
 
 TYPES = ["LOC", "MISC", "ORG", "PER"]
 HIDDEN, LINK_HIDDEN, PAIR_HIDDEN = 32, 40, 24
-SCHEDULE = Schedule(epochs=12, rate=0.012, decay=0.04)
-RULE = Rule(threshold=0.22, margin=0.2)
+SCHEDULE = Schedule(epochs=18, rate=0.012, decay=0.01, noise=0.1)
+RULE = Rule(threshold=0.22, margin=0.15)
 """Chosen on the corpora left out, as the highest threshold that keeps recall on Wikipedia."""
 
 FOLDS = [
@@ -70,7 +70,7 @@ KNOWLEDGE = {"described": 55, "dbpedia": 35, None: 10}
 """The odds of each knowledge base for a document that links to Wikipedia."""
 WITHOUT_CATALOGUE = 0.2
 UNVARIED = 0.35
-MADE_UP = 0.045
+MADE_UP = 0.1
 """Made-up documents for each real mention."""
 
 VARIANTS = {

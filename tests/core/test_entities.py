@@ -142,7 +142,7 @@ def test_the_threshold_trades_recall_for_precision():
         (
             "[Amazon|ORG] reported profits. [Amazon|ORG] said retail sales rose. Its cloud unit, "
             "[Amazon Web Services|ORG], grew 20%.",
-            ["Amazon.com"] * 2 + ["Amazon_Web_Services"],
+            ["Amazon_(company)"] * 2 + ["Amazon_Web_Services"],
             [0, 0, 1],
         ),
         (

@@ -142,7 +142,7 @@ def test_low_pairs_can_be_left_out_but_never_the_chosen_one(method, lincoln):
 def test_labels_without_a_type_never_show_the_models_types(method, tmp_path):
     kb = kb_of(tmp_path, [("Cold_(drug)", "Chemical"), ("Common_cold", "Disease")])
     links = {"Cold_(drug)": 0.5, "Common_cold": 0.45}
-    (revised,) = explained(mention("chill", "disease", links), kb=kb, method=method)
+    (revised,) = explained(mention("cold", "disease", links), kb=kb, method=method)
     assert revised["link"] == "Common_cold"
     assert not any(name in json.dumps(revised) for name in ("PER", "ORG", "LOC", "MISC"))
     assert {pair["type"] for pair in revised["pairs"]} == {"disease"}
@@ -152,7 +152,7 @@ def test_labels_without_a_type_never_show_the_models_types(method, tmp_path):
         "Cold (drug) is a Chemical, which clashes with disease"
         in (revised["explanation"]["reason"])
     )
-    (flagged,) = explained(mention("chill", "disease", links), kb=kb, method=method, flag_only=True)
+    (flagged,) = explained(mention("cold", "disease", links), kb=kb, method=method, flag_only=True)
     assert "incoherent" in flagged["flags"]
 
 

@@ -28,6 +28,8 @@ class Pooled(NamedTuple):
     beliefs: Beliefs
     link: Floats
     """For each link, the probability of its entity, however that is spelled."""
+    nil: Floats
+    """For each mention, the probability that its entity is in no knowledge base."""
     proposed: Flags
     """Whether the linker chose it for any of the entity's mentions."""
     scale: Floats
@@ -49,6 +51,7 @@ def pool_entities(
     pooled = Pooled(
         beliefs=b._replace(linked=b.linked.copy(), nil=b.nil.copy(), type=b.type.copy()),
         link=pool(entities, weights, c.link_start, entity, b.link),
+        nil=np.bincount(entities.part, weights * b.nil.sum(axis=1))[entities.part],
         proposed=pool(entities, weights, c.link_start, entity, chosen[:-1]) > 0,
         scale=np.ones(len(entity)),
         none_scale=np.ones(count),
@@ -120,7 +123,7 @@ def _choose_link(
     if c.link_locked[m]:
         return own, 1.0
     b, best = pooled.beliefs, NONE
-    top = threshold * (1 + _share(b.nil[m], t) / _share(b.type[m], t)) + margin
+    top = threshold * (1 + pooled.nil[m]) + margin
     for k in range(c.link_start[m], c.link_start[m + 1]):
         value = pooled.link[k] * _share(b.linked[k], t) / _share(b.linked[k], NONE)
         value = value / _share(b.type[m], t) + (margin if pooled.proposed[k] else 0.0)

@@ -9,8 +9,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from typelink.arrays import NONE, Floats, Ints
-from typelink.methods.contextual import entity_inputs
+from typelink.arrays import NONE, Flags, Floats, Ints
+from typelink.methods.contextual import entity_inputs, tool_inputs
 from typelink.methods.contextual.choice import Pooled
 from typelink.methods.contextual.inputs import FEATURES, NIL_FIT, Inputs, Part
 from typelink.methods.contextual.network import Layers, Scorer
@@ -60,11 +60,18 @@ def attribute(
 
     scale = np.where(linked, _of_links(pooled.scale, links), pooled.none_scale[at])
     effects["document", "link"] += np.log(scale[0] / scale[1])
-    # Only a chain brings the other mentions' links to a mention whose name ties it to none.
-    through_chain = effects["document", "link"] * entity_inputs.chained(x.conditions[at])
-    effects["document", "link"] -= through_chain
-    effects["layers", "link"] += through_chain
+    # Where the linker offered nothing, a link's prior is that of being borrowed.
+    _move(effects, "linker", "document", x.conditions[at, tool_inputs.NO_LINKS] > 0)
+    _move(effects, "document", "layers", entity_inputs.chained(x.conditions[at]))
     return dict(effects)
+
+
+def _move(effects: Effects, source: Source, target: Source, changes: Flags) -> None:
+    """Credit another source with the effects on some changes' links."""
+    for aspect in ("link", "nil"):
+        moved = effects[source, aspect] * changes
+        effects[source, aspect] -= moved
+        effects[target, aspect] += moved
 
 
 def _of_links(values: Floats, links: Ints) -> Floats:

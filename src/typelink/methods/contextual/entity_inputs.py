@@ -10,8 +10,8 @@ from typelink.methods.identity.groups import Opinions, belief_in
 from typelink.methods.identity.pairs import DEFINED, SHORTENED
 from typelink.names.rows import KEY_END, share_of_words
 
-_SAME_NAME, _LONGER, _SHORTER, _DEFINITION, _CHAIN = range(5)
-_PARTNERS = ("same_name", "longer", "shorter", "definition", "chain")
+_SAME_NAME, _LONGER, _SHORTER, _DEFINITION, _ABBREVIATION, _CHAIN = range(6)
+_PARTNERS = ("same_name", "longer", "shorter", "definition", "abbreviation", "chain")
 
 
 def _for_each_partner(part: Part, start: float) -> int:
@@ -62,7 +62,7 @@ def describe(
         if pairs.chain[n]:
             to_short = to_long = _CHAIN
         elif relation & DEFINED:
-            to_short = to_long = _DEFINITION
+            to_short, to_long = _DEFINITION, _ABBREVIATION
         elif relation & SHORTENED:
             to_short, to_long = _LONGER, _SHORTER
         for way in range(2):
@@ -108,7 +108,9 @@ def _tell(
                 _raise(z, LONGER_IN_NAME, same * held)
                 z[LONGER_NOT_IN_NAME] = min(z[LONGER_NOT_IN_NAME], same * (held - 1))
                 listed = max(listed, held)
-        # A longer name is not unknown if this one's links have it.
+            elif spelled and g.silent[teller] and kind != _DEFINITION:
+                listed = 1.0
+        # A longer name is not unknown if one of these links has it, or has no name and so may.
         _raise(x.none[m], NONE_RIGHT + kind, none * (1 - listed))
         _raise(x.none[m], NONE_LOCKED, lock * none)
 

@@ -234,6 +234,20 @@ def _connects(x: Floats, relation: int) -> tuple[float, float]:
 
 
 @jit_inner
+def share_among_rivals(odds: Floats, pairs: Pairs, g: Groups, names: Names, same: Floats) -> None:
+    """Turn odds into probabilities. A short name is at most one of the entities that spell it out."""
+    low = 0
+    for n in range(len(odds)):
+        low, total = low if pairs.short[low] == pairs.short[n] else n, 1 + odds[n]
+        other = low
+        while other < len(odds) and pairs.short[other] == pairs.short[n]:
+            shortened = pairs.relation[n] & related.PART and pairs.relation[other] & related.PART
+            total += odds[other] if shortened and _differ(g, names, pairs, n, other) else 0.0
+            other += 1
+        same[n] = odds[n] / total
+
+
+@jit_inner
 def _differ(g: Groups, names: Names, pairs: Pairs, one: int, other: int) -> bool:
     """Whether two pairs' long forms seem to be different entities."""
     first, second = pairs.long[one], pairs.long[other]

@@ -1,7 +1,7 @@
 """Sentences for evidence from other mentions, which favours the pair `won` over the pair `lost`.
 
 A method says how much the document counted, and for what. The mention that is cited is the one
-that shows that most directly. It must have been surer by itself, so that no reason is an echo.
+that shows that most directly. It must have had evidence of its own, so that no reason is an echo.
 """
 
 from collections.abc import Iterable

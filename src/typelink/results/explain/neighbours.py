@@ -18,7 +18,7 @@ from typelink.results.explain.outcome import Outcome, Side
 MOST_READ = 20
 """Of the different texts or coreferent mentions that share something with a mention."""
 
-LEAST_BELIEF = 0.1
+LEAST_BELIEF, SURE = 0.1, 0.8
 
 
 class _Kind(NamedTuple):
@@ -62,8 +62,8 @@ class Neighbours:
         return f"{'Another ' * (text == self._outcome.texts[at])}“{text}”, {when},"
 
     def surer_of(self, side: Side) -> list[int]:
-        """The mentions whose own evidence spoke more for a side's entity than this one's did: those
-        of the same entity first, and then the surest."""
+        """The mentions whose own evidence was sure of a side's entity, or surer than this one's:
+        those of the same entity first, and then the surest."""
         o, at, grounds = self._outcome, side.mention, self._outcome.decision.grounds
         assert grounds is not None
         if side.link == NONE:
@@ -74,11 +74,11 @@ class Neighbours:
             key = o.document[at] * len(o.batch.entities.identity) + self._entity[side.link]
             span = slice(first := bisect_left(keys, key), bisect_right(keys, key, first))
             found = list(zip(beliefs[span][:MOST_READ], owners[span], strict=False))
-        root, texts = self._roots, o.texts
+        root, texts, least = self._roots, o.texts, min(max(own + 1e-6, LEAST_BELIEF), SURE)
         return [
             m
             for p, m in sorted(
-                (each for each in found if each[0] > max(own + 1e-6, LEAST_BELIEF)),
+                (each for each in found if each[0] > least and each[1] != at),
                 key=lambda e: (root[e[1]] != root[at], -round(e[0], 1), -len(texts[e[1]]), e[1]),
             )
         ]
