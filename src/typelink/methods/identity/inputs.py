@@ -196,7 +196,8 @@ def _compare_links(
         x[SAME_BEST] = own != NONE and names.entity[own] == entity
         x[LONG_OWN_TITLE] = names.titles[others, rows.BASE] == names.texts[other, rows.KEY]
         for k in range(c.link_start[m], c.link_start[m + 1]):
-            x[LONG_LISTED] = max(x[LONG_LISTED], c.link_own[k] and names.entity[k] == entity)
+            if c.link_own[k] and names.entity[k] == entity:
+                x[LONG_LISTED] = max(x[LONG_LISTED], 1.0)
 
 
 RIVALS, RIVAL_AGREED, COUPLE, LINKER_CONNECTS = _declare(
