@@ -10,7 +10,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 
-from benchmarks import transfer
+from benchmarks import ask, identity, transfer
 from benchmarks.common import (
     ROOT,
     Records,
@@ -199,6 +199,8 @@ TABLES: dict[str, Callable[[], str | None]] = {
             layers,
         )
     },
+    "identity": identity.table,
+    "ask": ask.table,
     "raw": lambda: heavy("benchmarks.raw_text", "text"),
 }
 

@@ -152,7 +152,9 @@ class MadeUp:
             if rng.random() < 0.7:
                 places[rng.randrange(count)] = home
             scores = sorted((rng.lognormvariate(0, spread) for _ in links), reverse=True)
-            odds = [p * (AT_HOME if at == home else 1) for p, at in zip(scores, places, strict=True)]
+            odds = [
+                p * (AT_HOME if at == home else 1) for p, at in zip(scores, places, strict=True)
+            ]
             right = rng.choices(range(count), odds)[0]
             if rng.random() < 0.4:
                 self._write(False, kinds[right] if rng.random() < 0.85 else rng.choice(kinds))
@@ -236,7 +238,7 @@ class MadeUp:
         titles = rng.sample(titles, min(len(titles), rng.choice([1, 2, 2, 2, 3, 3, 4])))
         strangers = [rng.choice(self._stock.titles)] * (not self._nameless and rng.random() < 0.2)
         listed = [*titles[: 2 if strangers else None], *strangers, *[NIL] * self._lists_nil]
-        tied = rng.random() < 0.15
+        tied = rng.random() < 0.1
         links = dict.fromkeys(listed, 1 / len(listed)) if tied else self._scores(listed)
         odds = [p * (0.05 if link in strangers else 1) for link, p in links.items()]
         right = rng.choices([*links, "Missing"], [*odds, 0.05])[0]
@@ -335,7 +337,11 @@ class MadeUp:
                 f"{title} {last}",
             ]
         elif label == "ORG":
-            forms += [first, first, *(f"{name} {each}" for each in ("Inc.", "Corp", "Corporation", "Ltd"))]
+            forms += [
+                first,
+                first,
+                *(f"{name} {each}" for each in ("Inc.", "Corp", "Corporation", "Ltd")),
+            ]
         for form in rng.sample(
             [name, *rng.choices(forms, k=(count := rng.choice([1, 2, 3])))], count + 1
         ):

@@ -4,8 +4,8 @@ from typelink.fitting.contextual.training import Schedule
 from typelink.model.parameters import Rule
 
 TYPES = ["LOC", "MISC", "ORG", "PER"]
-HIDDEN, LINK_HIDDEN, PAIR_HIDDEN = 32, 40, 24
-SCHEDULE = Schedule(epochs=18, rate=0.012, decay=0.01, noise=0.1)
+HIDDEN, LINK_HIDDEN, PAIR_HIDDEN = 40, 56, 24
+SCHEDULE = Schedule(epochs=22, rate=0.012, decay=0.006, noise=0.08)
 RULE = Rule(threshold=0.22, margin=0.15)
 """Chosen on the corpora left out, as the highest threshold that keeps recall on Wikipedia."""
 
@@ -70,7 +70,7 @@ KNOWLEDGE = {"described": 55, "dbpedia": 35, None: 10}
 """The odds of each knowledge base for a document that links to Wikipedia."""
 WITHOUT_CATALOGUE = 0.2
 UNVARIED = 0.35
-MADE_UP = 0.1
+MADE_UP = 0.09
 """Made-up documents for each real mention."""
 
 VARIANTS = {
@@ -94,7 +94,12 @@ VARIANTS = {
     "chains": 0.12,
     "locks": 0.08,
     "judge": 0.06,
-    "foreign": 0.08,
+    "foreign": 0.14,
+    # No foreign corpus may be trained on, so the networks learn to trust the tools there.
+    "translated": 1,
+    "hidden_entities_if_foreign": 0,
+    "tagger_is_right_if_foreign": 1,
+    "better_linker_if_foreign": 0.6,
     "aliases": 0.15,
     "opaque_links": 0.08,
     "no_text": 0.15,

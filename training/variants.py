@@ -72,6 +72,7 @@ def vary(sample: Sample, wikipedia: bool, rng: random.Random) -> Sample:
         luck = defaultdict(rng.random)
         kept = [n for n, a in enumerate(sample.answers) if a.link or luck[a.entity] < 0.1] or None
     s, bare = sample.copy(kept), (type_scale := draw(recipe.TYPE_SCALES, rng)) == "bare"
+    foreign = wikipedia and chance("foreign")
     before = {
         "hidden_entities": _hide_entities,
         "tagger_is_right": follow_tagger,
@@ -81,11 +82,11 @@ def vary(sample: Sample, wikipedia: bool, rng: random.Random) -> Sample:
         "nil_scores": _add_nil_scores,
     }
     for name, change in before.items() if wikipedia else ():
-        if chance(name):
+        if chance(name + "_if_foreign" * (foreign and f"{name}_if_foreign" in recipe.VARIANTS)):
             change(s, rng)
     if chance("other_convention"):
         _change_convention(s, rng)
-    if chance("worse_tagger" + "_if_bare" * bare):
+    if not foreign and chance("worse_tagger" + "_if_bare" * bare):
         _confuse_types(s, rng)
     _rescale(s, "types", type_scale, rng)
     if s.searched:
@@ -93,7 +94,7 @@ def vary(sample: Sample, wikipedia: bool, rng: random.Random) -> Sample:
     elif wikipedia or rng.random() < 0.5:
         _rescale(s, "links", draw(recipe.LINK_SCALES, rng), rng)
     after = {
-        "invented_links": _invent_links if wikipedia else None,
+        "invented_links": _invent_links if wikipedia and not foreign else None,
         "aliases": _use_aliases if wikipedia else None,
         "fine_labels": use_fine_labels,
         "named_classes": name_classes if wikipedia else None,
@@ -103,7 +104,7 @@ def vary(sample: Sample, wikipedia: bool, rng: random.Random) -> Sample:
         "locks": add_locks,
         "judge": _add_opinions,
         "no_text": _drop_text,
-        "foreign": translate if wikipedia else None,
+        "translated": translate if foreign else None,
         "opaque_links": _hide_link_names,
         "no_names": _drop_names,
     }

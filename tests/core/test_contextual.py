@@ -227,4 +227,4 @@ def test_a_clashing_class_gives_way_to_one_that_cannot_be_read():
     classes = {"Q91": ["Q5", "human"], "Q2": ["Q515", "city"], "Q3": ["Q786820", "carworks"]}
     mention = {"start": 0, "end": 7, "types": {"ORG": 0.95, "PER": 0.05}, "classes": classes}
     record = {"text": "Lincoln", "mentions": [mention | {"links": dict.fromkeys(classes, 100)}]}
-    assert revise(record)["mentions"][0]["link"] == "Q3"
+    assert revise(record, link_threshold=0)["mentions"][0]["link"] == "Q3"

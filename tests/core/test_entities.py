@@ -268,6 +268,34 @@ def test_a_records_descriptions_count_by_their_words_alone():
     assert irrelevant["pairs"] == none["pairs"]
 
 
+def test_namesakes_keep_to_the_region_of_the_documents_other_entities():
+    record = document("[Vorn|LOC] beat [Zelby|LOC] and [Askel|LOC] on Friday.")
+    regions = [{"G1": "Ohio", "G2": "Texas"}, {"G3": "Texas"}, {"G4": "Texas"}]
+    for each, name, found in zip(
+        record["mentions"], ("Vorn", "Zelby", "Askel"), regions, strict=True
+    ):
+        each["links"] = dict(zip(found, (0.6, 0.4), strict=False))
+        each["link_names"] = dict.fromkeys(found, name)
+        each["link_descriptions"] = {link: f"town in {region}" for link, region in found.items()}
+    first = revise(record, explain=True)["mentions"][0]
+    assert first["link"] == "G2"
+    assert "“Zelby”, later, has “Texas” in its description" in first["explanation"]["reason"]
+
+
+def test_a_catalogues_codes_are_compared_by_their_names(tmp_path):
+    (types := tmp_path / "types.tsv").write_text("AAPL\tHardware\nNKE\tFootwear\n")
+    (names := tmp_path / "names.tsv").write_text("Apple Inc.\tAAPL\nNike, Inc.\tNKE\n")
+    kb = build_kb(tmp_path / "firms.kb", types=types, names=names)
+    annotator = Annotator(None, NameLinker(kb), Reviser(kb))
+    revised = annotator.annotate(document("[Apple|company] rose, and [Nike|company] fell."))
+    assert links(revised) == ["AAPL", "NKE"]
+
+
+def test_a_word_that_the_tagger_cut_from_a_name_is_not_linked(annotate):
+    revised = annotate("[The|ORG] Bank [of|ORG] Zorbia is in the [US|LOC].")
+    assert links(revised) == [None, None, "United_States"]
+
+
 def test_a_lock_is_cited_where_it_spreads():
     record = document("[Magna|ORG|Magna_International!] won. [Magna|ORG|Magna,_Utah] is glad.")
     second = revise(record, explain=True)["mentions"][1]

@@ -68,7 +68,7 @@ def test_jparks_effects_are_the_ratios_of_its_terms(lincoln):
     assert (found.keys(), found["tagger"]) == ({"tagger", "classes"}, round(math.log(ratio), 3))
 
 
-@pytest.mark.parametrize("links", [None, {"Salah_(film)": 0.5, "Q1354960": 0.4}])
+@pytest.mark.parametrize("links", [None, {"Ibrahim_Salah": 0.5, "Q1354960": 0.4}])
 def test_a_reason_cites_the_mention_that_gave_the_evidence(links):
     names = {"link_names": {"Q1354960": "Mohamed Salah"}}
     mentions = [

@@ -49,6 +49,17 @@ def test_the_compiled_network_equals_plain_matrix_products(news):
     assert found.correction == pytest.approx(units @ layers.link_output)
 
 
+def test_more_of_a_monotone_feature_never_lowers_a_link(news):
+    method, x, _ = news
+    first = x.link_start[:-1][np.diff(x.link_start) > 0]
+    before = method.believe(method.together, x).link[first]
+    for column, feature in enumerate(inputs.FEATURES["link"]):
+        raised = x.link.copy()
+        raised[first, column] += feature.monotone
+        after = method.believe(method.together, x._replace(link=raised)).link[first]
+        assert (after >= before - 1e-12).all(), feature.name
+
+
 def assert_is_slope(loss, layers, part, slope):
     norm = np.linalg.norm(slope)
     above, below = (

@@ -15,8 +15,8 @@ from typelink.kb.ragged import Ints
 from typelink.kb.spellings import spelling
 from typelink.kb.workspace import Workspace
 
-_CODE = r"(.*[/#:])?([A-Z]+_)?[^_/#:]*[0-9][^_/#:]*"
-"""An identifier that spells no name, such as D001943 or http://example.org/GO_0008150."""
+_CODE = r"(.*[/#:])?([A-Z]+_)?[^_/#:]*[0-9][^_/#:]*|[A-Z][A-Z.-]*"
+"""An identifier that spells no name, such as D001943, AAPL or http://example.org/GO_0008150."""
 _FROM_NAME_TABLE = Rank.ALIAS + 1
 
 

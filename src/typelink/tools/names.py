@@ -18,8 +18,8 @@ Links = str | dict[str, float]
 
 _OTHER_SPELLING = 0.2
 """What the weights of other spellings count for, beside those of the name as it is written."""
-_PRIOR_LINKS = 60
-"""A rare name's few counts say little, so this many more go to its best-known entities."""
+_ENOUGH_LINKS = 60
+"""Few counts say little, so what a name's highest lacks of this goes to its famous entities."""
 _ENCYCLOPEDIC = 100_000
 """A smaller name table is no guide to how well an entity is known."""
 _CATALOGUE = 1000
@@ -31,6 +31,7 @@ _WITH_POSSESSIVE = 0.75
 """The share of "Kellogg's", where the span "Kellogg" is followed by "'s"."""
 _LONGEST_ACRONYM = 4
 _HYPHENATED = 40
+_FRAGMENTS = frozenset(["the", "of", "and", "for", "in", "on", "at", "to", "from"])
 _WORD_BEFORE = re.compile(r"(?:[^\W_]+[-‐‑])+\Z").search
 _WORD_AFTER = re.compile(r"(?:[-‐‑][^\W_]+)+").match
 _AFFIX = re.compile(
@@ -66,7 +67,7 @@ class NameLinker:
         ]
         titles = {} if self._stored else self._titles([mention["text"] for mention, *_ in spans])
         for mention, before, after in spans:
-            if self._is_piece(before, name := mention["text"], after):
+            if _is_minor(name := mention["text"]) or self._is_piece(before, name, after):
                 continue
             owner = after[:2] in ("'s", "’s") and not after[2:3].isalnum()
             if links := self._links(name, owner) if self._stored else titles.get(name):
@@ -123,6 +124,11 @@ class NameLinker:
         return {n: key for n, own in forms.items() for key in map(titles.get, own[::-1]) if key}
 
 
+def _is_minor(name: str) -> bool:
+    """Whether a span is only a word such as "of" or "The", which a tagger cut from a name."""
+    return not name.isupper() and name.lower() in _FRAGMENTS
+
+
 def _surroundings(document: Record, mention: Record) -> tuple[str, str]:
     if not (text := document.get("text")) or "start" not in mention:
         return "", ""
@@ -151,7 +157,7 @@ def _scored(kb: StoredKB, matches: list[Match[str]], name: str) -> dict[str, flo
     )
     if len(weights) > 1 and kb.summary.names >= _ENCYCLOPEDIC and sum(weights.values()) > 1:
         fame = [max(count - 1, 0) for count in kb.link_counts(list(weights))]
-        scale = _PRIOR_LINKS / (sum(fame) + len(fame))
+        scale = max(_ENOUGH_LINKS - max(weights.values()), 0) / (sum(fame) + len(fame))
         weights = {e: w + scale * own for (e, w), own in zip(weights.items(), fame, strict=True)}
     return {entity: best * share for entity, share in shares(weights).items()}
 

@@ -205,4 +205,5 @@ def _rows(right: Outcomes, at: Ints) -> list[Any]:
 
 def _with_precision(arrays: A, kind: type[np.floating]) -> A:
     """A copy. Inputs wait in single precision, which halves their memory."""
-    return arrays._make(each.astype(kind) if each.dtype.kind == "f" else each for each in arrays)
+    parts: list[Any] = [each.astype(kind) if each.dtype.kind == "f" else each for each in arrays]
+    return type(arrays)(*parts)

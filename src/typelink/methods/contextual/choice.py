@@ -19,7 +19,7 @@ from typelink.model.parameters import Rule
 NO_TYPE = 0.5
 """Where the tools gave no type, having none is as likely to be right as not."""
 LOCK_WEIGHT = 1e4
-"""Of a locked mention, beside 1 for each other way in which the entity is mentioned."""
+"""Of a locked mention, beside 1 for another."""
 
 
 class Pooled(NamedTuple):
@@ -40,9 +40,10 @@ class Pooled(NamedTuple):
 def pool_entities(
     c: Candidates, leader: Ints, entity: Ints, groups: Partition, entities: Partition, b: Beliefs
 ) -> Pooled:
-    """Give the mentions of an entity the mean of their groups' beliefs in links."""
+    """Give the mentions of an entity the mean of their groups' beliefs in links. A group counts as
+    the square root of its size."""
     count = len(leader)
-    weights = np.where(c.link_locked, LOCK_WEIGHT, 1) / np.diff(groups.start)[groups.part]
+    weights = np.where(c.link_locked, LOCK_WEIGHT, 1) / np.sqrt(np.diff(groups.start))[groups.part]
     weights /= np.bincount(entities.part, weights)[entities.part]
     alone = Partition(np.arange(count), np.arange(count + 1), np.arange(count))
     chosen = np.zeros(len(entity) + 1)
@@ -51,7 +52,7 @@ def pool_entities(
     pooled = Pooled(
         beliefs=b._replace(linked=b.linked.copy(), nil=b.nil.copy(), type=b.type.copy()),
         link=pool(entities, weights, c.link_start, entity, b.link),
-        nil=np.bincount(entities.part, weights * b.nil.sum(axis=1))[entities.part],
+        nil=np.bincount(entities.part, weights * b.nil.sum(axis=1)).astype(float)[entities.part],
         proposed=pool(entities, weights, c.link_start, entity, chosen[:-1]) > 0,
         scale=np.ones(len(entity)),
         none_scale=np.ones(count),
@@ -122,14 +123,15 @@ def _choose_link(
     """The best link under a type, and its probability there, with any head start."""
     if c.link_locked[m]:
         return own, 1.0
-    b, best = pooled.beliefs, NONE
-    top = threshold * (1 + pooled.nil[m]) + margin
+    b, best, top, lead = pooled.beliefs, NONE, 0.0, -1.0
     for k in range(c.link_start[m], c.link_start[m + 1]):
         value = pooled.link[k] * _share(b.linked[k], t) / _share(b.linked[k], NONE)
-        value = value / _share(b.type[m], t) + (margin if pooled.proposed[k] else 0.0)
-        if value > top + (-1e-9 if k == own else 1e-9):
-            best, top = k, value
-    return best, top
+        value /= _share(b.type[m], t)
+        ahead = value + (margin if k == own else 0.0)
+        if ahead > lead + 1e-9:
+            best, top, lead = k, value + (margin if pooled.proposed[k] else 0.0), ahead
+    least = threshold * (1 + pooled.nil[m]) + margin
+    return (best, top) if best != NONE and top > least - 1e-9 else (NONE, least)
 
 
 @jit_inner

@@ -61,16 +61,10 @@ def _describe(
 
 
 FREE_LABEL = condition("free_label")
-# A verdict also counts as each milder one of its sign. Agreeing counts only beside rivals with
-# classes, since an entity that the knowledge base lacks may agree just as well.
-VERDICTS = {
-    "agrees": matching.AGREES,
-    "fits": matching.RELATED,
-    "differs": matching.AKIN,
-    "clashes": matching.CLASHES,
-}
-_BESIDE_RIVALS = [feature("link", f"label_{n}_beside", "classes", start=0.8) for n in VERDICTS]
-_AGAINST = {n: feature("link", f"label_{n}", "classes", start=0.3) for n in ("differs", "clashes")}
+# Agreeing counts only beside rivals, since an entity that the knowledge base lacks may agree too.
+LABEL_FOR = feature("link", "label_for", "classes", start=1.5)
+LABEL_AGAINST = feature("link", "label_against", "classes", start=1.5)
+LABEL_CLASHES = feature("link", "label_clashes", "classes", start=0.5)
 
 
 def describe_labels(x: Inputs, batch: Batch) -> None:
@@ -89,11 +83,15 @@ def describe_labels(x: Inputs, batch: Batch) -> None:
     judged = np.bincount(links, minlength=len(owner)) > 0
     mass = judged * np.maximum(c.link_p, 1e-3)
     total = np.maximum(np.bincount(owner, mass), 1e-9)
-    for (name, level), beside in zip(VERDICTS.items(), _BESIDE_RIVALS, strict=True):
-        share = np.sign(level) * np.bincount(links, scores * (weights / level >= 1), len(owner))
-        x.link[:, beside] = judged * (share - (np.bincount(owner, mass * share) / total)[owner])
-        if name in _AGAINST:
-            x.link[:, _AGAINST[name]] = share
+    for column, verdicts in (
+        (LABEL_FOR, weights.clip(min=0)),
+        (LABEL_AGAINST, weights.clip(max=0)),
+    ):
+        own = np.bincount(links, scores * verdicts / matching.AGREES, len(owner))
+        x.link[:, column] = judged * (own - (np.bincount(owner, mass * own) / total)[owner])
+    x.link[:, LABEL_CLASHES] = -np.bincount(
+        links, scores * (weights <= matching.CLASHES), len(owner)
+    )
 
 
 ROLES = feature("link", "roles", "layers", start=0.8)

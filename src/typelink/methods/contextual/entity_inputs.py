@@ -1,6 +1,8 @@
 """The inputs that come from the entity's other mentions: each one's own belief, as far as the two
 are likely to be one entity."""
 
+import numpy as np
+
 from typelink.arrays import Flags, Floats, jit_inner
 from typelink.batch.names import Names
 from typelink.methods.contextual.inputs import Inputs, Part, condition, feature
@@ -38,7 +40,7 @@ NONE_GROUP = feature("none", "group", "document", start=1.0)
 
 def chained(conditions: Floats) -> Flags:
     """Whether each mention's likeliest partner is one by a coreference chain."""
-    return conditions[:, PARTNER : PARTNER + len(_PARTNERS)].argmax(axis=1) == _CHAIN
+    return np.asarray(conditions[:, PARTNER : PARTNER + len(_PARTNERS)].argmax(axis=1) == _CHAIN)
 
 
 @jit_inner

@@ -110,7 +110,9 @@ def keep_monotone(layers: Layers) -> None:
     monotone = np.array([each.monotone for each in FEATURES["link"]])
     classes = np.array([each.source == "classes" for each in FEATURES["link"]])
     layers.link_output[layers.link_output * signs < 0] = 0
-    layers.link_hidden[classes[:, None] | (monotone[:, None] & (layers.link_hidden * signs < 0))] = 0
+    layers.link_hidden[
+        classes[:, None] | (monotone[:, None] & (layers.link_hidden * signs < 0))
+    ] = 0
 
 
 def load(stored: Network) -> Layers:

@@ -118,7 +118,9 @@ def _describe(
             for k in range(first, last):
                 quoted = found.quoted[k]
                 _match_name(x.link[k], table, d, m, k, names.titles[k], extra_words[k], quoted)
-                _list_proper_nouns(found.proper_nouns[k], told.words, told.of_link[k], names.titles[k])
+                _list_proper_nouns(
+                    found.proper_nouns[k], told.words, told.of_link[k], names.titles[k]
+                )
                 if last - first > 1:  # chance matches show only beside a rival's
                     _match_description(x.link[k], table, d, m, k, told, quoted)
             _set_beside_rivals(x, m, told)

@@ -236,7 +236,7 @@ def _connects(x: Floats, relation: int) -> tuple[float, float]:
 
 @jit_inner
 def share_among_rivals(odds: Floats, pairs: Pairs, g: Groups, names: Names, same: Floats) -> None:
-    """Turn odds into probabilities. A short name is at most one of the entities that spell it out."""
+    """Turn odds into probabilities. A short name is at most one of the entities that have it."""
     low = 0
     for n in range(len(odds)):
         low, total = low if pairs.short[low] == pairs.short[n] else n, 1 + odds[n]

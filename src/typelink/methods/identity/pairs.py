@@ -53,8 +53,8 @@ def find_pairs(batch: Batch, texts: list[str], names: Names, p: Passages, g: Gro
         stated[pair] = relation, max(confidence, other)
     if stated:
         return _merged(found, stated)
-    short, long, relation = found.T.copy()
-    return Pairs(short, long, relation, np.zeros(len(found)))
+    columns = found.T.copy()
+    return Pairs(columns[0], columns[1], columns[2], np.zeros(len(found)))
 
 
 def _inflects(short: str, long: str) -> bool:

@@ -70,9 +70,9 @@ class Identity:
     def resolve(self, read: Mentions, compared: Compared) -> Identities:
         g, pairs, x = compared
         same = probabilities(self.layers, x)[0].round(9)
-        inputs.share_among_rivals(same / (1 + 1e-9 - same), pairs, g, read.names, same)
-        root = np.arange(len(g.first))
-        _join(pairs, same, root, np.full(len(root), NONE))
+        root, shared = np.arange(len(g.first)), np.empty(len(same))
+        inputs.share_among_rivals(same / (1 + 1e-9 - same), pairs, g, read.names, shared)
+        _join(pairs, shared, root, np.full(len(root), NONE))
         entities = groups.partition(root[g.by_belief.part], read.passages.order)
         return Identities(g, pairs, same, entities)
 
