@@ -43,9 +43,9 @@ def load(name: str) -> Corpus:
     return corpus.load(track(name, "gold"), track(name))
 
 
-def untrained(seed: int = 0) -> dict:
+def untrained() -> dict:
     """Networks that give every feature about its starting weight, and correct nothing."""
-    rng, features = np.random.default_rng(seed), all_features()
+    rng, features = np.random.default_rng(recipe.SEED), all_features()
     output = np.zeros((recipe.HIDDEN + 1, len(features)))
     output[-1] = [each.start for each in features]
     link_hidden = rng.normal(0, 0.3, (len(FEATURES["link"]), recipe.LINK_HIDDEN))

@@ -12,7 +12,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
 
-from training.variants import BROAD_LABELS, Sample, draw, drop_links, name_classes, use_fine_labels
+from training.variants import (
+    BROAD_LABELS,
+    Sample,
+    draw,
+    drop_links,
+    drop_types,
+    name_classes,
+    use_fine_labels,
+)
 from typelink.fitting.contextual.training import Answer
 from typelink.kb.base import KnowledgeBase
 from typelink.records import NIL, Chain, Document, Mention, scored
@@ -22,11 +30,12 @@ LABELS = [*TYPES.values(), "MISC"]
 SCENES = {
     "namesakes": 50, "short_form": 18, "unknown_short_form": 10, "other_entity": 24, "plain": 8,
     "two_namesakes": 3, "qualified": 4, "unknown_name": 10, "family": 7, "locked": 2,
-    "described": 5, "invented": 4, "clash": 16,
+    "described": 5, "invented": 4, "clash": 20,
 }  # fmt: skip
 """The odds of each kind of passage."""
 CHANGES = {
-    None: 56,
+    None: 54,
+    drop_types: 5,
     name_classes: 10,
     partial(use_fine_labels, most_errors=0.12): 24,
     drop_links: 14,
@@ -89,7 +98,7 @@ class Stock:
         if not 1 < len(words) < 5 or "(" in title or "," in title:
             return []
         if self.types[title] == "PER":
-            return words[-1:]
+            return [" ".join(words[1:]), words[-1]]
         initials = "".join(word[0] for word in words if word[:1].isupper())
         pairs = [" ".join(words[:2]), " ".join(words[-2:])] if len(words) > 2 else []
         return [each for each in (words[0], words[-1], initials, *pairs) if len(each) > 1]
@@ -217,7 +226,7 @@ class MadeUp:
         link, scored_types = rng.choice(stock.by_type[own]), self._tagger not in SKILL
         if scored_types and rng.random() < 0.3:
             link, own, said = rng.choice(stock.qualified), "LOC", "ORG"
-        doubt = 10 ** rng.uniform(-3.5, -0.7) if scored_types else (1 - SKILL[self._tagger]) / 2
+        doubt = 10 ** rng.uniform(-3.5, -0.7) if scored_types else 2 * (1 - SKILL[self._tagger])
         right, text = rng.random() < doubt / (doubt + NAMESAKE), _name(link)
         text = text.split()[-1] if rng.random() < (0.5 if own == "PER" else 0.1) else text
         self._add(text, self._right(link), link if right else NIL, own if right else said, text)
@@ -229,7 +238,7 @@ class MadeUp:
         rng, stock = self._rng, self._stock
         link = rng.choice(stock.titles)
         other = rng.choice(stock.by_type[stock.types[link]] if rng.random() < 0.6 else stock.titles)
-        self._add(_name(link), self._right(other), link)
+        self._add(_name(link), self._right(link if self._nameless else other), link)
 
     def _add_namesakes(self) -> None:
         """A few candidates, whose scores mean just what they say."""
@@ -247,7 +256,7 @@ class MadeUp:
     def _add_short_form(self, known: bool = True) -> None:
         """A full name, and later its last word or initials, which the linker does not connect."""
         rng, stock = self._rng, self._stock
-        kind = rng.choice(["PER", "PER", "initials"])
+        kind = rng.choice(["PER", "PER", "PER", "initials", "initials"])
         link, short = rng.choice(stock.short_forms[kind])
         label, name, defined = stock.types[link], _name(link), kind != "PER" and rng.random() < 0.6
         if kind != "PER" and not defined and len(short) < 3:
@@ -404,6 +413,8 @@ class MadeUp:
     def _unconnected(self, short: str, known: bool):
         """A linker's answer for a short form, where it has not seen the long one."""
         rng, named = self._rng, dict([*self._stock.named[short].items()][:10])
+        if short.isupper() and self._linker in ("bare", "sure") and rng.random() < 0.6:
+            return {rng.choice([*named]): 1.0}
         if rng.random() < (0.5 if known else 0.7):
             return named
         return self._scores(rng.sample([*dict.fromkeys([*named, short, NIL])], rng.randrange(3)))

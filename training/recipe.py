@@ -4,8 +4,9 @@ from typelink.fitting.contextual.training import Schedule
 from typelink.model.parameters import Rule
 
 TYPES = ["LOC", "MISC", "ORG", "PER"]
-HIDDEN, LINK_HIDDEN, PAIR_HIDDEN = 40, 56, 24
-SCHEDULE = Schedule(epochs=22, rate=0.012, decay=0.006, noise=0.08)
+HIDDEN, LINK_HIDDEN, PAIR_HIDDEN = 32, 40, 24
+SCHEDULE = Schedule(epochs=22, rate=0.012, decay=0.01, noise=0.09)
+SEED = 0
 RULE = Rule(threshold=0.22, margin=0.15)
 """Chosen on the corpora left out, as the highest threshold that keeps recall on Wikipedia."""
 

@@ -98,7 +98,7 @@ def vary(sample: Sample, wikipedia: bool, rng: random.Random) -> Sample:
         "aliases": _use_aliases if wikipedia else None,
         "fine_labels": use_fine_labels,
         "named_classes": name_classes if wikipedia else None,
-        "no_types": _drop_types,
+        "no_types": drop_types,
         "no_links": drop_links,
         "chains": _add_chains,
         "locks": add_locks,
@@ -130,7 +130,7 @@ def _rescale_search(s: Sample, rng: random.Random) -> None:
         s.link_scores = "similarity"
 
 
-def _drop_types(s: Sample, rng: random.Random) -> None:
+def drop_types(s: Sample, rng: random.Random) -> None:
     for mention in s.mentions:
         mention.types = None
 

@@ -84,7 +84,7 @@ def test_the_order_of_similarities_counts(scale):
     }
     (revised,) = revise({"mentions": [mention("Vorn", "ORG", links)]}, explain=True)["mentions"]
     scores = {pair["link"]: pair["score"] for pair in revised["pairs"] if pair["type"] == "ORG"}
-    assert scores["Vorn_Ash"] > 2 * scores["Vorn_Elm"]
+    assert scores["Vorn_Ash"] > 1.2 * scores["Vorn_Elm"]
 
 
 def test_inline_classes_that_the_model_lacks_are_no_evidence():

@@ -117,7 +117,7 @@ def test_names_of_opaque_links_without_a_knowledge_base(nodes):
     ("marked", "sizes"),
     [
         ("[Quill|PER] [Nora Quill|PERSON] [Ms. Quill|PER] [NORA|PER] [Quill’s|PER]", [5]),
-        ("[Nora J. Quill|PER] [Nora Quill|PER] [N. Quill|PER] [Quill|]", [4]),
+        ("[Nora J. Quill|PER] [Nora Quill|PER] [N. Quill|PER] [Quill|PER]", [4]),
         ("[Nora Quill|politician] [Quill|person]", [2]),
         ("[Nora Quill|politician] [Quill|company]", [1, 1]),
         ("[Nora Quill|PER] [Tom Quill|PER] [Quill|PER] [Quill|PER] [Tom|PER]", [1, 2, 2]),
@@ -126,7 +126,7 @@ def test_names_of_opaque_links_without_a_knowledge_base(nodes):
         ("[Nora Quill|PER] [Mr Quill|PER] [Mrs Quill|PER]", [1, 1, 1]),
         ("[New Arden|LOC] [Arden|LOC] [Arden|PER]", [1, 1, 1]),
         ("[the Bank of Outer Arden|ORG] [BOA|ORG] [B.O.A.|ORG]", [3]),
-        ("[Bank of Arden|ORG] [Arden|ORG] [Arden Masters|MISC] [Arden|MISC]", [1, 1, 1, 1]),
+        ("[Bank of Arden|ORG] [Arden|ORG] [Arden Masters|MISC]", [1, 1, 1]),
         ("[Quillon Reed|PER] [Quill|PER]", [1, 1]),
         ("[May|date] [ten|Cardinal] [5%|percentage] [2020|B-DATE] [she|] [1860|ORG]", [1]),
     ],

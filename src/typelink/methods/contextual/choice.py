@@ -3,7 +3,8 @@
 Under each type, the likeliest link is taken, or NIL if none is likely enough. The threshold
 rises to twice its height as the entity seems to be in no knowledge base, since NIL is then right.
 The type that is expected to get the most right wins, with its link. The tools' own answers have a
-head start, so they stand unless another is clearly better.
+head start, so they stand unless another is clearly better. A link that the linker offered only to
+another entity starts as far behind.
 """
 
 from typing import NamedTuple
@@ -12,9 +13,11 @@ import numpy as np
 
 from typelink.arrays import NONE, Flags, Floats, Ints, jit_inner
 from typelink.batch.candidates import Candidates
+from typelink.batch.names import Names
 from typelink.methods.contextual.network import Beliefs
 from typelink.methods.identity.groups import Partition, pool
 from typelink.model.parameters import Rule
+from typelink.names.rows import WORDS
 
 NO_TYPE = 0.5
 """Where the tools gave no type, having none is as likely to be right as not."""
@@ -38,12 +41,13 @@ class Pooled(NamedTuple):
 
 
 def pool_entities(
-    c: Candidates, leader: Ints, entity: Ints, groups: Partition, entities: Partition, b: Beliefs
+    c: Candidates, leader: Ints, names: Names, groups: Partition, entities: Partition, b: Beliefs
 ) -> Pooled:
     """Give the mentions of an entity the mean of their groups' beliefs in links. A group counts as
-    the square root of its size."""
-    count = len(leader)
+    the square root of its size, times the words of its name."""
+    count, entity = len(leader), names.entity
     weights = np.where(c.link_locked, LOCK_WEIGHT, 1) / np.sqrt(np.diff(groups.start))[groups.part]
+    weights *= np.maximum(names.texts[:, WORDS], 1)
     weights /= np.bincount(entities.part, weights)[entities.part]
     alone = Partition(np.arange(count), np.arange(count + 1), np.arange(count))
     chosen = np.zeros(len(entity) + 1)
@@ -123,15 +127,16 @@ def _choose_link(
     """The best link under a type, and its probability there, with any head start."""
     if c.link_locked[m]:
         return own, 1.0
-    b, best, top, lead = pooled.beliefs, NONE, 0.0, -1.0
+    b, least = pooled.beliefs, threshold * (1 + pooled.nil[m]) + margin
+    best, top, lead = NONE, least, -1.0
     for k in range(c.link_start[m], c.link_start[m + 1]):
         value = pooled.link[k] * _share(b.linked[k], t) / _share(b.linked[k], NONE)
         value /= _share(b.type[m], t)
         ahead = value + (margin if k == own else 0.0)
-        if ahead > lead + 1e-9:
-            best, top, lead = k, value + (margin if pooled.proposed[k] else 0.0), ahead
-    least = threshold * (1 + pooled.nil[m]) + margin
-    return (best, top) if best != NONE and top > least - 1e-9 else (NONE, least)
+        value += margin if pooled.proposed[k] else 0.0 if c.link_own[k] else -margin
+        if value > least - 1e-9 and ahead > lead + 1e-9:
+            best, top, lead = k, value, ahead
+    return best, top
 
 
 @jit_inner

@@ -3,10 +3,11 @@ are likely to be one entity."""
 
 import numpy as np
 
-from typelink.arrays import Flags, Floats, jit_inner
+from typelink.arrays import NONE, Flags, Floats, jit_inner
 from typelink.batch.names import Names
 from typelink.methods.contextual.inputs import Inputs, Part, condition, feature
-from typelink.methods.contextual.name_inputs import NAMELESS
+from typelink.methods.contextual.name_inputs import BASE_MATCH, NAMELESS
+from typelink.methods.contextual.tool_inputs import BORROWED
 from typelink.methods.identity import Identities
 from typelink.methods.identity.groups import Opinions, belief_in
 from typelink.methods.identity.pairs import DEFINED, SHORTENED
@@ -26,6 +27,8 @@ PARTNER = min(condition(f"has_{name}") for name in _PARTNERS)
 LINK, TYPE, NONE_RIGHT = (_for_each_partner(part, 1.0) for part in ("link", "type", "none"))
 LONGER_FORM = condition("longer_form")
 """Whether any other name spells this one out, however unlikely to be the same."""
+NAMES_PARTNERS_BEST = condition("names_partners_best")
+"""Whether the text is the very name of a partner's best link, which that partner may doubt."""
 LOCKED = feature("link", "locked", "document", start=3.0)
 NONE_LOCKED = feature("none", "locked", "document", start=3.0)
 MORE_OFTEN = feature("link", "more_often", "document")
@@ -94,6 +97,7 @@ def _tell(
     often = size / (size + len(members)) if kind in (_SAME_NAME, _CHAIN) else 0.0
     # A pronoun that has no candidates is no sign that the entity is unknown.
     none = 0.0 if kind == _CHAIN and g.silent[teller] else same * g.none[teller]
+    best = NONE if g.top[teller, 0] == NONE else before.entity[g.top[teller, 0]]
     for m in members:
         _raise(x.conditions[m], PARTNER + kind, same)
         _raise(x.conditions[m], LONGER_FORM, 1.0 if spelled else 0.0)
@@ -105,6 +109,8 @@ def _tell(
             _raise(z, LINK + kind, heard)
             _raise(z, LOCKED, lock * heard)
             _raise(z, MORE_OFTEN, often * heard)
+            if names.entity[k] == best and not z[BASE_MATCH] + z[NAMELESS] + z[BORROWED]:
+                _raise(x.conditions[m], NAMES_PARTNERS_BEST, same)
             if spelled and not z[NAMELESS]:
                 held = share_of_words(text, text[KEY_END], names.titles[k]) ** 3
                 _raise(z, LONGER_IN_NAME, same * held)
@@ -113,7 +119,7 @@ def _tell(
             elif spelled and g.silent[teller] and kind != _DEFINITION:
                 listed = 1.0
         # A longer name is not unknown if one of these links has it, or has no name and so may.
-        _raise(x.none[m], NONE_RIGHT + kind, none * (1 - listed))
+        _raise(x.none[m], NONE_RIGHT + kind, none * (often if kind == _SAME_NAME else 1 - listed))
         _raise(x.none[m], NONE_LOCKED, lock * none)
 
 

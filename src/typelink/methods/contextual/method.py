@@ -164,9 +164,9 @@ class Contextual:
         """The last round's beliefs, pooled over each entity. Mentions that may not share their
         links are pooled only where they agreed already."""
         b, alike = self.believe(self.together, informed.inputs), found.groups.by_belief
-        entity, c = d.mentions.names.entity[informed.origin], informed.batch.candidates
+        names = d.mentions.names._replace(entity=d.mentions.names.entity[informed.origin])
         entities = found.entities if self._settings.document_links else alike
-        return choice.pool_entities(c, leader, entity, alike, entities, b)
+        return choice.pool_entities(informed.batch.candidates, leader, names, alike, entities, b)
 
 
 def opinions(b: Beliefs) -> Opinions:
