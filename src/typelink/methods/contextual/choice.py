@@ -3,8 +3,7 @@
 Under each type, the likeliest link is taken, or NIL if none is likely enough. The threshold
 rises to twice its height as the entity seems to be in no knowledge base, since NIL is then right.
 The type that is expected to get the most right wins, with its link. The tools' own answers have a
-head start, so they stand unless another is clearly better. A link that the linker offered only to
-another entity starts as far behind.
+head start, so they stand unless another is clearly better.
 """
 
 from typing import NamedTuple
@@ -133,7 +132,7 @@ def _choose_link(
         value = pooled.link[k] * _share(b.linked[k], t) / _share(b.linked[k], NONE)
         value /= _share(b.type[m], t)
         ahead = value + (margin if k == own else 0.0)
-        value += margin if pooled.proposed[k] else 0.0 if c.link_own[k] else -margin
+        value += margin if pooled.proposed[k] else 0.0
         if value > least - 1e-9 and ahead > lead + 1e-9:
             best, top, lead = k, value, ahead
     return best, top
