@@ -108,11 +108,11 @@ def _left_out(groups: list[tuple[str, list[str], str]]) -> str:
             label,
             measure,
             plain(rates(pooled(names))[measure][0]),
-            *(signed(gains(pooled(names, folds))[measure]) for folds in (FOLDS, LINKER_FOLDS, ())),
+            *(signed(gains(pooled(names, folds))[measure]) for folds in (FOLDS, ())),
         ]
         for label, names, measure in groups
     ]
-    header = ["Tracks", "Measure", "Tools", "Corpus left out", "Linker left out", "Trained on"]
+    header = ["Tracks", "Measure", "Tools", "Corpus left out", "Trained on"]
     return markdown(header, rows)
 
 
@@ -129,6 +129,18 @@ def wikipedia() -> str:
             ),
         ]
     )
+
+
+def linkers() -> str:
+    """Link F1 with a whole linker left out, which takes three more models."""
+    groups = {
+        "BLINK": BLINK,
+        "Ranked priors": PRIORS,
+        "One answer": ONE_ANSWER,
+        "Catalogue": GENERAL,
+    }
+    rows = [[k, signed(gains(pooled(v, LINKER_FOLDS))["link F1"])] for k, v in groups.items()]
+    return markdown(["Tracks", "Gain with the linker left out"], rows)
 
 
 def catalogues() -> str:
@@ -173,7 +185,6 @@ def worst() -> str:
     names, rows = [*filter(is_large, ENGLISH + SPLITS + HISTORICAL + GENERAL + CATALOGUES)], []
     for label, folds in (
         ("Corpus left out", FOLDS),
-        ("Linker left out", LINKER_FOLDS),
         ("Packaged", ()),
     ):
         cells = []
@@ -334,3 +345,7 @@ def changed_by_repeating(name: str) -> float:
             count + len(mentions),
         )
     return differ / count
+
+
+if __name__ == "__main__":
+    print(linkers())

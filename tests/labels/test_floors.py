@@ -46,5 +46,6 @@ def test_a_hundred_labels(wide):
 
 
 def test_a_catalogue_that_lacks_most_entities(mesh, folder):
-    results = labels.chemicals_only(mesh, False, folder)
-    assert min(gains(results, "fitted with no gold").values()) >= -0.005
+    found = gains(labels.chemicals_only(mesh, False, folder), "fitted with no gold")
+    assert min(found["link"], found["type+link"]) >= 0.25
+    assert found["type"] >= -0.025

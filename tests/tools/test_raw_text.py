@@ -17,7 +17,7 @@ def kb(data, tmp_path_factory):
     return anchors_kb(tmp_path_factory.mktemp("kb"))
 
 
-@pytest.mark.parametrize(("tagger", "floor"), [("bert", 0.5), ("spacy", 0.4)])
+@pytest.mark.parametrize(("tagger", "floor"), [("bert", 0.55), ("spacy", 0.45)])
 def test_revision_does_not_lower_type_and_link_f1(cli, kb, tmp_path, monkeypatch, tagger, floor):
     monkeypatch.setenv("TYPELINK_CACHE", str(tmp_path / "cache"))
     texts, revised, candidates = (tmp_path / f"{name}.jsonl" for name in ("in", "out", "tools"))
@@ -27,7 +27,7 @@ def test_revision_does_not_lower_type_and_link_f1(cli, kb, tmp_path, monkeypatch
 
     gold = track(CORPUS, "gold")
     before, after = (evaluate(gold, path, kb=kb)["type+link"].f1 for path in (candidates, revised))
-    assert after >= before > floor
+    assert after > max(before, floor)
     assert any(
         each["changed"] for entry in jsonl.read(revised) for each in entry.record["mentions"]
     )

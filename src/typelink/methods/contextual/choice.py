@@ -111,7 +111,7 @@ def _choose(
                 continue
             link, value = _choose_link(c, pooled, m, t, own_link, threshold, margin)
             worth = (NO_TYPE if t == NONE else b.type[m, t]) * (1 + value)
-            worth += margin if t == own_type else 0.0
+            worth += margin if t == own_type and t != NONE else 0.0
             if worth > top + 1e-9:
                 top, types[m], links[m] = worth, t, link
         confidence[m] = min(

@@ -66,17 +66,24 @@ def _inflects(short: str, long: str) -> bool:
 
 
 def _chained(batch: Batch, names: Names, g: Groups) -> list[tuple[tuple[int, int], float]]:
-    """Each group of a chain, with the chain's fullest names."""
+    """Each group of a chain, with the chain's commonest and fullest names. A pronoun gets only the
+    first of them, and a name with no candidates only those of its own type."""
     chains, found = batch.chains, []
     if len(chains.mention):
         texts = names.texts[g.first]
         unnamed = (texts[:, FLAGS] & rows.PRONOUN != 0) | batch.candidates.passed[g.first]
-        rank = np.lexsort((-texts[:, rows.WORDS], g.silent, unnamed)).argsort().tolist()
+        sizes, types = np.diff(g.by_belief.start), batch.candidates.best_type[g.first]
+        rank = np.lexsort((-texts[:, rows.WORDS], -sizes, g.silent, unnamed)).argsort().tolist()
+        choosy = g.silent & ~unnamed & (types != NONE)
         groups, bounds = g.by_belief.part[chains.mention].tolist(), chains.start.tolist()
         for (first, last), trust in zip(pairwise(bounds), chains.confidence.tolist(), strict=True):
             members = sorted(set(groups[first:last]), key=rank.__getitem__)
             for at, member in enumerate(members):
-                found += [((member, head), trust) for head in members[: min(at, CHAIN_HEADS)]]
+                found += [
+                    ((member, head), trust)
+                    for head in members[: min(at, 1 if unnamed[member] else CHAIN_HEADS)]
+                    if not choosy[member] or types[head] in (types[member], NONE)
+                ]
     return found
 
 
