@@ -209,4 +209,6 @@ if __name__ == "__main__":
         if table := TABLES[wanted]():
             print(table, end="\n\n", flush=True)
             before, mark, rest = PAGE.read_text("utf-8").partition(f"<!-- table: {wanted} -->\n")
-            PAGE.write_text(f"{before}{mark}{table}\n{rest[rest.index('<!-- end -->') :]}", "utf-8")
+            if mark:
+                after = rest[rest.index("<!-- end -->") :]
+                PAGE.write_text(f"{before}{mark}{table}\n{after}", "utf-8")
