@@ -83,10 +83,12 @@ def fitted() -> str:
     for train, name in (("dwie/train", "dwie/dev"), ("mitre/train", "mitre/dev")):
         kb, gold = transfer.kb_for(name), read(name, "gold")
         with transfer.without(name):
-            models = [None, fit(kb, candidates=track(train))]
+            typed = name != "mitre/dev"  # fitting with no gold needs the tagger's types
+            models = [None, fit(kb, candidates=track(train)) if typed else None]
             models.append(fit(kb, gold=track(train, "gold"), candidates=track(train)))
             outputs = [revised(read(name), kb=kb, model=each) for each in models]
-        rows.append([name, *(plain(evaluate(gold, e)["link"].f1) for e in [read(name), *outputs])])
+        scores = [plain(evaluate(gold, each)["link"].f1) for each in [read(name), *outputs]]
+        rows.append([name, *scores[:2], scores[2] if typed else "refused", scores[3]])
     return markdown(["Track", "Tools", "No fitting", "Fitted with no gold", "With gold"], rows)
 
 
