@@ -67,7 +67,7 @@ class NameLinker:
         ]
         titles = {} if self._stored else self._titles([mention["text"] for mention, *_ in spans])
         for mention, before, after in spans:
-            if _is_minor(name := mention["text"]) or self._is_piece(before, name, after):
+            if _is_fragment(name := mention["text"]) or self._is_piece(before, name, after):
                 continue
             owner = after[:2] in ("'s", "’s") and not after[2:3].isalnum()
             if links := self._links(name, owner) if self._stored else titles.get(name):
@@ -124,7 +124,7 @@ class NameLinker:
         return {n: key for n, own in forms.items() for key in map(titles.get, own[::-1]) if key}
 
 
-def _is_minor(name: str) -> bool:
+def _is_fragment(name: str) -> bool:
     """Whether a span is only a word such as "of" or "The", which a tagger cut from a name."""
     return not name.isupper() and name.lower() in _FRAGMENTS
 
