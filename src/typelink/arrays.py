@@ -44,7 +44,7 @@ _work = 0
 
 def to_array(numbers: Iterable[float], count: int, kind: type[T]) -> NDArray[T]:
     """As `np.fromiter`, in a quarter less time."""
-    code = "d" if kind is np.float64 else "q"
+    code = "d" if kind is np.float64 else "n"  # "q" is slow for large numbers
     return np.frombuffer(bytearray(struct.pack(f"{count}{code}", *numbers)), kind)
 
 

@@ -107,7 +107,7 @@ class RecordReviser:
         self.kb = None if kb is None else open_kb(kb)
         self.corrections = None if corrections is None else open_corrections(corrections)
         self.asker = _asker(method, ask, ask_share, ask_model, ask_cache)
-        self.batch_size = 500 if self.asker is None else 10_000
+        self.batch_size = 1_000 if self.asker is None else 10_000
         """Mentions that are best revised together. They compete for a judge's budget."""
         self.summary = Summary()
         self._explain, self._overwrite, self._flag_only = explain, overwrite, flag_only

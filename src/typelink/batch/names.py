@@ -8,6 +8,7 @@ import numpy as np
 from typelink.arrays import Ints
 from typelink.batch.arrange import Batch
 from typelink.batch.entities import put_rows
+from typelink.batch.hash_table import HashTable
 from typelink.names import rows
 from typelink.names.words import Rows
 
@@ -18,7 +19,7 @@ class Names(NamedTuple):
     titles: Rows
     """A row for each link: its name in the record, else in the knowledge base, else its own."""
     entity: Ints
-    """For each link, a number that is equal for all spellings of one entity."""
+    """For each link, a small number above 0 that is equal for all spellings of one entity."""
 
     def with_links(self, kept: Ints) -> "Names":
         return Names(self.texts, self.titles.take(kept, axis=0), self.entity[kept])
@@ -51,4 +52,5 @@ class NameReader:
         self._rows = put_rows(self._rows, self._done, found[: len(new)])
         self._done = len(self._keys)
         titles = self._rows.take(title, axis=0)
-        return Names(found[len(new) :].copy(), titles, entities.identity[c.link_row])
+        entity = HashTable().number(entities.identity[c.link_row], first=1)
+        return Names(found[len(new) :].copy(), titles, entity)

@@ -42,6 +42,7 @@ def script() -> int:
         # Only taggers gain from BLAS threads, and idle ones spin.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)  # records hold no cycles, and searching them costs a quarter of a run
+    bytes(30 << 20)  # once it has freed a block this large, glibc keeps a batch's for the next
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so `kill` leaves no partial file
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
         signal.signal(signal.SIGHUP, _hang_up)

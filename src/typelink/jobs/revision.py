@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 SUFFIXES = (".jsonl", ".json", ".ndjson")
 """The files that a folder of records is searched for."""
 
+BATCH_BYTES = 1 << 19
+"""The default method takes a millisecond for any batch, beside its time for the mentions."""
 ASKING_BATCH_BYTES = 4 << 20
 """In a large batch, the judge's budget goes where it gains the most."""
 
@@ -52,8 +54,7 @@ class Revision(Task["jsonl.Chunk | Rows"]):
         self._reviser = RecordReviser(**arguments)
         self._order = ScoreOrder()
         self.unread = Unread()
-        if self._reviser.asker:
-            self.batch_bytes = ASKING_BATCH_BYTES
+        self.batch_bytes = ASKING_BATCH_BYTES if self._reviser.asker else BATCH_BYTES
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Revision, (self.settings, self._encode, self._columns)  # a worker opens its own

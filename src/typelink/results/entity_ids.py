@@ -5,21 +5,19 @@ import xxhash
 from typelink.records import LOCAL_ID, NIL, REGISTRY_ID, Entry, Record, own_nil_id
 
 
-def entity_ids(entry: Entry, mentions: list[Record], entity: list[int], overwrite: bool) -> None:
-    """Give each of a document's revised mentions an `entity_id`.
+def entity_ids(entry: Entry, mentions: list[tuple[Record, Record, int]], overwrite: bool) -> None:
+    """Set the `entity_id` of a document's mentions that have no link, or came with an id.
 
-    Mentions with one number in `entity` are one entity. An id that the user gave is kept.
+    Each is given as it came, as revised, and with the number of its entity. An id that the user
+    gave is kept.
     """
     unlinked = []
-    for source, mention, number in zip(
-        entry.record["mentions"] or (), mentions, entity, strict=True
-    ):
+    for source, mention, number in mentions:
         given = source.get("entity_id")
         if given is not None and not (overwrite and _was_added(source, mention)):
+            mention["entity_id"] = given
             unlinked += [] if mention["link"] else [(mention, number, given)]
-        elif link := mention["link"]:
-            mention["entity_id"] = link
-        else:
+        elif not mention["link"]:
             unlinked.append((mention, number, own_nil_id(source)))
     if unlinked:
         ids = {number: given for _, number, given in reversed(unlinked) if given is not None}

@@ -25,47 +25,50 @@ def revised_mentions(
     if overwrite:
         sources = [{k: v for k, v in each.items() if k not in EXTRA_FIELDS} for each in sources]
     names = batch.entities.links
-    rows = np.append(c.link_row, 0)[decision.link].tolist()  # NONE gives NIL's row
+    rows = np.where(c.passed, c.passed_row, np.append(c.link_row, 0)[decision.link])  # NONE is NIL
     mentions: list[Record] = [
         dict(
             source,
             type=label,
-            link=names[row] if row else None,
+            link=(link := names[row] if row else None),
             link_status="linked" if row else "nil" if view.links else "no-candidates",
             confidence=confidence,
             changed=[],
+            entity_id=link,
         )
         for source, view, label, row, confidence in zip(
             sources,
             batch.mentions,
             batch.labels,
-            rows,
+            rows.tolist(),
             decision.confidence.round(DIGITS).tolist(),
             strict=True,
         )
     ]
+    special = rows == 0
     added = sum(map(len, mentions)) - sum(map(len, sources))
-    if added != len(CORE_FIELDS) * len(sources) and not overwrite:
-        at = next(at for at, each in enumerate(sources) if each.keys() & CORE_FIELDS)
-        raise batch.fault(at, taken(next(key for key in CORE_FIELDS if key in sources[at])))
+    if added != (len(CORE_FIELDS) + 1) * len(sources):
+        for at, source in enumerate(sources):
+            if not overwrite and (field := next(filter(source.__contains__, CORE_FIELDS), None)):
+                raise batch.fault(at, taken(field))
+            special[at] |= "entity_id" in source
     for at, label in new_labels.items():
         mentions[at]["type"] = label
         mentions[at]["changed"].append("type")
     for at in (decision.link != c.best_link).nonzero()[0].tolist():
         mentions[at]["changed"].append("link")
-        if (link := decision.link[at]) != NONE and not c.link_own[link]:
+        if (k := decision.link[at]) != NONE and not c.link_own[k]:
             if "link_source" in mentions[at]:
                 raise batch.fault(at, taken("link_source"))
-            lent = batch.lenders is not None and batch.lenders[link] != NONE
+            lent = batch.lenders is not None and batch.lenders[k] != NONE
             mentions[at]["link_source"] = "document" if lent else "coreference"
-    for at in c.passed.nonzero()[0].tolist():
-        if row := c.passed_row[at]:
-            mentions[at] |= {"link": names[row], "link_status": "linked"}
     found = decision.entity
     entity = (entities_of(batch, decision.type, decision.link) if found is None else found).tolist()
-    bounds = batch.document_start.tolist()
+    others = special.nonzero()[0]
+    listed = [(sources[at], mentions[at], entity[at]) for at in others.tolist()]
+    bounds = others.searchsorted(batch.document_start).tolist()
     for entry, first, last in zip(batch.entries, bounds, bounds[1:], strict=False):
-        entity_ids(entry, mentions[first:last], entity[first:last], overwrite)
+        entity_ids(entry, listed[first:last], overwrite)
     return mentions
 
 

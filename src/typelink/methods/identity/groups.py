@@ -9,6 +9,7 @@ import numpy as np
 
 from typelink.arrays import NONE, Flags, Floats, Ints, jit_inner
 from typelink.batch.candidates import ABSENT, Candidates
+from typelink.batch.hash_table import HashTable
 from typelink.batch.names import Names
 from typelink.batch.passages import Passages
 from typelink.names import rows
@@ -92,10 +93,9 @@ def group(
 
 def partition(keys: Ints, order: Ints) -> Partition:
     """The mentions with equal keys."""
-    part = np.empty(len(keys), np.int64)
-    count = _number(keys, order, np.full((2 << len(keys).bit_length(), 2), NONE), part)
-    start = np.zeros(count + 1, np.int64)
-    np.cumsum(np.bincount(part, minlength=count), out=start[1:])
+    first, part = HashTable().number(keys[order]), np.empty(len(keys), np.int64)
+    part[order] = (first == np.arange(len(keys))).cumsum()[first] - 1
+    start = np.concatenate([[0], np.bincount(part).cumsum()])
     return Partition(part, start, order[part[order].argsort(kind="stable")])
 
 
@@ -114,20 +114,6 @@ def belief_in(g: Groups, entities: Ints, group: int, entity: int) -> float:
         if k != NONE and entities[k] == entity:
             return float(g.link[k])
     return 0.0
-
-
-@jit_inner
-def _number(keys: Ints, order: Ints, table: Ints, part: Ints) -> int:
-    count = 0
-    for m in order:
-        key = int(keys[m])
-        at = ((key ^ key >> 29) & 0x7FFFFFFF) * 0x9E3779B1 >> 24 & (len(table) - 1)
-        while table[at, 1] != NONE and table[at, 0] != key:
-            at = (at + 1) & (len(table) - 1)
-        if table[at, 1] == NONE:
-            table[at, 0], table[at, 1], count = key, count, count + 1
-        part[m] = table[at, 1]
-    return count
 
 
 @jit_inner

@@ -1,5 +1,6 @@
 """The pairs of groups that may be one entity: by their names, a definition or a chain."""
 
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -57,6 +58,7 @@ def find_pairs(batch: Batch, texts: list[str], names: Names, p: Passages, g: Gro
     return Pairs(columns[0], columns[1], columns[2], np.zeros(len(found)))
 
 
+@lru_cache(1 << 14)
 def _inflects(short: str, long: str) -> bool:
     others = parse(long).words
     return all(
