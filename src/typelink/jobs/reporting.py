@@ -193,9 +193,11 @@ def _reviser(options: Options) -> "RecordReviser":
     from typelink.reviser import RecordReviser  # scoring saved choices need not load Numba
 
     only_for_scoring = {"offsets"} | ({"labels"} if options.get("labels") == EXACT else set())
-    return RecordReviser(
+    reviser = RecordReviser(
         **{name: each for name, each in options.items() if name not in only_for_scoring}
     )
+    reviser.plain_pairs = False
+    return reviser
 
 
 def _revised(reviser: "RecordReviser", batch: list[Entry], order: ScoreOrder) -> list[Entry]:

@@ -61,6 +61,14 @@ class Document(Struct, gc=False):
     frames: list[Frame] | None = None
 
 
+class ScoredPair(Struct, gc=False):
+    """One of the `pairs` of an explained mention."""
+
+    type: str | None
+    link: str | None
+    score: float
+
+
 class Entry(NamedTuple):
     """A checked record and where it came from."""
 

@@ -17,6 +17,7 @@ from typelink.evaluation.names import DisplayNames
 from typelink.evaluation.report.text import gaps
 from typelink.kb.base import KnowledgeBase
 from typelink.records import NIL, Entry, Mention, Ranking, is_nil, scored
+from typelink.records.fields import ScoredPair
 
 BLOCK = 1000
 """The most mentions in a block. The page unpacks only the blocks that it shows."""
@@ -26,12 +27,6 @@ DESCRIBED, MAX_DESCRIPTION = 5, 120
 """The links of a mention that come with a description, and its characters."""
 MIN_PAIR_SCORE = 0.0005
 """The page shows three decimals, so it has no use for a pair that scores less."""
-
-
-class ScoredPair(Struct, gc=False):
-    type: str | None
-    link: str | None
-    score: float
 
 
 class ClassFit(Struct, gc=False):

@@ -5,18 +5,14 @@ that shows that most directly. It must have had evidence of its own, so that no 
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from typelink.arrays import NONE
 from typelink.methods.effects import Aspect
 from typelink.results.explain.neighbours import Neighbours, words
 from typelink.results.explain.outcome import Outcome, Side
 
-
-class Sentence(NamedTuple):
-    text: str
-    mention: int | None = None
-    """The other mention that it cites, as an index into the batch."""
+Sentence = tuple[str, int | None]
+"""A text, and the other mention that it cites, as an index into the batch."""
 
 
 class Citations:
@@ -30,15 +26,15 @@ class Citations:
         if won.link == lost.link or (aspect == "type" and won.label != lost.label):
             for m in self._fresh(self._others.typed(won), won):
                 return self._cite(m, won, f"is {won.label}")
-            return Sentence(f"No other mention of its name is {lost.label or 'untyped'}.")
+            return f"No other mention of its name is {lost.label or 'untyped'}.", None
         found = self._against(lost) if won.link == NONE else self._support(won, lost)
         if found or (found := self._longer(lost)):
             return found
         if lost.link == NONE:
-            return Sentence(f"No longer name in the document tells against {self._name(won)}.")
-        return Sentence(f"Little else in the document goes with {o.name(lost)}.")
+            return f"No longer name in the document tells against {self._name(won)}.", None
+        return f"Little else in the document goes with {o.name(lost)}.", None
 
-    def layers(self, _: Aspect, won: Side, lost: Side) -> Sentence:
+    def layers(self, won: Side, lost: Side) -> Sentence:
         o, others = self._outcome, self._others
         coreferent = sorted(others.coreferent(won.mention), key=lambda m: bool(o.changed[m]))
         for m in self._fresh(coreferent, won):
@@ -48,9 +44,9 @@ class Citations:
                 return self._cite(m, won, f"corefers with it and is {won.label}")
         pairs = o.contrast(won, lost)
         if roles := others.roles(won.mention):
-            return Sentence(f"Its role as {' and as '.join(roles[:2])} favours {pairs}.")
+            return f"Its role as {' and as '.join(roles[:2])} favours {pairs}.", None
         subject = "The mentions that corefer with it" if coreferent else "The added rules"
-        return Sentence(f"{subject} favour {pairs}.")
+        return f"{subject} favour {pairs}.", None
 
     def _support(self, won: Side, lost: Side) -> Sentence | None:
         """The document's evidence for a link, the most direct first."""
@@ -102,4 +98,4 @@ class Citations:
 
     def _cite(self, other: int, side: Side, what: str) -> Sentence:
         self._cited.add((side.mention, other))
-        return Sentence(f"{self._others.where(other, side.mention)} {what}.", other)
+        return f"{self._others.where(other, side.mention)} {what}.", other

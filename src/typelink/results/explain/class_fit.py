@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +48,7 @@ class Fit(NamedTuple):
         return f"{name} is {a_member_of(self.named)}, which {verb} with {label}"
 
 
+@lru_cache(1 << 12)
 def a_member_of(name: str) -> str:
     if _PLURAL(name):
         return f"in the class {name}"
@@ -66,7 +67,13 @@ class ClassFits:
         batch, c = outcome.batch, outcome.batch.candidates
         sets, plain = c.link_set.tolist(), batch.evidence.labels.plain
         known, typed = batch.evidence.has_classes(c).tolist(), batch.evidence.labels.typed
-        found: dict[tuple[int, int], Fit] = {}
+
+        @cache
+        def of_set(kind: int, class_set: int) -> Fit:
+            member = batch.entities.member[class_set]
+            if (key := (kind, member.tobytes())) not in self._fits:
+                self._fits[key] = self._judge(kind, member, batch.entities.nearest[class_set])
+            return self._fits[key]
 
         def fit(side: Side) -> Fit:
             at, label, kind, link = side
@@ -77,18 +84,10 @@ class ClassFits:
                     return Fit((fine.name,), (), 1, fine.name, known=True)
                 return Fit((), (fine.name,), -1, fine.name, fine.weight <= LABEL_CLASHES, True)
             if sets[link] == UNKNOWN or not typed:
-                return Fit(known=known[link])
-            if (key := (kind, sets[link])) not in found:
-                entities = batch.entities
-                found[key] = self._of(kind, entities.member[key[1]], entities.nearest[key[1]])
-            return found[key]
+                return _UNREAD if known[link] else _NO_FIT
+            return of_set(kind, sets[link])
 
         return fit
-
-    def _of(self, kind: int, member: Flags, nearest: int) -> Fit:
-        if (key := (kind, member.tobytes())) not in self._fits:
-            self._fits[key] = self._judge(kind, member, nearest)
-        return self._fits[key]
 
     def _judge(self, kind: int, member: Flags, nearest: int) -> Fit:
         usual = self._implied.mean(axis=0)
@@ -129,4 +128,4 @@ class ClassFits:
         return self._tables.ratios()[:, : len(self._tables.types)]
 
 
-_NO_FIT = Fit()
+_NO_FIT, _UNREAD = Fit(), Fit(known=True)

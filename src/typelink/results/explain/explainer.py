@@ -70,7 +70,7 @@ def _explanations(
     for chosen, own in zip(outcome.chosen, fits, strict=True):
         m, link = chosen.mention, outcome.link(chosen)
         if factors := changes.get(m):
-            tools = outcome.tools(m)
+            tools = outcome.tools[m]
             reason = notes[m] + reason_of(factors)
             before = _side(tools.label, outcome.link(tools), fit(tools))
         elif passed[m]:

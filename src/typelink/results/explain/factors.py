@@ -37,7 +37,7 @@ def factors_of_changes(
     first = outcome.batch.document_start.tolist()
     rounded = (totals.round(DIGITS) + 0.0).tolist()
     for m, effects, aspect, order in zip(at.tolist(), rounded, aspects, orders, strict=True):
-        sides, factors = (outcome.chosen[m], outcome.tools(m)), []
+        sides, factors = (outcome.chosen[m], outcome.tools[m]), []
         tied = _TAGGER if sides[0].link == sides[1].link else _LINKER
         for n in [n for n in order if effects[n]] or [tied]:
             won, lost = sides if effects[n] >= 0 else sides[::-1]

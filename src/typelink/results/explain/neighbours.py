@@ -3,10 +3,9 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from collections.abc import Iterator
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,16 +20,25 @@ MOST_READ = 20
 LEAST_BELIEF, SURE = 0.1, 0.8
 
 
-class _Kind(NamedTuple):
-    """A document's mentions with one text, entity, label and lock."""
+class _Document:
+    """A document's kinds. A kind is the mentions with one text, entity, label and lock, in the
+    order of the text."""
 
-    words: frozenset[str]
-    mentions: list[int]
-    """In the order of the text."""
+    def __init__(self, outcome: Outcome, kinds: list[list[int]], roots: list[int]) -> None:
+        self._outcome, self._kinds = outcome, kinds
+        self.by_entity: dict[int, list[list[int]]] = defaultdict(list)
+        for kind in kinds:
+            self.by_entity[roots[kind[0]]].append(kind)
 
-
-_Index = dict[str | int, list[_Kind]]
-"""By the first mention of an entity, or by a word of the text or of the entity's name."""
+    @cached_property
+    def by_word(self) -> dict[str, list[list[int]]]:
+        """By the words of their text, and of their entity's name."""
+        o, index = self._outcome, defaultdict(list)
+        for kind in self._kinds:
+            side, own = o.chosen[kind[0]], words(o.texts[kind[0]])
+            for word in own if side.link == NONE else own | words(o.name(side)):
+                index[word].append(kind)
+        return index
 
 
 @lru_cache(1 << 14)
@@ -47,9 +55,9 @@ class Neighbours:
     def __init__(self, outcome: Outcome) -> None:
         self._outcome = outcome
         batch = outcome.batch
-        self._entity = batch.entities.identity[outcome.rows].tolist()
+        self._entity = batch.entities.identity[np.append(batch.candidates.link_row, 0)].tolist()
         self._start = [mention.start for mention in batch.mentions]
-        self._indexed: tuple[int, _Index] = NONE, {}
+        self._last = NONE, _Document(outcome, [], [])
 
     def same_entity(self, one: Side, other: Side) -> bool:
         return bool(self._entity[one.link] == self._entity[other.link])
@@ -83,19 +91,22 @@ class Neighbours:
             )
         ]
 
-    def typed(self, side: Side) -> list[int]:
+    def typed(self, side: Side) -> Iterator[int]:
         """The mentions with a side's label: of its entity or name, and else the nearest others."""
         o, at, grounds = self._outcome, side.mention, self._outcome.decision.grounds
         assert grounds is not None
         beliefs = grounds.type[:, side.type]
-        others = (*self._same_entity(at), *self.same_name(at), *self._around(at, 5))
-        return [m for m in others if o.labels[m] == side.label and beliefs[m] > beliefs[at] + 1e-6]
+        for others in (self._same_entity, self.same_name, partial(self._around, reach=5)):
+            for m in others(at):
+                if o.labels[m] == side.label and beliefs[m] > beliefs[at] + 1e-6:
+                    yield m
 
     def same_name(self, at: int) -> list[int]:
         """The mentions whose text holds all the words of this one's, the longest first."""
         own = words(self._outcome.texts[at])
-        kinds = [kind for kind in self._kinds(at, sorted(own)[:1]) if own <= kind.words]
-        return self._nearest(sorted(kinds, key=lambda kind: -len(kind.words)), at)
+        found = [each for each in self._with_words(at, sorted(own)[:1]) if own <= each[0]]
+        found.sort(key=lambda each: -len(each[0]))
+        return self._nearest([kind for _, kind in found], at)
 
     def sharing_words(self, side: Side, rival: Side) -> list[int]:
         """The mentions with the most of the words that only this side's name has: in their text, or
@@ -103,9 +114,9 @@ class Neighbours:
         o, at = self._outcome, side.mention
         own = words(o.texts[at])
         extra = words(o.name(side)) - own - words(o.name(rival))
-        kinds = [kind for kind in self._kinds(at, sorted(extra)) if kind.words != own]
-        kinds.sort(key=lambda kind: (-len(extra & kind.words), len(kind.words)))
-        return self._nearest(kinds[:2], at)
+        found = [each for each in self._with_words(at, sorted(extra)) if each[0] != own]
+        found.sort(key=lambda each: (-len(extra & each[0]), len(each[0])))
+        return self._nearest([kind for _, kind in found[:2]], at)
 
     def described_alike(self, side: Side, rival: Side) -> dict[int, str]:
         """The nearest mentions whose entity's description has a proper noun of this side's and not
@@ -135,7 +146,7 @@ class Neighbours:
         return sorted(near, key=lambda m: abs(m - at))
 
     def _same_entity(self, at: int) -> list[int]:
-        return self._nearest(self._kinds(at, [self._roots[at]]), at)
+        return self._nearest(self._document(at).by_entity.get(self._roots[at], [])[:MOST_READ], at)
 
     @cached_property
     def _roots(self) -> list[int]:
@@ -156,35 +167,42 @@ class Neighbours:
         order = np.lexsort((-grounds.link[links].round(6), keys))
         return keys[order].tolist(), grounds.link[links[order]].tolist(), owners[order].tolist()
 
-    def _nearest(self, kinds: list[_Kind], at: int) -> list[int]:
+    def _nearest(self, kinds: list[list[int]], at: int) -> list[int]:
         """Of each kind, the last other mention before this one, or else the next."""
         start, found = self._start, []
-        for _, mentions in kinds:
+        for mentions in kinds:
             place = bisect_left(mentions, start[at], 1, key=start.__getitem__) - 1
             place += mentions[place] == at
             found += mentions[place : place + 1]
         return found
 
-    def _kinds(self, at: int, keys: Iterable[str | int]) -> list[_Kind]:
-        if self._indexed[0] != (number := self._outcome.document[at]):
-            self._indexed = number, self._index(number)
-        return [kind for key in keys for kind in self._indexed[1].get(key, [])[:MOST_READ]]
+    def _with_words(self, at: int, wanted: list[str]) -> list[tuple[frozenset[str], list[int]]]:
+        """The kinds of a mention's document that have any of some words, with all their text's."""
+        texts = self._outcome.texts
+        return [
+            (words(texts[kind[0]]), kind)
+            for word in wanted
+            for kind in self._document(at).by_word.get(word, [])[:MOST_READ]
+        ]
 
-    def _index(self, number: int) -> _Index:
-        o, alike = self._outcome, defaultdict(list)
-        chosen, texts, entity = o.chosen, o.texts, self._entity
-        locked = o.batch.candidates.link_locked
-        first, last = o.batch.document_start[number : number + 2].tolist()
-        revised = first + np.flatnonzero(~o.batch.candidates.passed[first:last])
-        for m in sorted(revised.tolist(), key=self._start.__getitem__):
-            alike[texts[m], entity[chosen[m].link], chosen[m].label, locked[m]].append(m)
-        index: _Index = defaultdict(list)
-        for (text, linked, *_), mentions in alike.items():
-            kind = _Kind(words(text), mentions)
-            index[self._roots[mentions[0]]].append(kind)
-            for word in kind.words | words(o.name(chosen[mentions[0]])) if linked else kind.words:
-                index[word].append(kind)
-        return index
+    def _document(self, at: int) -> _Document:
+        o = self._outcome
+        if self._last[0] != (number := o.document[at]):
+            alike, keys = defaultdict(list), self._keys
+            span = range(*o.batch.document_start[number : number + 2].tolist())
+            for m in sorted(span, key=self._start.__getitem__):
+                alike[keys[m]].append(m)
+            kinds = [kind for key, kind in alike.items() if not key[0]]
+            self._last = number, _Document(o, kinds, self._roots)
+        return self._last[1]
+
+    @cached_property
+    def _keys(self) -> list[tuple[object, ...]]:
+        """What decides each mention's kind, after whether it passes through."""
+        o, c = self._outcome, self._outcome.batch.candidates
+        entities = map(self._entity.__getitem__, o.decision.link.tolist())
+        columns = c.passed.tolist(), o.texts, entities, o.labels, c.link_locked.tolist()
+        return list(zip(*columns, strict=True))
 
     @cached_property
     def _chains(self) -> dict[int, list[tuple[list[int], int]]]:

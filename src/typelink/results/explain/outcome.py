@@ -1,11 +1,12 @@
 """What a batch came to, with the names that people know its entities by."""
 
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from typelink.arrays import NONE, Flags
+from typelink.arrays import NONE, Flags, Ints
 from typelink.batch.arrange import Batch
 from typelink.methods.base import Decision
 from typelink.results.spelling import Speller
@@ -42,14 +43,12 @@ class Outcome:
 
     @cached_property
     def chosen(self) -> list[Side]:
-        types = np.where(self.untyped, NONE, self.decision.type).tolist()
-        at = range(len(types))
-        return list(map(Side, at, self.labels, types, self.decision.link.tolist()))
+        return self._sides(self.labels, self.decision.type, self.decision.link)
 
-    def tools(self, at: int) -> Side:
+    @cached_property
+    def tools(self) -> list[Side]:
         c = self.batch.candidates
-        kind = NONE if self.untyped[at] else int(c.best_type[at])
-        return Side(at, self.batch.labels[at], kind, int(c.best_link[at]))
+        return self._sides(self.batch.labels, c.best_type, c.best_link)
 
     @cached_property
     def document(self) -> list[int]:
@@ -68,7 +67,7 @@ class Outcome:
 
     def link(self, side: Side) -> str | None:
         """The link as the record spells it."""
-        return None if side.link == NONE else self.batch.entities.links[self.rows[side.link]]
+        return self.batch.entities.links[row] if (row := self.rows[side.link]) else None
 
     def name(self, side: Side) -> str:
         """What to call a side's entity: as its document does, else as the knowledge base does."""
@@ -103,6 +102,10 @@ class Outcome:
         """The mention that lent a side's link because of their names, or NONE."""
         return NONE if self.batch.lenders is None else int(self.batch.lenders[side.link])
 
+    def _sides(self, labels: list[str | None], types: Ints, links: Ints) -> list[Side]:
+        shown = np.where(self.untyped, NONE, types).tolist()
+        return list(map(Side._make, zip(count(), labels, shown, links.tolist())))
+
     @cached_property
     def _has_names(self) -> bool:
         return any(mention.link_names for mention in self.batch.mentions)
@@ -116,9 +119,8 @@ class Outcome:
     @cached_property
     def _names(self) -> dict[int, str]:
         links = np.append(self.decision.link, self.batch.candidates.best_link[self.changed])
-        return self._look_up(list(set(map(self.rows.__getitem__, links.tolist())) - {0})) | {
-            0: "NIL"
-        }
+        rows = set(map(self.rows.__getitem__, links.tolist())) - {0}
+        return {0: "NIL"} | self._look_up(list(rows))
 
     def _look_up(self, rows: list[int]) -> dict[int, str]:
         entities = self.batch.entities

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from typelink.arrays import NONE, Floats, Ints
 from typelink.batch.candidates import ABSENT
 from typelink.methods.base import DIGITS
-from typelink.records import Record
+from typelink.records.fields import ScoredPair
 from typelink.results.explain.outcome import Outcome
 
 
-def scored_pairs(outcome: Outcome, least: float) -> list[list[Record]]:
+def scored_pairs(outcome: Outcome, least: float) -> list[list[ScoredPair]]:
     """Best first, with the chosen pair leading a tie. It alone may score under `least`."""
     batch, decision, c = outcome.batch, outcome.decision, outcome.batch.candidates
     count = len(batch.mentions)
@@ -27,22 +27,15 @@ def scored_pairs(outcome: Outcome, least: float) -> list[list[Record]]:
     chosen_row = np.where(decision.link == NONE, len(c.link_row) + np.arange(count), decision.link)
     chosen[chosen_row, column] = True
     chosen[chosen_row[column == NONE]] = True
-    row, kind = np.nonzero((scores != ABSENT) & (chosen | (scores >= least)))
-    unit, score = 10**DIGITS, scores[row, kind]
-    rank = 4 * unit * owner[row] - 2 * np.rint(score * unit).astype(np.int64) - chosen[row, kind]
-    order = rank.argsort(kind="stable")
-    row, kind = row[order], kind[order]
+    cells = np.flatnonzero((scores != ABSENT) & (chosen | (scores >= least)))
+    unit, width = 10**DIGITS, scores.shape[1]
+    rank = 4 * unit * owner[:, None] - 2 * np.rint(scores * unit).astype(np.int64) - chosen
+    cells = cells[rank.take(cells).argsort(kind="stable")]
+    row = cells // width
 
     names = [*map(batch.entities.links.__getitem__, c.link_row.tolist()), *[None] * count]
-    pairs = [
-        {"type": label, "link": name, "score": p}
-        for label, name, p in zip(
-            labels[row, kind].tolist(),
-            np.array(names, object)[row].tolist(),
-            score[order].tolist(),
-            strict=True,
-        )
-    ]
+    columns = labels.take(cells), np.array(names, object).take(row), scores.take(cells)
+    pairs = list(map(ScoredPair, *(each.tolist() for each in columns)))
     bounds = owner[row].searchsorted(np.arange(count + 1)).tolist()
     return [pairs[first:last] for first, last in pairwise(bounds)]
 
@@ -60,7 +53,7 @@ def _labels(
         if outcome.labels[m] == outcome.batch.labels[m]:
             rows = [*range(c.link_start[m], c.link_start[m + 1]), len(c.link_row) + m]
             _add_up(scores, np.array(rows), [int(column[m]), int(c.best_type[m])])
-    labels = labels[owner]
+    labels = labels.take(owner, axis=0)
     summed = np.flatnonzero(untyped[owner])
     _add_up(scores, summed, list(range(scores.shape[1])))
     rivals = summed[(link != outcome.decision.link[owner])[summed] & ~c.type_locked[owner[summed]]]

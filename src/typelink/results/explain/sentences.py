@@ -10,24 +10,34 @@ from typelink.results.explain.class_fit import Fit, a_member_of
 from typelink.results.explain.neighbours import words
 from typelink.results.explain.outcome import Outcome, Side
 
+_Option = tuple[str, float | None]
+"""An answer, and its score if the tool offered it."""
+
 
 class Sentences:
     def __init__(self, outcome: Outcome, fit: Callable[[Side], Fit]) -> None:
         self._outcome, self._fit, self._name = outcome, fit, outcome.name
         self._citations = Citations(outcome)
-        self._writers: dict[Source, Callable[[Aspect, Side, Side], Sentence]] = {
-            "tagger": self._tagger,
-            "linker": self._linker,
-            "classes": self._classes,
-            "name": self._names,
-            "text": self._text,
-            "judge": lambda _, won, lost: Sentence(self.opinion(won.mention)),
-            "document": self._citations.document,
-            "layers": self._citations.layers,
-        }
 
     def write(self, source: Source, aspect: Aspect, won: Side, lost: Side) -> Sentence:
-        return self._writers[source](aspect, won, lost)
+        """The text, and the other mention that it cites, if any."""
+        match source:
+            case "tagger":
+                return self._tagger(won, lost), None
+            case "linker":
+                return self._linker(won, lost), None
+            case "classes":
+                return self._classes(aspect, won, lost), None
+            case "name":
+                return self._names(aspect, won, lost), None
+            case "text":
+                return self._text(won, lost), None
+            case "judge":
+                return self.opinion(won.mention), None
+            case "document":
+                return self._citations.document(aspect, won, lost)
+            case "layers":
+                return self._citations.layers(won, lost)
 
     def opinion(self, m: int) -> str:
         o, start = self._outcome, self._outcome.batch.candidates.link_start
@@ -35,65 +45,63 @@ class Sentences:
         named = (o.name(side) for side in sides if o.link(side) == o.batch.opinions[m])
         return f"Asked for a second opinion, the judge chose {next(named, 'none of the links')}."
 
-    def _tagger(self, _: Aspect, won: Side, lost: Side) -> Sentence:
+    def _tagger(self, won: Side, lost: Side) -> str:
         given = scored(self._outcome.batch.mentions[won.mention].types)
         if not given:
-            return Sentence("The tagger gave no type.")
-        spelling = self._outcome.batch.evidence.labels.spelling
-        scores = type(given)({spelling(label): p for label, p in reversed(given.items())})
+            return "The tagger gave no type."
+        scores, known = given, self._outcome.batch.evidence.labels
+        if not known.plain:
+            scores = type(given)({known.spelling(k): p for k, p in reversed(given.items())})
         labels = [side.label for side in (won, lost) if side.label]
         options = [(label, scores.get(label)) for label in dict.fromkeys(labels)]
         if len(options) == 1:
-            return Sentence(f"The tagger {_gave(scores, *options[0])}.")
-        return Sentence(_compared("tagger", scores, *options))
+            return f"The tagger {_gave(scores, *options[0])}."
+        return _compared("tagger", scores, *options)
 
-    def _linker(self, _: Aspect, won: Side, lost: Side) -> Sentence:
-        o = self._outcome
-        scores = scored(o.batch.mentions[won.mention].links)
+    def _linker(self, won: Side, lost: Side) -> str:
+        scores = scored(self._outcome.batch.mentions[won.mention].links)
         if not scores:
-            return Sentence("The linker gave no candidates.")
+            return "The linker gave no candidates."
 
-        def score(side: Side) -> float | None:
-            return scores.get(o.link(side) or next(filter(is_nil, scores), "NIL"))
+        good, bad = self._option(scores, won), self._option(scores, lost)
+        if won.link == NONE and good[1] is None:
+            return f"The linker {_gave(scores, *bad)}, which leaves doubt."
+        if lost.link == NONE and bad[1] is None:
+            return f"The linker {_gave(scores, *good)}."
+        return _compared("linker", scores, good, bad)
 
-        if won.link == NONE and score(won) is None:
-            return Sentence(f"The linker {self._answer(scores, lost)}, which leaves doubt.")
-        if lost.link == NONE and score(lost) is None:
-            return Sentence(f"The linker {self._answer(scores, won)}.")
-        options = [(self._name(side), score(side)) for side in (won, lost)]
-        return Sentence(_compared("linker", scores, *options))
+    def _option(self, scores: dict[str, float], side: Side) -> _Option:
+        link = self._outcome.link(side) or next(filter(is_nil, scores), "NIL")
+        return self._name(side), scores.get(link)
 
-    def _answer(self, scores: dict[str, float], side: Side) -> str:
-        return _gave(scores, self._name(side), scores.get(self._outcome.link(side) or ""))
-
-    def _classes(self, aspect: Aspect, won: Side, lost: Side) -> Sentence:
+    def _classes(self, aspect: Aspect, won: Side, lost: Side) -> str:
         good, bad, o = self._fit(won), self._fit(lost), self._outcome
         if won.link == NONE and won.label and (aspect == "nil" or not bad.known):
-            return Sentence(f"Names of the type {won.label} often have no entity.")
+            return f"Names of the type {won.label} often have no entity."
         if lost.link == NONE and lost.label and aspect == "nil":
-            return Sentence(f"Names of the type {lost.label} usually have an entity.")
+            return f"Names of the type {lost.label} usually have an entity."
         if won.link == lost.link:
-            return Sentence(self._one_entity(won, lost))
+            return self._one_entity(won, lost)
         if good.verdict > bad.verdict:
             sides = [(lost, bad), (won, good)] if bad.verdict < 0 else [(won, good), (lost, bad)]
             told = [
                 (side, fit) for side, fit in sides if fit.verdict or (side is lost and side.label)
             ]
             clauses = [f.clause(o.name(side), side.label) for side, f in told if side.link != NONE]
-            return Sentence("; ".join(clauses) + ".")
+            return "; ".join(clauses) + "."
         if good.named and bad.named and good.named != bad.named and won.label and lost.label:
             own = "does" if won.label == lost.label else f"suits {lost.label}"
-            return Sentence(
+            return (
                 f"{o.name(won)}, {a_member_of(good.named)}, suits {won.label} better than "
                 f"{o.name(lost)}, {a_member_of(bad.named)}, {own}."
             )
         if bad.named and lost.label:
             what = f"{o.name(lost)} is {a_member_of(bad.named)}"
-            return Sentence(f"{what}, and its classes count against it as {lost.label}.")
+            return f"{what}, and its classes count against it as {lost.label}."
         side, fit = (won, good) if good.named or not bad.named else (lost, bad)
-        return Sentence(f"{fit.clause(o.name(side), side.label)}.")
+        return f"{fit.clause(o.name(side), side.label)}."
 
-    def _text(self, _: Aspect, won: Side, lost: Side) -> Sentence:
+    def _text(self, won: Side, lost: Side) -> str:
         grounds, name = self._outcome.decision.grounds, self._name
         assert grounds is not None
         own, others = (
@@ -102,10 +110,10 @@ class Sentences:
         if found := [f"“{word}”" for word in own if word not in others] or [f"“{w}”" for w in own]:
             listed = " and ".join(filter(None, [", ".join(found[:-1]), found[-1]]))
             verb = "goes" if len(found) == 1 else "go"
-            return Sentence(f"The text has {listed}, which {verb} with {name(won)}.")
+            return f"The text has {listed}, which {verb} with {name(won)}."
         side = won if lost.link == NONE else lost
         fit = "no worse" if lost.link == NONE else "less well"
-        return Sentence(f"The words around it fit {name(side)} {fit} than other candidates.")
+        return f"The words around it fit {name(side)} {fit} than other candidates."
 
     def _one_entity(self, won: Side, lost: Side) -> str:
         good, bad, name = self._fit(won), self._fit(lost), self._name(won)
@@ -119,7 +127,7 @@ class Sentences:
         what = f"{name} is {a_member_of(good.named)}, which" if good.named else name
         return f"{what} favours {self._outcome.contrast(won, lost)}."
 
-    def _names(self, aspect: Aspect, won: Side, lost: Side) -> Sentence:
+    def _names(self, aspect: Aspect, won: Side, lost: Side) -> str:
         own = " ".join(self._outcome.texts[won.mention].split())
         text, good, bad = f"“{own}”" if own else "the mention", self._name(won), self._name(lost)
         if aspect == "type" or won.link == lost.link:
@@ -130,32 +138,33 @@ class Sentences:
                 where = " and ".join([text, *others])
                 rather = f" rather than {lost.label}" if lost.label and won.label else ""
                 verb = "suggests" if won.label else "speaks against"
-                return Sentence(f"The wording of {where} {verb} {won.label or lost.label}{rather}.")
+                return f"The wording of {where} {verb} {won.label or lost.label}{rather}."
             label = won.label or "this type"
             if won.link == NONE:
-                return Sentence(f"The name {bad} does not sound like {label}.")
+                return f"The name {bad} does not sound like {label}."
             than = "" if lost.link == NONE else f" than {bad} does"
-            return Sentence(f"The name {good} sounds {'more ' * bool(than)}like {label}{than}.")
+            return f"The name {good} sounds {'more ' * bool(than)}like {label}{than}."
         if won.link == NONE:
             partly = words(own) & words(bad)
             verb = "is no sure match for" if partly else "does not match"
-            return Sentence(f"The name {bad} {verb} {text}.")
+            return f"The name {bad} {verb} {text}."
         entities = self._outcome.batch.entities
         listed = entities.named([self._outcome.texts[won.mention]])[0]
         if entities.keys[self._outcome.rows[won.link]] in listed and not words(own) <= words(good):
-            return Sentence(f"The knowledge base has {text} as a name of {good}.")
+            return f"The knowledge base has {text} as a name of {good}."
         if lost.link == NONE:
-            return Sentence(f"The name {good} is a good match for {text}.")
-        return Sentence(f"The name {good} is a better match for {text} than {bad} is.")
+            return f"The name {good} is a good match for {text}."
+        return f"The name {good} is a better match for {text} than {bad} is."
 
 
-def _compared(tool: str, scores: dict[str, float], *options: tuple[str, float | None]) -> str:
+def _compared(tool: str, scores: dict[str, float], one: _Option, other: _Option) -> str:
     """A tool's scores for two answers, as the record gives them."""
-    offered = [(name, score) for name, score in options if score is not None]
-    if missing := " or ".join(name for name, score in options if score is None):
-        said = "".join(f"{_gave(scores, *each)} and " for each in offered)
+    if one[1] is None or other[1] is None:
+        missing = " or ".join(name for name, score in (one, other) if score is None)
+        said = "".join(f"{_gave(scores, *e)} and " for e in (one, other) if e[1] is not None)
         return f"The {tool} {said}did not offer {missing}."
-    (first, high), (second, low) = sorted(offered, key=lambda each: -each[1])
+    first, second = (other[0], one[0]) if other[1] > one[1] else (one[0], other[0])
+    high, low = max(one[1], other[1]), min(one[1], other[1])
     if type(scores) is Ranking:
         return f"The {tool} ranked {first} above {second}."
     return f"The {tool} gave {_number(high)} to {first} and {_number(low)} to {second}."
