@@ -8,8 +8,9 @@ import pytest
 
 from typelink import names
 from typelink.kb import build_kb
+from typelink.kb.letters import letters, unqualified
 from typelink.kb.near import NearIndex, closeness
-from typelink.names.bulk import letters
+from typelink.kb.spellings import name_keys
 from typelink.tools import NameLinker
 
 NAMES = {
@@ -117,7 +118,7 @@ def test_the_index_finds_whatever_comparing_all_names_finds():
         return "".join(chance.choices("aeilmnrst", k=chance.randint(4, 7)))
 
     stored = [" ".join(word() for _ in range(chance.randint(1, 2))) for _ in range(400)]
-    index, found = NearIndex.of([enumerate(stored)]), 0
+    index, found = NearIndex.of([(range(len(stored)), stored)]), 0
     for name in stored[:120]:
         at, letter = chance.randrange(1, len(name)), chance.choice(["", *string.ascii_lowercase])
         written = name[:at] + letter + name[at + chance.randint(0, 1) :]
@@ -132,5 +133,9 @@ def test_bulk_keys_equal_those_of_single_names():
     chance = random.Random(0)
     words = ["The", "Mr.", "Dr", "U.", "N.", "Łódź", "C++", "Inc.", "S.A.", "Co,", "&", "A/S"]
     words += ["(The)", "O'Neil's", "Jones'", "a_b", "3.5", "x", "-", "PLC", "Ltd's", "`s"]
-    texts = [" ".join(chance.choices(words, k=chance.randint(1, 4))) for _ in range(3000)]
-    assert letters(texts) == [names.key(text).replace(" ", "") for text in texts]
+    words += ["(band)", "the", "Señor", "As", "T.he", "...", "Müller’s", "Москва", "½", "Ltd,"]
+    texts = [" ".join(chance.choices(words, k=chance.randint(1, 4))) for _ in range(9000)]
+    texts = [text.replace("_", " ").replace("’", "'") for text in texts]
+    keys = [names.key(unqualified(text)[0]).replace(" ", "") for text in texts]
+    assert letters(texts) == keys
+    assert letters(name_keys(texts)) == keys

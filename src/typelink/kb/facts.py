@@ -61,6 +61,7 @@ class Rank(IntEnum):
     ALIAS = 5
 
 
+_DESCRIPTION_ROW = SEPARATOR.join(["%s", "%d", "%d", "%d\n"])
 _BATCH = 4096
 _LONGEST_DESCRIPTION = 1000
 _ENCYCLOPEDIAS = (*NAMESPACES.values(), "https://schema.org/")
@@ -181,10 +182,13 @@ class Facts(ExitStack):
 
     def add_link(self, role: str, source: str, target: str) -> None:
         """Add a redirect or a same-as link."""
-        self.count += 1
-        if source != target and source and target:
-            self._rows[role] += 1
-            self._write[role](f"{source}{SEPARATOR}{target}\n")
+        self.add_links(role, [(source, target)])
+
+    def add_links(self, role: str, pairs: Iterable[tuple[str, str]]) -> None:
+        rows = [f"{a}{SEPARATOR}{b}\n" if a != b and a and b else "" for a, b in pairs]
+        self.count += len(rows)
+        self._rows[role] += len(rows) - rows.count("")
+        self._write[role]("".join(rows))
 
     def add_interwiki(self, source: str, target: str) -> None:
         """Add a dump's same-as link, unless it leads to a Wikipedia that nobody asked for."""
@@ -233,8 +237,8 @@ class Facts(ExitStack):
         if entity and (data := text.strip().encode(errors="replace")):
             self.count += 1
             self._rows["descriptions"] += 1
-            cells = entity, str(rank), str(self._write_text(data)), str(text_checksum(data))
-            self._write["descriptions"](f"{SEPARATOR.join(cells)}\n")
+            cells = entity, rank, self._write_text(data), text_checksum(data)
+            self._write["descriptions"](_DESCRIPTION_ROW % cells)
 
     def language_rank(self, language: str) -> Rank:
         """How good a label in this language is at best. `mul` stands for all, or none."""

@@ -35,6 +35,7 @@ _PLAIN_RESOURCE = re.compile(
 ).fullmatch
 _BEFORE_PLAIN_TITLE = re.compile(f"\n{re.escape(DBPEDIA)}(?!Q[0-9])(?=[0-9A-Z])").sub
 _PLAIN_BYTES = bytes(code for code in range(33, 127) if code not in b":/%<")
+_BEYOND_ASCII = bytes(range(128, 256))
 _IRI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://|(?:urn|mailto|tag|doi):").match
 _OBO_TERM = re.compile(rf"{re.escape(OBO)}([A-Za-z]+)_(\w+)|([A-Za-z]+):(\w+)").fullmatch
 _CHAPTERS = re.compile(r"http://([a-z-]+)\.dbpedia\.org/resource/").findall
@@ -75,7 +76,9 @@ def entity_keys(links: Sequence[str]) -> list[str]:
         keys = text.split("\n")
     else:
         keys = list(links)
-    marks = text.encode(errors="replace").translate(None, _PLAIN_BYTES).split(b"\n")
+    tidy = unicodedata.is_normalized("NFC", text) and text.replace("\n", "").isprintable()
+    plain = _PLAIN_BYTES + _BEYOND_ASCII * tidy
+    marks = text.encode(errors="replace").translate(None, plain).split(b"\n")
     if len(marks) != len(links):
         return list(map(entity_key, links))
     for place in compress(count(), marks):

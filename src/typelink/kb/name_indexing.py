@@ -3,7 +3,7 @@
 Its queries read the tables that `naming` describes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -12,8 +12,8 @@ from typelink.kb.container import part_name
 from typelink.kb.facts import ALIAS_WEIGHT, SEPARATOR, TABLES, Rank
 from typelink.kb.name_table import is_plain_title
 from typelink.kb.near import NearIndex, halved
-from typelink.kb.ragged import Ragged
-from typelink.kb.spellings import name_keys, spelling
+from typelink.kb.ragged import Ints, Ragged
+from typelink.kb.spellings import name_keys
 from typelink.kb.workspace import Workspace
 
 _BATCH = 1 << 16
@@ -22,7 +22,7 @@ _MOST_LABELS = 1 << 22
 _OTHER_LANGUAGE = 0.25
 """A title in another language weighs this share of the entity's commonest name."""
 
-Named = list[tuple[int, str]]
+Named = tuple[Sequence[int] | Ints, Sequence[str]]
 
 
 def store_names(work: Workspace, vocabulary: str) -> int:
@@ -106,8 +106,7 @@ def _store_table(work: Workspace, sizes: list[int]) -> Iterator[Named]:
         work.keep(part_name("name_weights", part), short if (short == weights).all() else weights)
         sizes.append(len(keys))
         for start in range(0, len(keys), _BATCH):
-            numbers = (ids[start : start + _BATCH] + offset).tolist()
-            yield list(zip(numbers, map(spelling, keys[start : start + _BATCH]), strict=True))
+            yield ids[start : start + _BATCH] + offset, keys[start : start + _BATCH]
         del names, keys
 
 
@@ -126,4 +125,5 @@ def _titles(work: Workspace, vocabulary: str, sizes: list[int]) -> Iterator[Name
     )
     offset = sum(sizes)
     for batch in work.batches("FROM titles ORDER BY own"):
-        yield [(offset + number, title) for number, title in batch if is_plain_title(title)]
+        plain = [row for row in batch if is_plain_title(row[1])]
+        yield [offset + number for number, _ in plain], [title for _, title in plain]

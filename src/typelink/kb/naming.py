@@ -73,7 +73,7 @@ def store_class_labels(work: Workspace, titled: bool) -> int:
     distinct = (
         (number, name)
         for number, own in groupby(rows, itemgetter(0))
-        for name in dict.fromkeys(_spelled(label) for _, label in own)
+        for name in dict.fromkeys(spelling(label) for _, label in own)
     )
     return len(np.unique(work.store_texts("class_label", distinct)))
 
@@ -106,13 +106,8 @@ def store_entity_labels(work: Workspace, titled: bool) -> int:
         "FROM offered JOIN keys USING (own) ORDER BY own, rank, moved, place, label"
     )
     best = (next(own) for _, own in groupby(rows, itemgetter(0)))
-    new = ((number, _spelled(label)) for number, label, is_title in best if not is_title)
+    new = ((number, spelling(label)) for number, label, is_title in best if not is_title)
     return len(work.store_texts("label", new))
-
-
-def _spelled(label: str) -> str:
-    """A label, of which only those from the name table have a tab."""
-    return spelling(label) if "\t" in label else label
 
 
 def store_descriptions(work: Workspace) -> int:

@@ -7,7 +7,7 @@ signature of each name's letters, of which a misprint changes two bits at most.
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from itertools import compress, product
+from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,8 +15,9 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA, LCSseq
 
 from typelink import names
+from typelink.kb.letters import letters, unqualified
 from typelink.kb.ragged import Ints
-from typelink.names.bulk import letters
+from typelink.kb.spellings import spelling
 
 SAME_WORDS = 0.75
 """Closeness is at least this where only spaces, a title, a legal form or a qualifier differ."""
@@ -30,18 +31,18 @@ _CHANCE = 1 / 64
 """A name of n letters is one edit from another of N names about N / 2**n times this often."""
 _LONGEST = 63
 _INFLECTED_WORDS = 3
-_QUALIFIED = re.compile(r"(.+?) \((?!The\))([^()]*)\)").fullmatch
 _NUMBERS = re.compile(r"\d+|\b[IVX]{4,}\b").findall
 _TWO_LETTERS = str.maketrans(
     dict(zip("äöüøåđÄÖÜØÅĐ", 2 * ["ae", "oe", "ue", "oe", "aa", "dj"], strict=True))
 )
 """How those who lack these letters also write them."""
+_HAS_TWO = re.compile(f"[{''.join(map(chr, _TWO_LETTERS))}]").search
 
 
 def plausible(written: str, stored: Sequence[str]) -> list[int]:
     """The places of the stored names that have most of a name's letters, in order. Few that the
     index finds do, and this is much quicker than `closeness`."""
-    words = names.parse(_unqualified(written)[0]).words
+    words = names.parse(unqualified(written)[0]).words
     key = "".join(words)
     least = max(len(key) - 2 * len(words), len(key) * 2 // 3)
     found = process.extract_iter(
@@ -53,7 +54,7 @@ def plausible(written: str, stored: Sequence[str]) -> list[int]:
 def closeness(written: str, stored: str) -> float:
     """From 0 for unrelated names to 1 for those that differ only in letter case, accents,
     punctuation, a leading "the", or a possessive in the text."""
-    (written, given), (stored, qualifier) = _unqualified(written), _unqualified(stored)
+    (written, given), (stored, qualifier) = unqualified(written), unqualified(stored)
     ours, theirs = names.parse(written), names.parse(stored)
     spellings = {stored, stored.translate(_TWO_LETTERS)}
     fit = max(_of_words(ours.words, names.parse(each).words) for each in spellings)
@@ -115,12 +116,6 @@ def _trimmings(name: str, parsed: names.Name) -> set[str]:
     return {kind for kind, there in found.items() if there}
 
 
-def _unqualified(name: str) -> tuple[str, str]:
-    """A name such as "Lincoln (band)" without its qualifier, and the qualifier."""
-    match = _QUALIFIED(name) if name.endswith(")") else None
-    return (match[1], names.fold(match[2])) if match else (name, "")
-
-
 class NearIndex(NamedTuple):
     """Block `blocks[i]` has the `numbers` and `signatures` from `starts[i]` to `starts[i + 1]`."""
 
@@ -130,16 +125,15 @@ class NearIndex(NamedTuple):
     signatures: Ints
 
     @classmethod
-    def of(cls, batches: Iterable[Iterable[tuple[int, str]]]) -> Self:
-        """Index names, each under a number."""
+    def of(cls, batches: Iterable[tuple[Sequence[int] | Ints, Sequence[str]]]) -> Self:
+        """Index names or keys of the name table, which come in batches after their numbers."""
         parts = [(np.zeros(0, np.uint32), *_sketch([]))]
-        for batch in batches:
-            rows = [(n, _unqualified(name)[0] if name[-1:] == ")" else name) for n, name in batch]
-            accented = [(n, name) for n, name in rows if not name.isascii()]
-            rows += [(n, new) for n, old in accented if (new := old.translate(_TWO_LETTERS)) != old]
-            keys = letters([name for _, name in rows])
-            numbers = np.array([number for number, _ in compress(rows, keys)], np.uint32)
-            parts.append((numbers, *_sketch(list(filter(None, keys)))))
+        for numbers, stored in batches:
+            other = [at for at, name in enumerate(stored) if not name.isascii() and _HAS_TWO(name)]
+            respelled = [spelling(stored[at]).translate(_TWO_LETTERS) for at in other]
+            keys = letters([*stored, *respelled])
+            own = np.append(numbers, np.take(numbers, other)).astype(np.uint32)
+            parts.append((own[np.fromiter(map(bool, keys), bool)], *_sketch([*filter(None, keys)])))
         owners, blocks, signatures = map(np.concatenate, zip(*parts, strict=True))
         del parts
         order, sizes = blocks.argsort(kind="stable"), np.bincount(blocks)
@@ -150,7 +144,7 @@ class NearIndex(NamedTuple):
 
     def search(self, name: str, same_words: bool) -> set[int]:
         """The numbers of names that may be close: only those with the same words, or all."""
-        words = names.parse(_unqualified(name)[0]).words
+        words = names.parse(unqualified(name)[0]).words
         if not words:
             return set()
         probes = [("".join(words), 0, 0, 0)]  # a key, the least and most letters more, and bits

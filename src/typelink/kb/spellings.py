@@ -35,8 +35,8 @@ def name_keys(names: Sequence[str]) -> list[str]:
 
 
 def spelling(key: str) -> str:
-    """The name that a key of the name table stands for."""
-    folded, code = key.split("\t")
+    """The name that a key of the name table stands for. Any other name stands for itself."""
+    folded, _, code = key.partition("\t")
     if code == _TITLE:
         return folded.title()
     return folded.capitalize() if code == _CAPITAL else code or folded

@@ -26,7 +26,7 @@ from typelink.kb.name_table import Match, Meanings, NameTable, is_plain_title, p
 from typelink.kb.near import NearIndex, beyond_chance, closeness, plausible
 from typelink.kb.ragged import Ints, Ragged, distinct_rows, places_in, text_checksum
 from typelink.kb.selection import Selection
-from typelink.kb.spellings import capitals, spelling, tidy
+from typelink.kb.spellings import capitals, tidy
 from typelink.kb.taxonomy import reachable
 from typelink.kb.tries import Tries
 from typelink.kb.trigrams import TrigramIndex
@@ -228,14 +228,15 @@ class StoredKB:
         if self._index is None:  # formats 1 and 2 store none
             size, typed = self.summary.names, self._file["entity_sets"].data
             named = chain(
-                ((row, spelling(key)) for key, row in self._table.keys.starting("")),
+                ((row, key) for key, row in self._table.keys.starting("")),
                 (
                     (size + number, key.replace("_", " "))
                     for key, number in self._entities.starting("")
                     if typed[number] and is_plain_title(key)
                 ),
             )
-            self._index = NearIndex.of(iter(lambda: list(islice(named, _CHUNK)), []))
+            batches = iter(lambda: list(islice(named, _CHUNK)), [])
+            self._index = NearIndex.of(([n for n, _ in b], [k for _, k in b]) for b in batches)
         return self._index
 
     def _titled(self, names: list[str]) -> list[Meanings]:

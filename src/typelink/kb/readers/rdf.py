@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any
 from xml.parsers import expat
 
+import msgspec
 from pyoxigraph import NamedNode, Quad, RdfFormat, parse
 
 from typelink.kb import terms
@@ -37,6 +38,7 @@ _DIRECTIVES = re.compile(
 _CONTINUED = re.compile(rb"[;,\[(]\s*$|\"{3}|'{3}", re.MULTILINE).search
 _STATEMENT_END = re.compile(rb"\.\s*(#[^\n]*\s*)*\Z").search
 _PLAIN_LINE = re.compile(rb'<[^>]*(> <([^>]*)> [<"])[^\n]*?((?:>|"@en) \.\n)').match
+_TO_TEXT = (*terms.LABEL, *terms.DESCRIPTION)
 _LONGEST_STATEMENT = 1 << 20
 
 
@@ -140,23 +142,25 @@ class _Lines:
 
 
 def _plain_triples(chunk: bytes, lines: int) -> tuple[str, list[str], list[str]] | None:
-    """The predicate, subjects and objects, if every line is like the first and has no escape.
+    """The predicate, subjects and objects, if every line is like the first.
 
-    The objects are IRIs, or English labels. Most of a build's lines are such, and they split
-    several times faster than they parse.
+    The objects are IRIs, or English texts. Most of a build's lines are such. With commas for what
+    they share, they are JSON, which decodes several times faster than Turtle parses.
     """
-    if not (first := _PLAIN_LINE(chunk)) or not chunk.endswith(end := first[3]) or b"\\" in chunk:
+    if not (first := _PLAIN_LINE(chunk)) or not chunk.endswith(end := first[3]):
         return None
     middle, predicate = first[1], first[2].decode(errors="replace")
-    if (middle[-1:], end[:1]) != ((b'"', b'"') if predicate in terms.LABEL else (b"<", b">")):
+    if (middle[-1:], end[:1]) != ((b'"', b'"') if predicate in _TO_TEXT else (b"<", b">")):
         return None
-    cells = chunk[1 : -len(end)].replace(middle, b"\n").replace(end + b"<", b"\n")
-    whole = len(chunk) - len(cells) == lines * (len(middle) + len(end) - 1) + 1
-    if not whole or b"<" in cells or b">" in cells or b'"' in cells:
+    cells = chunk[1 : -len(end)].replace(middle, b'","').replace(end + b"<", b'","')
+    if len(chunk) - len(cells) != lines * (len(middle) + len(end) - 5) + 3:
         return None
     try:
-        texts = cells.decode().split("\n")
-    except UnicodeDecodeError:
+        texts = msgspec.json.decode(b'["%b"]' % cells, type=list[str])
+    except ValueError:
+        return None
+    iris = "".join(texts[::2] if predicate in _TO_TEXT else texts)
+    if len(texts) != 2 * lines or any(mark in iris for mark in '<>"\n'):
         return None
     return predicate, texts[::2], texts[1::2]
 

@@ -122,22 +122,24 @@ class Collector:
                 self._node_texts[str(triple.subject)].append(triple.object)
 
     def take_columns(self, predicate: str, subjects: list[str], values: list[str]) -> bool:
-        """Take many triples of one predicate at once, if there is a way to. Labels are English."""
+        """Take many triples of one predicate at once, if there is a way to. Texts are English."""
         if predicate == terms.TYPE and self._typing:
             self._subjects += subjects
             self._classes += values
             self._flush()
-        elif predicate not in self._handlers or not all(s.startswith(DBPEDIA) for s in subjects):
+        elif predicate not in self._handlers or not _all_of_dbpedia(subjects):
             return False
         elif predicate == terms.REDIRECT and not self._facts.yago3:
             targets = entity_keys(values)
-            for source, target in zip(entity_keys(subjects), targets, strict=True):
-                self._facts.add_link("redirects", source, target)
+            self._facts.add_links("redirects", zip(entity_keys(subjects), targets, strict=True))
             if self._naming:
                 titles = list(map(_page_title, subjects))
                 self._facts.add_names(titles, targets, [ALIAS_WEIGHT] * len(titles))
         elif predicate == terms.LABEL[1]:
             self._titles(entity_keys(subjects), values)
+        elif predicate in terms.COMMENT:
+            for key, text in zip(entity_keys(subjects), values, strict=True):
+                self._facts.add_description(key, text, Rank.UNTAGGED, _ABSTRACT_LENGTH)
         else:
             return False
         return True
@@ -280,6 +282,10 @@ class Collector:
         name = _page_title(subject).removesuffix("_(disambiguation)")
         self._facts.add_name(name, self._key(meaning.value), _SHORT_FORM_WEIGHT)
         self._facts.add_disambiguation_page(self._key(subject))
+
+
+def _all_of_dbpedia(iris: list[str]) -> bool:
+    return min(iris).startswith(DBPEDIA) and max(iris).startswith(DBPEDIA)
 
 
 def _page_title(iri: str) -> str:
