@@ -65,6 +65,7 @@ REPLIES = [
     [{"Ada Lovelace": "person"}, {"Oslo": "city"}],
     {"Ada Lovelace": "person", "Oslo": "city", "Rome": "city", "Bergen": "city"},
     [{**each, "from": 3, "to": 9} for each in PLAIN],
+    {"role": "assistant", "content": None, "function_call": {"name": "f", "arguments": JSON}},
     {"name": "extract", "arguments": {"entities": PLAIN}},
     {"person": [{"name": "Ada Lovelace"}], "items": [{"name": "Oslo", "type": "city"}]},
     {"extractions": [{"person": "Ada Lovelace", "person_attributes": {}}, {"city": "Oslo"}]},
@@ -165,6 +166,10 @@ def test_no_entities(read, reply):
         ({"text": TEXT}, "no reply"),
         ({"choices": [{"message": {"content": None}}]}, "no entities can be read"),
         ({"choices": [{"message": {"content": "[]"}, "finish_reason": "length"}]}, "cut short"),
+        (
+            {"choices": [{"message": {"content": "[]"}, "finish_reason": "content_filter"}]},
+            "filter",
+        ),
         ({"role": "assistant", "content": None, "refusal": "No."}, "is an error: 'No.'"),
         ({"type": "message", "content": [{"type": "text", "text": "None."}]}, "holds no JSON"),
         ([{"nombre": "Oslo", "tipo": "city"}], "no entities can be read"),
@@ -231,6 +236,8 @@ def test_triples_alone_give_mentions_and_join_the_nearest(read):
     record = read("Ada slept. Then Ada left Oslo.", [triple | {"confidence": 0.7}])
     assert found(record) == [(0, "Ada", "person"), (16, "Ada", "person"), (25, "Oslo", None)]
     assert record["relations"] == [{"subject": 1, "object": 2, "labels": {"left": 0.7}}]
+    nested = {"subject": PLAIN[0], "relation": {"type": "left"}, "object": PLAIN[1]}  # LlamaIndex
+    assert read(TEXT, [nested])["relations"] == [{"subject": 0, "object": 1, "labels": "left"}]
 
 
 def test_a_document_keeps_its_source_and_what_is_left_out_is_reported(save, cli):
@@ -247,6 +254,13 @@ def test_a_document_keeps_its_source_and_what_is_left_out_is_reported(save, cli)
     assert record["relations"] == [{"subject": 0, "object": 1, "labels": "left"}]
     assert "not two mentions, left out: 1" in done.err
     assert "Fields that were not read (2): 'age', 'mood'" in done.err
+
+
+def test_langextract_does_not_place_an_acronym_on_a_common_word(read):
+    item = {"extraction_class": "land", "extraction_text": "US"}
+    item["char_interval"] = {"start_pos": 5, "end_pos": 7}
+    assert found(read("Tell us of the US.", [item])) == [(15, "US", "land")]
+    assert read("Tell us more.", [item])["unplaced"] == ["US"]
 
 
 def test_langextract_s_offsets_are_kept_and_checked(save, read, refusal):

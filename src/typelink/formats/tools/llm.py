@@ -61,9 +61,11 @@ def parse(raw: RawDocument, context: Context) -> Record:
     if len(names) > 1 and all(name == name.upper() for name in names):  # as GraphRAG writes them
         find = cache(partial(index.find, cased=False))
 
+    listed = [_unaligned(each, text, find) for each in listing.entities]
+
     draft = Draft(text, document.get("id") if raw.id is None else None)
     spans: dict[str, set[Span]] = defaultdict(set)
-    for entities, places in _placed(listing.entities, text, find):
+    for entities, places in _placed(listed, text, find):
         fields = _fields(entities)
         for number, span in enumerate(places):
             draft.add(*span, **(deepcopy(fields) if number else fields))
@@ -75,7 +77,7 @@ def parse(raw: RawDocument, context: Context) -> Record:
         if ends := _nearest(subjects, objects):
             draft.relation(*ends, labels=relation.labels, description=relation.description)
         counts["unplaced relations"] += not ends
-    unplaced = list(dict.fromkeys(e.name for e in listing.entities if not (e.span or find(e.name))))
+    unplaced = list(dict.fromkeys(e.name for e in listed if not (e.span or find(e.name))))
     counts["unplaced"] += len(unplaced)
     counts.update(UNREAD + field for field in sorted(listing.unread))
     sources = {field: document.get(field) for field in _SOURCE_FIELDS}
@@ -104,6 +106,13 @@ def _apart(value: Any) -> tuple[Record, Any]:
     if text and not rest:
         raise InputError(f'the document has no reply beside its {text!r}; add it as "entities"')
     return document | ({} if text else {"id": None}), rest
+
+
+def _unaligned(entity: ListedEntity, text: str, find: Callable[[str], list[Span]]) -> ListedEntity:
+    """The entity without its span if that is a common word. LangExtract aligns US with "us"."""
+    name, span = entity.name, entity.span
+    recased = span and name.isupper() and fold(text[slice(*span)]) == fold(name)
+    return entity._replace(span=None) if recased and span not in find(name) else entity
 
 
 def _placed(

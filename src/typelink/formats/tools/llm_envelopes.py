@@ -7,6 +7,7 @@ from typelink.errors import InputError
 _ENDINGS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
 _BLOCKS = ("text", "output_text", "message", "thinking", "reasoning")
 _TOKEN_LIMIT = ("length", "max_tokens", "MAX_TOKENS")
+_FILTERED = ("content_filter", "content_filtered", "refusal", "SAFETY", "RECITATION")
 
 
 def contents(value: Any) -> list[Any] | None:
@@ -25,6 +26,8 @@ def contents(value: Any) -> list[Any] | None:
             return _in_blocks(blocks)  # OpenAI's Responses, and Gemini
         case {"tool_calls": [_, *_] as blocks}:
             return _in_blocks(blocks)
+        case {"function_call": {"arguments": inner}}:  # OpenAI's older calls
+            return [inner]
         case {"role": "assistant"} | {"type": "ai" | "message"} if "content" in value:
             inner = value["content"]
             return _in_blocks(inner) if isinstance(inner, list) else [inner or ""]
@@ -52,6 +55,8 @@ def _refuse_failure(value: dict[str, Any]) -> None:
     for fields in (value, details) if isinstance(details, dict) else (value,):
         if fields.get("incomplete_details") or any(fields.get(k) in _TOKEN_LIMIT for k in _ENDINGS):
             raise InputError("the reply is cut short; ask again with a higher limit of tokens")
+        if any(fields.get(key) in _FILTERED for key in _ENDINGS):
+            raise InputError("the provider's filter stopped the reply; ask another model")
     for key in ("error", "refusal", "invalid_tool_calls"):
         if (cause := value.get(key)) and (key != "error" or isinstance(cause, dict | str)):
             raise InputError(f"the reply is an error: {cause!r:.100}; ask the model again")

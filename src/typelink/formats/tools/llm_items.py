@@ -148,7 +148,8 @@ def relation_in(fields: Record) -> ListedRelation | None:
     ends = [_end(fields, key) for key in keys or ()]
     if not ends or ends[0] is None or ends[1] is None:
         return None
-    labels: Any = _text(fields, _LABEL)
+    inner: Record = next((fields[k] for k in _LABEL if isinstance(fields.get(k), dict)), {})
+    labels: Any = _text(fields, _LABEL) or _text(fields_of(inner), (*_LABEL, "name"))
     if labels is None:  # LightRAG gives keywords, and GraphRAG nothing but a description
         keywords = map(str.strip, (_text(fields, ["keywords"]) or "").split(","))
         labels = list(dict.fromkeys(filter(None, keywords))) or _UNLABELLED
