@@ -19,6 +19,7 @@ NAMES = {
     "Москва": "Moscow", "Анна Смирнова": "AS", "Владимир Орлов": "VO", "Warszawa": "Warsaw",
     "서울": "Seoul", "박도윤": "Park", "北京": "Beijing", "Iran": "Iran", "Germans": "Germans",
     "Kellogg": "Clark", "Kellogg's": "Cereal", "Wi": "Wisconsin", "un": "UN", "London": "London",
+    "Frank Reich": "FR", "Holm & Quill": "HQ", "Fish and Game": "FG", "Blue-Sky": "BS",
 }  # fmt: skip
 
 
@@ -51,6 +52,8 @@ def links(kb, marked):
             ("박도윤은", "Park"),
             ("Londons", "London"),
         ],
+        *[("Frankreich", None), ("FrankReich", "FR"), ("frankreich", "FR"), ("Bluesky", "BS")],
+        *[("Holm and Quill Ltd", "HQ"), ("Fish & Game", "FG")],
         *[("Model 3201", None), ("Iraq", None), ("박도현", None), ("北京市", None)],
         *[("|Kellogg|'s sells it", "Cereal"), ("|Kellogg| sells it", "Clark")],
         *[("|London|'s mayor", "London"), ("|London|-based", "London"), ("|London| - a", "London")],

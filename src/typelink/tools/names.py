@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from copy import copy
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 
 from typelink import names
 from typelink.kb import Sources, members, open_kb
@@ -32,6 +32,8 @@ _WITH_POSSESSIVE = 0.75
 _LONGEST_ACRONYM = 4
 _HYPHENATED = 40
 _FRAGMENTS = frozenset(["the", "of", "and", "for", "in", "on", "at", "to", "from"])
+_OTHER_AND = {" and ": " & ", " & ": " and "}
+_AND = re.compile("|".join(_OTHER_AND)).sub
 _WORD_BEFORE = re.compile(r"(?:[^\W_]+[-‐‑])+\Z").search
 _WORD_AFTER = re.compile(r"(?:[-‐‑][^\W_]+)+").match
 _AFFIX = re.compile(
@@ -83,7 +85,10 @@ class NameLinker:
 
     def _look_up(self, name: str, possessive: bool) -> Links:
         name = tidy([name])
-        found = self._matches(name, same_words=True) or self._matches(name, same_words=False)
+        found = self._matches(name, same_words=True)
+        if not found and (other := _AND(lambda word: _OTHER_AND[word[0]], name)) != name:
+            found = self._matches(other, same_words=True)
+        found = found or self._matches(name, same_words=False)
         whole = self._with_possessive(name) if possessive else {}
         links: dict[str, float] = {}
         for kb, matches in reversed(found):
@@ -138,6 +143,8 @@ def _surroundings(document: Record, mention: Record) -> tuple[str, str]:
 
 def _offered(matches: list[Match[str]], name: str) -> list[Match[str]]:
     """The matches that are worth offering. "US" is not "Us", but a headline's "PARIS" is Paris."""
+    if matches and matches[0].fit < 1:
+        matches = [each for each in matches if not _is_compound(name, each.name)]
     written = [each for each in matches if each.name == name]
     if written and all(each.is_title for each in written):
         return written
@@ -145,6 +152,14 @@ def _offered(matches: list[Match[str]], name: str) -> list[Match[str]]:
         return matches
     cased = [each for each in matches if capitals(each.name)[:2] == capitals(name)[:2]]
     return cased if cased and cased[0].fit == matches[0].fit else matches
+
+
+def _is_compound(name: str, stored: str) -> bool:
+    """Whether a name's words join those of another with no capital to show it. "ExxonMobil" is
+    Exxon Mobil, but "Frankreich" is not Frank Reich."""
+    pairs = pairwise(stored.split())
+    joined = {first + second.lower() for first, second in pairs if second.istitle()}
+    return not joined.isdisjoint(name.split())
 
 
 def _scored(kb: StoredKB, matches: list[Match[str]], name: str) -> dict[str, float]:
