@@ -223,3 +223,12 @@ def test_compiling_leaves_nothing_for_a_later_run(tmp_path):
         options = "--method", method, "--explain", "--workers", "1", "-o", tmp_path / "out.jsonl"
         assert run("revise", path, *options) == compiled
     assert run("revise", path, "--link-scores", "distance", *options) == compiled
+
+
+def test_namesakes_are_told_apart_by_their_links():
+    firm = mention("Mercury", "ORG", {"C1": 0.6, "C2": 0.4})
+    firm["link_names"] = {"C1": "Mercury", "C2": "Mercury"}
+    firm["classes"] = {"C1": ["Person"], "C2": ["Organisation"]}
+    (m,) = explained(firm, method="jpark")
+    said = {factor["source"]: factor["text"] for factor in m["explanation"]["factors"]}
+    assert said["linker"] == "The linker gave 0.6 to Mercury (C1) and 0.4 to Mercury (C2)."

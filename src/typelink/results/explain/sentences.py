@@ -63,16 +63,21 @@ class Sentences:
         if not scores:
             return "The linker gave no candidates."
 
-        good, bad = self._option(scores, won), self._option(scores, lost)
+        good, bad = self._option(scores, won, lost), self._option(scores, lost, won)
         if won.link == NONE and good[1] is None:
             return f"The linker {_gave(scores, *bad)}, which leaves doubt."
         if lost.link == NONE and bad[1] is None:
             return f"The linker {_gave(scores, *good)}."
         return _compared("linker", scores, good, bad)
 
-    def _option(self, scores: dict[str, float], side: Side) -> _Option:
+    def _option(self, scores: dict[str, float], side: Side, rival: Side) -> _Option:
         link = self._outcome.link(side) or next(filter(is_nil, scores), "NIL")
-        return self._name(side), scores.get(link)
+        return self._apart(side, rival), scores.get(link)
+
+    def _apart(self, side: Side, rival: Side) -> str:
+        """A side's name, with its link if the rival is a namesake."""
+        name, link = self._name(side), self._outcome.link(side)
+        return f"{name} ({link})" if side.link != rival.link and name == self._name(rival) else name
 
     def _classes(self, aspect: Aspect, won: Side, lost: Side) -> str:
         good, bad, o = self._fit(won), self._fit(lost), self._outcome
@@ -102,7 +107,7 @@ class Sentences:
         return f"{fit.clause(o.name(side), side.label)}."
 
     def _text(self, won: Side, lost: Side) -> str:
-        grounds, name = self._outcome.decision.grounds, self._name
+        grounds = self._outcome.decision.grounds
         assert grounds is not None
         own, others = (
             [] if side.link == NONE else grounds.words(side.link) for side in (won, lost)
@@ -110,10 +115,10 @@ class Sentences:
         if found := [f"“{word}”" for word in own if word not in others] or [f"“{w}”" for w in own]:
             listed = " and ".join(filter(None, [", ".join(found[:-1]), found[-1]]))
             verb = "goes" if len(found) == 1 else "go"
-            return f"The text has {listed}, which {verb} with {name(won)}."
-        side = won if lost.link == NONE else lost
+            return f"The text has {listed}, which {verb} with {self._apart(won, lost)}."
+        name = self._name(won) if lost.link == NONE else self._apart(lost, won)
         fit = "no worse" if lost.link == NONE else "less well"
-        return f"The words around it fit {name(side)} {fit} than other candidates."
+        return f"The words around it fit {name} {fit} than other candidates."
 
     def _one_entity(self, won: Side, lost: Side) -> str:
         good, bad, name = self._fit(won), self._fit(lost), self._name(won)
