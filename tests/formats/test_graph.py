@@ -238,6 +238,11 @@ def test_the_nodes_of_one_documents_spellings(nodes, marked, expected):
     assert [name for name, *_ in nodes(document("d", marked))] == expected
 
 
+def test_a_distinctive_name_is_one_node_across_chunks(nodes):
+    records = [document(key, "[DRVK|organization]") for key in "ab"]
+    assert nodes(*records) == [("DRVK", "DRVK", "DRVK")]
+
+
 def test_a_nil_id_holds_across_documents(nodes):
     records = [document(key, "[Wexley|PER|NIL0007]") for key in "ab"]
     assert nodes(*records) == [("Wexley", "Wexley", "Wexley")]

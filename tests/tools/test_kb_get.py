@@ -364,3 +364,9 @@ def test_one_run_at_a_time(get, home):
 )
 def test_bad_arguments(cli, name, mirror, message):
     assert message in cli("kb", "get", name, "--mirror", mirror, status=1).err
+
+
+def test_a_sound_download_is_unpacked_only_by_the_build(get, monkeypatch):
+    monkeypatch.delattr("typelink.kb.download.sources.Servers._unpack")
+    get()
+    assert_whole()

@@ -57,11 +57,18 @@ def get_kb(
     with _working_in(downloads):
         free = shutil.disk_usage(downloads).free / 1e9
         log.info("In full, it needs about %s. The disk has %.1f GB free.", release.needs, free)
-        sources, lacking = _fetch_all(source, files, output)
-        log.info("Building the knowledge base.")
-        kb = build_kb(
-            output, languages=languages, repair_ontology=True, progress=progress, **sources
-        )
+        options: Any = {"languages": languages, "repair_ontology": True, "progress": progress}
+        while True:
+            sources, lacking = _fetch_all(source, files, output)
+            log.info("Building the knowledge base.")
+            try:
+                kb = build_kb(output, **options, **sources)
+                break
+            except InputError as fault:
+                if isinstance(source, Folder) or source.suspicious:
+                    raise
+                log.warning("%s; checking the downloads.", fault)
+                source.suspicious = True
         if all(isinstance(error, MissingError) for error in lacking.values()):
             shutil.rmtree(downloads)
     for key, error in lacking.items():

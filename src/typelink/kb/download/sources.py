@@ -59,6 +59,8 @@ class Servers:
     ) -> None:
         self._folder, self._progress, self._settings = folder, progress, settings
         self._registries = release.registries
+        self.suspicious = False
+        """Whether to unpack each download, as is otherwise done only where it may not be whole."""
         self._mirror = Client(str(mirror), **settings) if mirror else None
 
     def describe(self, files: list[File]) -> list[str]:
@@ -103,7 +105,7 @@ class Servers:
         for last in (False, True):
             transfer.run()
             try:
-                if not _has_checksum(target, file):
+                if not _has_checksum(target, file) and (self.suspicious or not transfer.whole):
                     self._unpack(target)
                 break
             except InputError as error:
@@ -113,7 +115,7 @@ class Servers:
         return target
 
     def _unpack(self, path: Path) -> None:
-        """A compressed file carries checksums of its own."""
+        """A compressed file carries checksums of its own. With bzip2, this takes minutes."""
         for stream in streams(path, self._folder, self._progress):
             while stream.data.read(1 << 20):
                 pass

@@ -40,6 +40,12 @@ class Transfer:
         while not self._client.retry(self._attempt):
             pass
 
+    @property
+    def whole(self) -> bool:
+        """Whether the file came in one reply, which announced its size."""
+        saved = self._saved()
+        return not self.resumed and saved is not None and saved.size == self._held()
+
     def discard(self) -> None:
         """Forget what has been fetched."""
         self._note.unlink(missing_ok=True)
