@@ -150,3 +150,14 @@ def test_every_class_of_dbpedia_matches_its_own_name(dbpedia):
 )
 def test_any_text_is_a_label(kb, label):
     assert UNTYPED <= Labels(["LOC", "MISC", "ORG", "PER"], kb=kb)[label] < 4
+
+
+def test_a_firm_that_is_classed_by_its_trade_is_still_a_company(tmp_path):
+    def weights(*names):
+        labels = Labels([], kb=named(tmp_path, {name: name for name in names}), typed=False)
+        match = labels.meaning("company").match
+        return [match.weigh(frozenset([name])).weight for name in names]
+
+    bank, drinks, software, city = weights("Banks", "Beverages", "Software", "Cities")
+    assert bank > 0 == drinks == software > city
+    assert weights("Company", "Software")[1] < 0

@@ -22,6 +22,8 @@ CLASHES = -2.25
 UNRELATED = -3.0
 """They are not even of the same broad kind, as a film is not of a river's."""
 
+_MAIN_KINDS = ("person", "place", "organisation")
+
 MAX_COMPARED, MAX_CACHED = 2000, 20_000
 
 
@@ -99,9 +101,18 @@ class Match:
         akin = [key for key in entity if not classes.senses(key).isdisjoint(near)]
         wider = [key for key in entity if not classes.senses(key).isdisjoint(self._named_broader)]
         others = entity - self._ancestors - classes.close(wider)
-        if others := frozenset(filter(classes.says_something, others)):
+        if others := frozenset(filter(self._tells_against, others)):
             return Fit(AKIN if akin else self._distance(entity), self._narrowest(others))
         return Fit(BROADER, self._narrowest(frozenset(akin))) if akin else Fit(0.0)
+
+    def _tells_against(self, key: str) -> bool:
+        """Where no class is named for a kind of organisation, those may be classed by their trade.
+        A firm under Footwear or Soft Drinks is still a company."""
+        classes, (person, place, body) = self._classes, map(lexicon().kinds, _MAIN_KINDS)
+        by_trade = classes.listed and not self._own and body & (self.senses | self._broader)
+        if by_trade and classes.senses(key).isdisjoint(person | place | body):
+            return False
+        return classes.says_something(key)
 
     def _distance(self, entity: frozenset[str]) -> float:
         """The weight of classes that are not near the label's."""
