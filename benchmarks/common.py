@@ -1,7 +1,7 @@
 """What the benchmarks share: the corpora, knowledge bases built from them, and tables."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from training.data import (
     DATA,
@@ -34,6 +34,16 @@ def markdown(header: list[str], rows: list[list[str]]) -> str:
     lines = ["| " + " | ".join(row) + " |" for row in [header, *rows]]
     lines.insert(1, "|" + "---|" * len(header))
     return "\n".join(lines)
+
+
+def print_tables(tables: dict[str, Callable[[], str]], wanted: Sequence[str] = ()) -> None:
+    """Make the wanted tables, or else all. Those that the speed page has are replaced there."""
+    page = ROOT / "docs/speed.md"
+    for name in wanted or tables:
+        print(table := tables[name](), end="\n\n", flush=True)
+        before, mark, rest = page.read_text("utf-8").partition(f"<!-- table: {name} -->\n")
+        if mark:
+            page.write_text(f"{before}{mark}{table}\n{rest[rest.index('<!-- end -->') :]}", "utf-8")
 
 
 def each_mention(records: Records, change: Callable[[dict], dict]) -> Records:

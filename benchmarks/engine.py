@@ -10,7 +10,7 @@ import time
 
 import numpy as np
 
-from benchmarks.common import ROOT, markdown
+from benchmarks.common import ROOT, markdown, print_tables
 from typelink import psl
 from typelink.batch.arrange import arrange
 from typelink.batch.entities import Entities
@@ -101,41 +101,34 @@ def compare(name: str, program: psl.Program) -> list[str]:
         rules = psl.parse(text, {predicate: int(arity) for predicate, arity in arities})
         solution = psl.infer(psl.Program(rules, program.observed, program.targets))
         ours.append(time.perf_counter() - start)
-    optimum = np.array([value for each in solution.truths.values() for value in each.values()])
 
-    def run(iterations: int | None) -> tuple[float, float, float]:
+    def run(iterations: int) -> tuple[float, float]:
         truths, seconds = java(config, iterations)
-        values = in_order(truths, program)
-        return (
-            hinges.objective(values) / solution.objective - 1,
-            seconds,
-            abs(values - optimum).max(),
-        )
+        return hinges.objective(in_order(truths, program)) / solution.objective - 1, seconds
 
-    default_gap, default_seconds, _ = min((run(None) for _ in range(2)), key=lambda each: each[1])
     iterations = 32
     while (result := run(iterations))[0] > GAP and result[1] < MAX_SECONDS:
         iterations += iterations if result[0] > 30 * GAP else iterations // 4
-    gap, seconds, error = min(result, run(iterations), key=lambda each: each[1])
+    gap, seconds = min(result, run(iterations), key=lambda each: each[1])
+    over = "over " * (gap > GAP)
     return [
         name,
         f"{len(hinges.constant):,}",
         f"{min(ours) * 1e3:.0f} ms",
-        f"{seconds * 1e3:,.0f} ms ({iterations:,} iterations, gap {gap:.0e}, off by {error:.3f})",
-        f"{'over ' * (gap > GAP)}{seconds / min(ours):.1f}",
-        f"{default_seconds * 1e3:,.0f} ms (gap {default_gap:.0e})",
+        f"{over}{seconds * 1e3:,.0f} ms",
+        f"{over}{seconds / min(ours):.1f}",
     ]
 
 
-def main() -> None:
+def table() -> str:
     programs = {
-        "Figure 1": figure_1(),
-        "Collective classification, 300 papers": collective(300),
-        "Collective classification, 3,000 papers": collective(3000),
+        "The Lincoln sentence": figure_1(),
+        "Classifying 300 papers by their citations": collective(300),
+        "The same for 3,000": collective(3000),
     }
-    header = ["Program", "Ground rules", "typelink", "Java PSL", "Ratio", "Java PSL's defaults"]
-    print(markdown(header, [compare(name, program) for name, program in programs.items()]))
+    header = ["Program", "Ground rules", "typelink", "Java PSL", "Times faster"]
+    return markdown(header, [compare(name, program) for name, program in programs.items()])
 
 
 if __name__ == "__main__":
-    main()
+    print_tables({"engine": table})

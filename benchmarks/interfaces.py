@@ -13,7 +13,7 @@ from pathlib import Path
 
 import typelink
 from benchmarks.cluster import local_cluster
-from benchmarks.common import TYPELINK, WORK, fastest, knowledge_base, markdown, track
+from benchmarks.common import TYPELINK, WORK, fastest, knowledge_base, markdown, print_tables, track
 from benchmarks.revise import METHODS, OUTPUT, corpus, documents, json_loop, once, revise, stored
 from typelink.io import jsonl
 
@@ -113,7 +113,7 @@ def ray() -> str:
             return fastest(lambda: write_jsonl(step(read_jsonl(path)), FOLDER), repeats=1)[0]
 
         timed(corpus(25), lambda records: records)  # Ray's own helpers start
-        for size in (25, 40_000, 400_000):
+        for size in (25, 400_000):
             ours = timed(corpus(size), lambda records: revise(records, workers=2, kb=kb))
             peer = timed(corpus(size), lambda records: records.map_batches(json_round_trip))
             rows.append([f"{size:,}", f"{ours:.1f} s", f"{peer:.1f} s", f"{ours / peer:.2f}"])
@@ -124,8 +124,7 @@ def main() -> None:
     sections = {"api": api, "commands": commands, "files": files}
     if find_spec("ray"):
         sections["ray"] = ray
-    for name in sys.argv[1:] or sections:
-        print(sections[name](), end="\n\n", flush=True)
+    print_tables(sections, sys.argv[1:])
     shutil.rmtree(FOLDER, ignore_errors=True)
 
 

@@ -1,6 +1,7 @@
 """`typelink revise` as a whole process: speed, memory, scaling and start-up. Needs Linux.
 
-Name sections to run only those: `python -m benchmarks.revise speed scale book limit pipe start`.
+Name sections to run only those: `python -m benchmarks.revise speed text`. The others are `methods`,
+`scale`, `book`, `limit`, `pipe`, `start` and `first`.
 """
 
 import compileall
@@ -13,11 +14,12 @@ import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.common import ROOT, TYPELINK, WORK, knowledge_base, markdown, track
+from benchmarks.common import ROOT, TYPELINK, WORK, knowledge_base, markdown, print_tables, track
 from typelink import open_kb
 from typelink.io import jsonl
 
@@ -36,8 +38,10 @@ class Cost(NamedTuple):
     cpu: float
 
 
-def documents(mentions: int, long_tail: bool = False) -> Iterator[dict]:
-    """AIDA's documents over and over, each time with other scores, to five digits as there.
+def documents(
+    mentions: int, long_tail: bool = False, source: str = "aida-classic/train"
+) -> Iterator[dict]:
+    """A track's documents over and over, each time with other scores, to five digits.
 
     With `long_tail`, a quarter of the link candidates are drawn from the whole knowledge base,
     so that new entities keep coming.
@@ -54,7 +58,7 @@ def documents(mentions: int, long_tail: bool = False) -> Iterator[dict]:
         total = sum(weights.values()) or 1
         return {name: float(f"{weight / total:.5g}") for name, weight in weights.items()}
 
-    real = [entry.record for entry in jsonl.read(track("aida-classic/train"))]
+    real = [entry.record for entry in jsonl.read(track(source))]
     for number, record in enumerate(cycle(real)):
         if mentions <= 0:
             return
@@ -63,7 +67,7 @@ def documents(mentions: int, long_tail: bool = False) -> Iterator[dict]:
             for each in record["mentions"][:mentions]
         ]
         mentions -= len(own)
-        yield {"id": f"d{number}", "mentions": own}
+        yield record | {"id": f"d{number}", "mentions": own}
 
 
 def stored(name: str, records: Iterable[dict]) -> Path:
@@ -91,26 +95,41 @@ def book(mentions: int) -> Path:
     return stored(f"book-{mentions}", joined())
 
 
-def revise(path: Path | str, *flags: str) -> list:
-    return [*TYPELINK, "revise", path, "--kb", knowledge_base("dbpedia"), "-o", OUTPUT, *flags]
+def revise(path: Path | str, *flags: str, kb: str = "dbpedia") -> list:
+    return [*TYPELINK, "revise", path, "--kb", knowledge_base(kb), "-o", OUTPUT, *flags]
 
 
 def json_loop(path: Path) -> list:
     return [sys.executable, "-c", JSON_LOOP, path, OUTPUT]
 
 
-def once(command: list, one_core: bool = False) -> Cost:
+def once(command: list) -> Cost:
     """Wall and CPU time, workers included."""
     OUTPUT.unlink(missing_ok=True)
-    pin = ["taskset", "-c", str(min(os.sched_getaffinity(0)))] if one_core else []
     before, start = os.times(), time.perf_counter()
-    subprocess.run([*pin, *command], check=True, capture_output=True)
+    subprocess.run(command, check=True, capture_output=True)
     return Cost(time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4]))
 
 
-def median(command: list, runs: int = 3, one_core: bool = False) -> Cost:
-    costs = [once(command, one_core) for _ in range(runs)]
-    return Cost(*map(statistics.median, zip(*costs, strict=True)))
+def medians(*commands: list, runs: int = 3) -> list[Cost]:
+    """Each command's costs. They take turns, so that a slow minute slows them all."""
+    rounds = [list(map(once, commands)) for _ in range(runs)]
+    return [
+        Cost(*map(statistics.median, zip(*costs, strict=True)))
+        for costs in zip(*rounds, strict=True)
+    ]
+
+
+def against_first(title: str, commands: dict[str, list], runs: int = 3) -> str:
+    """A table of the commands' costs, and their ratios to the first one's."""
+    costs = medians(*commands.values(), runs=runs)
+    peer, cores = costs[0], len(os.sched_getaffinity(0))
+    rows = [
+        [name, f"{wall:.2f} s", f"{wall / peer.seconds:.1f}", f"{cpu / peer.cpu:.1f}"]
+        for name, (wall, cpu) in zip(commands, costs, strict=True)
+    ]
+    time_on = f"Time on {cores} core{'s' * (cores > 1)}"
+    return markdown([title, time_on, "Ratio", "Ratio of CPU time"], rows)
 
 
 def watched(command: list) -> tuple[float, float]:
@@ -137,23 +156,32 @@ def _kilobytes(pid: int | str) -> int:
 
 
 def speed() -> str:
-    rows = []
-    for name, long_tail, methods in [("AIDA", False, METHODS), ("long tail", True, METHODS[:1])]:
-        path = corpus(400_000, long_tail)
-        peer = median(json_loop(path)).seconds
-        rows.append([name, "`json` loop", f"{peer:.2f} s", "1.00", "1.00", "1.00"])
-        for method in methods:
-            command = revise(path, "--method", method)
-            cost, alone = median(command), once(command, one_core=True)
-            ratios = [f"{seconds / peer:.2f}" for seconds in (*cost, alone.seconds)]
-            rows.append([name, f"`{method}`", f"{cost.seconds:.2f} s", *ratios])
-    piped = ["sh", "-c", 'cat "$0" | "$@"', path, *revise("-")]
-    cost, alone = median(piped), once(piped, one_core=True)
-    ratios = [f"{seconds / peer:.2f}" for seconds in (*cost, alone.seconds)]
-    rows.append(["long tail", "`contextual`, from a pipe", f"{cost.seconds:.2f} s", *ratios])
-    cores = len(os.sched_getaffinity(0))
-    header = ["400,000 mentions", "Run", "Time", f"Ratio, {cores} cores", "CPU ratio", "One core"]
-    return markdown(header, rows)
+    path = corpus(400_000, long_tail=True)
+    commands = {"`json` loop": json_loop(path), "`revise`": revise(path)}
+    return against_first("400,000 mentions with no text", commands)
+
+
+def text() -> str:
+    """What reading costs, on news articles. The two knowledge bases differ only in descriptions."""
+    articles = partial(documents, 200_000, long_tail=True, source="meantime-bert/test")
+    whole = stored("articles-200000", articles())
+    bare = stored("articles-200000-bare", (each | {"text": None} for each in articles()))
+    commands = {
+        "No text, no descriptions": revise(bare, kb="wide"),
+        "No text, with descriptions": revise(bare, kb="described"),
+        "Text and descriptions": revise(whole, kb="described"),
+    }
+    return against_first("200,000 mentions in news articles", commands)
+
+
+def methods() -> str:
+    path = corpus(400_000)
+    commands = {
+        "`json` loop": json_loop(path),
+        **{f"`{name}`": revise(path, "--method", name) for name in METHODS},
+        "`contextual`, from a pipe": ["sh", "-c", 'cat "$0" | "$@"', path, *revise("-")],
+    }
+    return against_first("400,000 mentions of AIDA's entities", commands)
 
 
 def scale() -> str:
@@ -168,10 +196,10 @@ def scale() -> str:
 
 
 def books() -> str:
-    floor = median(revise(book(1))).seconds
+    floor = medians(revise(book(1)))[0].seconds
     rows = []
     for size in (25_000, 50_000, 100_000):
-        whole, apart = (median(revise(make(size), "--workers=1")) for make in (book, corpus))
+        whole, apart = medians(*(revise(make(size), "--workers=1") for make in (book, corpus)))
         each = (whole.seconds - floor) / size * 1e6
         ratio = whole.seconds / apart.seconds
         rows.append([f"{size:,}", f"{whole.seconds:.2f} s", f"{each:.1f} µs", f"{ratio:.2f}"])
@@ -222,14 +250,11 @@ def start() -> str:
         **{f"one document, `{name}`": revise(book(25), "--method", name) for name in METHODS},
         "the demo": [*TYPELINK, "revise", ROOT / "examples/papers.jsonl", "--table"],
     }
-    seconds = {name: median(command, runs=5).seconds for name, command in commands.items()}
-    peer = next(iter(seconds.values()))
-    rows = [[name, f"{each:.2f} s", f"{each / peer:.2f}"] for name, each in seconds.items()]
-    return markdown(["Start-up", "Time", "Ratio"], rows)
+    return against_first("Start-up", commands, runs=5)
 
 
 def first_run() -> str:
-    peer = median([sys.executable, "-c", "import numba, scipy.sparse"], runs=5).seconds
+    peer = medians([sys.executable, "-c", "import numba, scipy.sparse"], runs=5)[0].seconds
     commands = {
         "One document": revise(book(25)),
         "The demo": [*TYPELINK, "revise", ROOT / "examples/papers.jsonl", "--table"],
@@ -245,12 +270,11 @@ def first_run() -> str:
 
 
 def main() -> None:
-    sections = {"speed": speed, "scale": scale, "book": books, "limit": limit}
-    sections |= {"pipe": answers, "start": start, "first": first_run}
+    sections = {"speed": speed, "text": text, "methods": methods, "scale": scale, "book": books}
+    sections |= {"limit": limit, "pipe": answers, "start": start, "first": first_run}
     compileall.compile_dir(ROOT / "src", quiet=1)  # as installing does
     once([*TYPELINK, "compile"])
-    for name in sys.argv[1:] or sections:
-        print(sections[name](), end="\n\n", flush=True)
+    print_tables(sections, sys.argv[1:])
     OUTPUT.unlink(missing_ok=True)
 
 

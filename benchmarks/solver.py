@@ -9,7 +9,7 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from benchmarks.common import knowledge_base, markdown, track
+from benchmarks.common import knowledge_base, markdown, print_tables, track
 from benchmarks.engine import java
 from benchmarks.oracle import ann_psl
 from typelink import fit, open_kb, psl, records
@@ -25,7 +25,7 @@ from typelink.model.counts import Tables
 CLARABEL_MENTIONS, JAVA_MENTIONS = 40, 2
 
 
-def compare(name: str, min_class_count: int | None, split: str, with_java: bool) -> list[str]:
+def compare(name: str, min_class_count: int | None, split: str = "aida-neural/test") -> list[str]:
     kb = open_kb(knowledge_base(name))
     model = fit(kb, gold=[track("aida-classic/train", "gold")], min_class_count=min_class_count)
     tables = Tables(model.counts)
@@ -55,7 +55,7 @@ def compare(name: str, min_class_count: int | None, split: str, with_java: bool)
         error = max(error, abs(expected.T - truths[links][:, types]).max())
 
     peer = "not run"
-    if with_java:
+    if find_spec("pslpython"):
         method, seconds = Psl4ea(tables, model.psl4ea), []
         mentions = [each for entry in batch.entries for each in entry.record["mentions"]]
         for m in sample[: JAVA_MENTIONS + 1]:
@@ -63,28 +63,20 @@ def compare(name: str, min_class_count: int | None, split: str, with_java: bool)
             program = method.program(arrange([entry], labels, entities))
             seconds.append(java(psl.java_config(program), None)[1])
         mean = np.mean(seconds[1:])  # the first run warms the JVM
-        peer = f"{mean:.2f} s ({mean / ours:,.0f})"
+        peer = f"{mean * 1e3:,.0f} ms"
     return [
-        f"{len(tables.classes)} {name}",
-        split,
-        f"{ours * 1e6:.2f} µs",
-        f"{clarabel * 1e3:.1f} ms",
-        f"{clarabel / ours:,.0f}",
-        f"{error:.0e}",
+        f"{len(tables.classes)} of `{name}`",
+        f"{ours * 1e6:.1f} µs",
+        f"{clarabel * 1e3:.0f} ms",
         peer,
+        f"{error:.0e}",
     ]
 
 
-def main() -> None:
-    has_java = find_spec("pslpython") is not None
-    rows = [
-        compare(name, min_class_count, split, has_java and split == "aida-neural/test")
-        for name, min_class_count in (("dbpedia", None), ("yago", 1))
-        for split in ("aida-neural/test", "aida-classic/test")
-    ]
-    header = ["Classes", "Mentions", "Solver", "Clarabel", "Ratio", "Largest error"]
-    print(markdown([*header, "Java PSL (ratio)"], rows))
+def table() -> str:
+    header = ["Classes", "typelink", "Clarabel", "Java PSL", "Largest difference from Clarabel"]
+    return markdown(header, [compare("dbpedia", None), compare("yago", 1)])
 
 
 if __name__ == "__main__":
-    main()
+    print_tables({"solver": table})
