@@ -12,7 +12,7 @@ from typelink.batch import layers
 from typelink.batch.candidates import LINK_LOCKED, TYPE_LOCKED, Candidates, candidates_of
 from typelink.batch.entities import UNKNOWN, Entities
 from typelink.batch.label_fit import LabelEvidence, Offered
-from typelink.batch.layers import Chains, Factor, Factors, starts
+from typelink.batch.layers import Chains, Factors, LabelChoice, starts
 from typelink.batch.scores import Reading, ScoreReader, lists_of
 from typelink.errors import InputError
 from typelink.labels import Labels
@@ -34,7 +34,7 @@ class Batch:
     """The classes that records give, by mention."""
     chains: Chains
     factors: Factors
-    factor_sources: list[tuple[int, Factor]]
+    factor_sources: list[tuple[int, LabelChoice]]
     """Every factor with its document's index: first those in `factors`, then the unknown ones."""
     lenders: Ints | None = None
     """For each link, the mention that lent it as one of the same entity, or NONE."""
@@ -110,7 +110,7 @@ def arrange(
     evidence = LabelEvidence(labels, offered, entities, inline)
 
     factors = _NO_FACTORS
-    sources: list[tuple[int, Factor]] = []
+    sources: list[tuple[int, LabelChoice]] = []
     if has_roles or any(entry.document.relations or entry.document.frames for entry in entries):
         factors, sources = _factors(entries, document_start, entities)
     return Batch(
@@ -163,9 +163,9 @@ def _apply_inline(
 
 def _factors(
     entries: Sequence[Entry], document_start: Ints, entities: Entities
-) -> tuple[Factors, list[tuple[int, Factor]]]:
-    known: list[tuple[int, Factor]] = []
-    unknown: list[tuple[int, Factor]] = []
+) -> tuple[Factors, list[tuple[int, LabelChoice]]]:
+    known: list[tuple[int, LabelChoice]] = []
+    unknown: list[tuple[int, LabelChoice]] = []
     for number, entry in enumerate(entries):
         for factor in layers.factors_of(entry):
             (known if layers.knows(entities.tables, factor) else unknown).append((number, factor))

@@ -3,17 +3,15 @@
 from copy import copy
 from functools import cached_property
 from itertools import compress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from typelink.arrays import Flags, Floats, Ints
+from typelink.batch.candidates import Candidates
 from typelink.batch.entities import UNKNOWN, Entities
 from typelink.labels import PASSED, UNTYPED, Labels
-from typelink.labels.matching import CLASHES, RELATED, Fit, Match
-
-if TYPE_CHECKING:
-    from typelink.batch.candidates import Candidates
+from typelink.labels.matching import CLASHES, Fit, Match
 
 UNASSIGNED = 0.25
 """How far the score that a tagger leaves unassigned counts as doubt in its labels."""
@@ -85,14 +83,12 @@ class LabelEvidence:
             return best
         return [label and self.labels.meaning(label).spelling for label in best]
 
-    def label_fit(self, c: "Candidates") -> Floats:
+    def label_fit(self, c: Candidates) -> Floats:
         """Links by types: the logarithm of the mean likelihood ratio of that type's labels,
         weighted by their scores. A label with no type counts under every type."""
         fit = np.zeros((len(c.link_p), c.type_p.shape[1]))
-        known = np.zeros(len(fit), bool) if self.labels.plain else self._add_fine(c, fit)
-        if self._reads_coarse:
-            known |= self._add_coarse(c, fit)
-        if not self.labels.plain or self._inline:
+        if not self.labels.plain:
+            known = self._add_fine(c, fit)
             _centre(c, fit, known | fit.any(axis=1))
         if self.labels.fine_types:
             _hold_to_best(c, fit, self.labels.fine_types)
@@ -103,14 +99,14 @@ class LabelEvidence:
             fit[absent & unmatched] = fit[unmatched, kind] = -min(seen, NO_COUNTERPART)
         return fit
 
-    def verdicts(self, c: "Candidates") -> tuple[Ints, Floats, Floats]:
+    def verdicts(self, c: Candidates) -> tuple[Ints, Floats, Floats]:
         """For each fine label and each link with classes: the link, the verdict as `Match.weigh`
         gives it, and the label's score."""
         found = [(np.zeros(0, np.int64), np.zeros(0), np.zeros(0))]
         if not self.labels.plain and (judged := self._judge(c)):
             label, link, weight, known, score = judged
             found.append((link[known], weight[known], np.sqrt(score[label[known]])))
-        if self._inline and self.labels.typed and not self.labels.exact:
+        if self._reads_coarse:
             done, matches = set(found[-1][0].tolist()), self.labels.type_matches
             for k, m in self._unread(c):
                 if k not in done and c.best_type[m] >= 0 and (match := matches[c.best_type[m]]):
@@ -119,7 +115,7 @@ class LabelEvidence:
         links, weights, scores = map(np.concatenate, zip(*found, strict=True))
         return links, weights, scores
 
-    def without_counterpart(self, c: "Candidates") -> Floats:
+    def without_counterpart(self, c: Candidates) -> Floats:
         """For each link, what counts against it because its mention's type was only ever NIL."""
         penalty = np.zeros(len(c.link_p))
         for kind, seen in self.labels.unlinked.items():
@@ -145,31 +141,29 @@ class LabelEvidence:
         """Whether each mention has several labels, and a link that does not bear out its best."""
         return (self.offered.counts > 1) & np.isin(links, self._unsupported)
 
-    def has_classes(self, c: "Candidates") -> Flags:
+    def has_classes(self, c: Candidates) -> Flags:
         """Whether each link has classes that the model or a label can read."""
         known = np.asarray(c.link_set != UNKNOWN)
         if self._reads_coarse or (self._inline and not self.labels.plain):
             known[[k for k, _ in self._unread(c)]] = True
         return known
 
-    def classes(self, c: "Candidates", mention: int, link: int) -> frozenset[str]:
+    def classes(self, c: Candidates, mention: int, link: int) -> frozenset[str]:
         """All the classes of one of a mention's links."""
         name = self._entities.links[c.link_row[link]]
         return self.labels.classes.of(name, self._inline.get(mention, {}).get(name))
 
-    def weigh(self, c: "Candidates", mention: int, link: int, label: str) -> Fit:
+    def weigh(self, c: Candidates, mention: int, link: int, label: str) -> Fit:
         """What one label says of one of a mention's links, which may be NONE."""
         match = self.labels.meaning(label).match
         return match.weigh(self.classes(c, mention, link)) if match and link >= 0 else Fit(0.0)
 
-    def verdict(
-        self, c: "Candidates", mention: int, link: int, label: str | None
-    ) -> Verdict | None:
+    def verdict(self, c: Candidates, mention: int, link: int, label: str | None) -> Verdict | None:
         """The class that a fine label agreed or clashed with, if any."""
         weight, key = self.weigh(c, mention, link, label) if label else Fit(0.0)
         return Verdict(label, self.labels.classes.name(key), weight) if label and key else None
 
-    def _judge(self, c: "Candidates") -> _Judged | None:
+    def _judge(self, c: Candidates) -> _Judged | None:
         o, count = self.offered, len(self.offered.counts)
         matches: dict[Match | None, int] = {None: 0}
         numbers = {
@@ -186,10 +180,8 @@ class LabelEvidence:
             return None
         # One pair for each fine label and each link of its mention.
         sizes = np.diff(c.link_start)[owner[fine]]
-        label = fine.repeat(sizes)
-        link = np.arange(len(label)) + (c.link_start[owner[fine]] - sizes.cumsum() + sizes).repeat(
-            sizes
-        )
+        label, shift = fine.repeat(sizes), c.link_start[owner[fine]] - sizes.cumsum() + sizes
+        link = np.arange(len(label)) + shift.repeat(sizes)
         link_owner = np.arange(count).repeat(np.diff(c.link_start))
         entity, sets = self._class_sets(c, link, link_owner)
         codes, which = np.unique(match[label] * len(sets) + entity[link], return_inverse=True)
@@ -208,7 +200,7 @@ class LabelEvidence:
         self._unsupported = link[known & (weight <= 0) & (label == o.best[owner[label]])]
         return _Judged(label, link, weight, known, score)
 
-    def _add_fine(self, c: "Candidates", fit: Floats) -> Flags:
+    def _add_fine(self, c: Candidates, fit: Floats) -> Flags:
         """Returns whether each link of a mention with fine labels has classes."""
         if (judged := self._judge(c)) is None:
             return np.zeros(len(fit), bool)
@@ -227,7 +219,7 @@ class LabelEvidence:
         return np.bincount(link, known, len(fit)) > 0
 
     def _class_sets(
-        self, c: "Candidates", links: Ints, owner: Ints
+        self, c: Candidates, links: Ints, owner: Ints
     ) -> tuple[Ints, list[frozenset[str]]]:
         """The distinct sets of all classes of some links, and each link's index among them."""
         wanted = np.flatnonzero(np.bincount(links, minlength=len(owner)))
@@ -242,21 +234,7 @@ class LabelEvidence:
         entity[wanted] = list(map(sets.__getitem__, found))
         return entity, list(sets) or [frozenset()]
 
-    def _add_coarse(self, c: "Candidates", fit: Floats) -> Flags:
-        """Compare the types' own names with a record's classes, where the model knows none.
-
-        Returns those links. A class whose name says nothing is still a rival to one that clashes,
-        and may be as good as one that agrees, so agreement counts for less.
-        """
-        compared = np.zeros(len(fit), bool)
-        for k, m in self._unread(c):
-            compared[k] = True
-            for t, match in enumerate(self.labels.type_matches if c.best_type[m] >= 0 else ()):
-                if match and c.type_p[m, t] >= 0 and not fit[k, t]:
-                    fit[k, t] = min(match.weigh(self.classes(c, m, k)).weight, RELATED)
-        return compared
-
-    def _unread(self, c: "Candidates") -> list[tuple[int, int]]:
+    def _unread(self, c: Candidates) -> list[tuple[int, int]]:
         """The links, with their mentions, whose record gives only classes that the model lacks."""
         links = np.flatnonzero(c.link_set == UNKNOWN)
         owners = c.link_start.searchsorted(links, side="right") - 1
@@ -267,7 +245,7 @@ class LabelEvidence:
         ]
 
 
-def _centre(c: "Candidates", fit: Floats, known: Flags) -> None:
+def _centre(c: Candidates, fit: Floats, known: Flags) -> None:
     """Take away most of what a mention's known links have in common.
 
     A link with no known classes is likely to be of the same kind as its rivals, so a label must
@@ -286,7 +264,7 @@ def _centre(c: "Candidates", fit: Floats, known: Flags) -> None:
     fit[:, columns] -= (share * mean).repeat(sizes, axis=0) * known[:, None]
 
 
-def _hold_to_best(c: "Candidates", fit: Floats, types: set[int]) -> None:
+def _hold_to_best(c: Candidates, fit: Floats, types: set[int]) -> None:
     """Let no other type fit a link better than the tagger's best, where that is one of these.
     The model's counts already weigh its own types against each other."""
     best = c.best_type.repeat(np.diff(c.link_start))

@@ -17,7 +17,7 @@ BORROWED_LINKS = 5
 Label = tuple[Layer, str] | None
 
 
-class Factor(NamedTuple):
+class LabelChoice(NamedTuple):
     """One choice among labelings of some mentions: a mention's role, a frame or a relation."""
 
     field: str
@@ -49,13 +49,15 @@ class Chains(NamedTuple):
     confidence: Floats
 
 
-def factors_of(entry: Entry) -> Iterator[Factor]:
+def factors_of(entry: Entry) -> Iterator[LabelChoice]:
     """A document's roles, frames and relations in one shape."""
     for position, mention in enumerate(entry.mentions):
         if mention.roles:
             roles = scored(mention.roles)
             labelings: list[list[Label]] = [[("role", role)] for role in roles]
-            yield Factor("mentions", position, [position], labelings, _scaled([*roles.values()]))
+            yield LabelChoice(
+                "mentions", position, [position], labelings, _scaled([*roles.values()])
+            )
     for position, frame in enumerate(entry.document.frames or ()):
         if frame.labelings:
             labelings = [
@@ -63,21 +65,23 @@ def factors_of(entry: Entry) -> Iterator[Factor]:
                 for each in frame.labelings
             ]
             scores = [1.0 if each.score is None else each.score for each in frame.labelings]
-            yield Factor("frames", position, frame.arguments, labelings, _scaled(scores))
+            yield LabelChoice("frames", position, frame.arguments, labelings, _scaled(scores))
     for position, relation in enumerate(entry.document.relations or ()):
         if labels := scored(relation.labels):
             labelings = [[("subject", label), ("object", label)] for label in labels]
             arguments = [relation.subject, relation.object]
-            yield Factor("relations", position, arguments, labelings, _scaled([*labels.values()]))
+            yield LabelChoice(
+                "relations", position, arguments, labelings, _scaled([*labels.values()])
+            )
 
 
-def knows(tables: Tables, factor: Factor) -> bool:
+def knows(tables: Tables, factor: LabelChoice) -> bool:
     """Whether the model has learned any of a factor's labels."""
     return any(label in tables.rows for labeling in factor.labelings for label in labeling)
 
 
 def arrange_factors(
-    factors: Sequence[tuple[int, Factor]], rows: dict[tuple[Layer, str], int]
+    factors: Sequence[tuple[int, LabelChoice]], rows: dict[tuple[Layer, str], int]
 ) -> Factors:
     """Factors as arrays; each comes with the batch index of its document's first mention."""
     labelings = [labeling for _, factor in factors for labeling in factor.labelings]

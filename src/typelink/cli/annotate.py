@@ -7,7 +7,6 @@ from typelink import jobs
 from typelink.cli.help import rare
 from typelink.cli.options import (
     add_job_flags,
-    add_offsets_flag,
     add_reviser_flags,
     add_table_flag,
     encoding,
@@ -35,7 +34,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--save-candidates", metavar="OUT", help="also write the tools' unrevised output here")
     add_table_flag(parser)
-    add_offsets_flag(parser)
     add_tool_flags(parser)
     add_reviser_flags(parser)
     add_job_flags(parser)
@@ -83,15 +81,19 @@ def tool_arguments(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def run(options: argparse.Namespace) -> None:
-    from typelink.jobs.annotation import SUFFIXES, Annotation, Setup  # too slow for --help
+    from typelink.jobs.annotation import (
+        SUFFIXES,
+        Annotation,
+        AnnotationSetup,
+    )  # too slow for --help
 
     needed, encode, suffix = encoding(options)
     outputs = [jobs.Output(options.output, suffix)]
     if options.save_candidates is not None:
         outputs.append(jobs.Output(options.save_candidates))
     sources = jobs.find(options.inputs, SUFFIXES, skip=[output.path for output in outputs])
-    arguments = reviser_arguments(options) | needed | {"offsets": options.offsets}
-    setup = Setup(tool_arguments(options), arguments, options.layout)
+    arguments = reviser_arguments(options) | needed
+    setup = AnnotationSetup(tool_arguments(options), arguments, options.layout)
     task = Annotation(setup, encode, keep_going=options.rejects is not None)
     options.workers = options.workers or task.workers
     run_job(options, task, sources, outputs)

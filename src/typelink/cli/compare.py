@@ -4,7 +4,7 @@ import argparse
 from typing import get_args
 
 from typelink.cli.evaluate import add_output, add_scope, write_result
-from typelink.cli.options import add_offsets_flag, add_reviser_flags, positive, reviser_arguments
+from typelink.cli.options import add_reviser_flags, positive, reviser_arguments
 from typelink.evaluation.comparison import TRIALS
 from typelink.evaluation.measures import Average
 from typelink.evaluation.render import comparison_table
@@ -29,7 +29,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the same files for a further corpus; adds a pooled result",
     )
     add_scope(parser)
-    add_offsets_flag(parser)
     parser.add_argument(
         "--average",
         choices=get_args(Average),
@@ -57,7 +56,7 @@ def run(options: argparse.Namespace) -> None:
     result = compare_files(
         [options.files, *options.corpus],
         options.methods,
-        reviser_arguments(options) | {"offsets": options.offsets},
+        reviser_arguments(options),
         scope=options.scope,
         average=options.average,
         trials=options.trials,

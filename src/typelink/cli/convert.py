@@ -4,7 +4,7 @@ import argparse
 from dataclasses import fields
 from typing import Any
 
-from typelink.cli.contact import add_contact_flag
+from typelink.cli.help import rare
 from typelink.cli.options import (
     add_corrections_flag,
     add_job_flags,
@@ -53,7 +53,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     writing = parser.add_argument_group("writing")
     add = writing.add_argument
     add("--original", metavar="PATH", help="naf: the files to write the records back into")
-    add_kb_flag(writing, "rdf, tables")
+    add_kb_flag(parser, "rdf, tables", writing)
     add_corrections_flag(writing)
     add(
         "--base",
@@ -68,8 +68,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="neleval: how to spell links (default: iri; given, if read from neleval or tac)",
     )
     add_offsets_flag(parser)
-    add_contact_flag(parser)
     add_job_flags(parser)
+    rare(parser, "--resource", "--annotations", "--queries", "--original", "--link-spelling")
 
 
 def run(options: argparse.Namespace) -> None:

@@ -5,7 +5,6 @@ import json
 from collections.abc import Callable
 from typing import Any, get_args
 
-from typelink.cli.contact import add_contact_flag
 from typelink.cli.options import add_kb_flag, add_offsets_flag
 from typelink.evaluation import evaluate
 from typelink.evaluation.align import Scope
@@ -27,7 +26,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add_scope(parser)
     add_offsets_flag(parser)
-    add_contact_flag(parser)
     parser.add_argument("--by-type", action="store_true", help="also show each type's scores")
     add_output(parser)
 

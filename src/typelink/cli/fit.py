@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 
-from typelink.cli.contact import add_contact_flag
 from typelink.cli.help import rare
 from typelink.cli.options import add_corrections_flag, add_kb_flag
 from typelink.model.settings import SCALES
@@ -17,7 +16,6 @@ def configure(parser: ArgumentParser) -> None:
         parser.add_argument(flag, help=text, **files)  # type: ignore[arg-type]
     add_kb_flag(parser)
     add_corrections_flag(parser)
-    add_contact_flag(parser)
     parser.add_argument(
         "--min-class-count",
         type=int,

@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from typelink.cli.contact import add_contact_flag
 from typelink.cli.options import add_kb_flag
 from typelink.io.terminal import printable
 from typelink.kb import open_kb
@@ -25,7 +24,6 @@ def configure(parser: ArgumentParser) -> None:
     )
     show.add_argument("--top", type=int, default=10, metavar="N", help="classes a label (10)")
     add_kb_flag(show, "for the names of classes")
-    add_contact_flag(show)
 
 
 def run(options: Namespace) -> None:

@@ -36,9 +36,13 @@ class _OneOrSeveral(argparse.Action):
         setattr(options, self.dest, value)
 
 
-def add_kb_flag(parser: argparse._ActionsContainer, purpose: str = "") -> argparse.Action:
-    """Add `--kb`, whose value is for `open_kb`: one source, or a list if it is repeated."""
-    return parser.add_argument(
+def add_kb_flag(
+    parser: argparse.ArgumentParser, purpose: str = "", group: argparse._ArgumentGroup | None = None
+) -> argparse.Action:
+    """Add `--kb`, whose value is for `open_kb`: one source, or a list if it is repeated.
+    A source may be a server, so `--contact` comes with it."""
+    add_contact_flag(parser)
+    return (group or parser).add_argument(
         "--kb",
         action=_OneOrSeveral,
         default=None,
@@ -62,7 +66,7 @@ def add_reviser_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("revision", argument_default=argparse.SUPPRESS)
     add = group.add_argument
     actions = [
-        add_kb_flag(group),
+        add_kb_flag(parser, group=group),
         add(
             "--model",
             default=None,
@@ -121,19 +125,20 @@ def add_reviser_flags(parser: argparse.ArgumentParser) -> None:
             metavar="FILE",
             help="where answers are kept (default: answers.sqlite in typelink's data folder)",
         ),
+        add_offsets_flag(parser),
         *add_setting_flags(parser, DEFAULT_METHOD),
     ]
     papers = add_setting_flags(parser, *(name for name in METHODS if name != DEFAULT_METHOD))
     actions += papers
     rare(parser, *(action.option_strings[0] for action in papers))
-    rare(parser, "--type-scores", "--pass-through", "--flag-below", "--flag-only", "--ask-cache")
+    rare(parser, "--type-scores", "--pass-through", "--flag-below", "--flag-only")
+    rare(parser, "--ask-share", "--ask-cache")
     parser.set_defaults(reviser_flags=[action.dest for action in actions])
-    add_contact_flag(parser)
 
 
-def add_offsets_flag(parser: argparse.ArgumentParser) -> None:
+def add_offsets_flag(parser: argparse.ArgumentParser) -> argparse.Action:
     """Add `--offsets`, whose value is for `Reviser` or `io.offsets.checker`."""
-    parser.add_argument(
+    action = parser.add_argument(
         "--offsets",
         type=str.lower,
         choices=OFFSETS,
@@ -142,6 +147,7 @@ def add_offsets_flag(parser: argparse.ArgumentParser) -> None:
         "(default: %(default)s)",
     )
     rare(parser, "--offsets")
+    return action
 
 
 def add_setting_flags(parser: argparse.ArgumentParser, *methods: str) -> list[argparse.Action]:
@@ -205,8 +211,7 @@ def encoding(options: argparse.Namespace) -> Encoding:
 
     terminal = options.output in (None, "-") and sys.stdout.isatty()
     width = shutil.get_terminal_size().columns if terminal else 120
-    offsets = getattr(options, "offsets", CODE_POINTS)
-    encode = partial(render, width=width, color=terminal, offsets=offsets)
+    encode = partial(render, width=width, color=terminal, offsets=options.offsets)
     return Encoding({"explain": True}, encode, ".txt")
 
 

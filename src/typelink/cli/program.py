@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 
-from typelink.cli.contact import add_contact_flag
 from typelink.cli.options import add_kb_flag, add_offsets_flag, add_setting_flags, reviser_arguments
 
 
@@ -16,7 +15,6 @@ def configure(parser: ArgumentParser) -> None:
     add("--labels", metavar="MAP", help="conll, ontonotes, corenlp or a file")
     add("-o", "--output", metavar="OUT", help="a JSON file (default: standard output)")
     add_offsets_flag(parser)
-    add_contact_flag(parser)
     settings = [action.dest for action in add_setting_flags(parser, "psl4ea")]
     parser.set_defaults(reviser_flags=["kb", "model", "labels", *settings])
 

@@ -3,7 +3,7 @@
 import argparse
 
 from typelink.cli.evaluate import add_scope
-from typelink.cli.options import add_offsets_flag, add_reviser_flags, positive, reviser_arguments
+from typelink.cli.options import add_reviser_flags, positive, reviser_arguments
 from typelink.jobs.reporting import report_file
 
 
@@ -15,7 +15,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--title", type=str, help="default: the file's name")
     add("-o", "--output", metavar="OUT.html", help="default: standard output")
     add("--workers", type=positive, metavar="N", help="default: one for each core, if it is long")
-    add_offsets_flag(parser)
     add_reviser_flags(parser)
 
 
@@ -23,7 +22,7 @@ def run(options: argparse.Namespace) -> None:
     report_file(
         options.input,
         options.output,
-        reviser_arguments(options) | {"offsets": options.offsets},
+        reviser_arguments(options),
         gold=options.gold,
         title=options.title,
         scope=options.scope,

@@ -5,7 +5,6 @@ from itertools import islice
 from pathlib import Path
 
 from typelink import jobs
-from typelink.cli.contact import add_contact_flag
 from typelink.cli.options import (
     add_corrections_flag,
     add_job_flags,
@@ -31,7 +30,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_kb_flag(parser, "to know which names several entities share")
     add_corrections_flag(parser)
     add_offsets_flag(parser)
-    add_contact_flag(parser)
     add_job_flags(parser)
 
 

@@ -6,7 +6,7 @@ import logging
 
 import msgspec
 
-from typelink.cli.options import add_offsets_flag, add_reviser_flags, positive, reviser_arguments
+from typelink.cli.options import add_reviser_flags, positive, reviser_arguments
 from typelink.evaluation.review import estimate_gain
 from typelink.jobs.reporting import sample_file
 
@@ -22,7 +22,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     sample.add_argument("--seed", type=int, default=0, help="(default: %(default)s)")
     sample.add_argument("-o", "--output", metavar="OUT.csv", help="default: standard output")
-    add_offsets_flag(sample)
     add_reviser_flags(sample)
     score = steps.add_parser("score", help="read the verdicts, and estimate the net gain")
     score.add_argument("sheet", metavar="FILE.csv", help="the sample, with verdicts filled in")
@@ -34,7 +33,7 @@ def run(options: argparse.Namespace) -> None:
         estimate = estimate_gain(options.sheet)
         print(json.dumps(msgspec.to_builtins(estimate), indent=2) if options.json else estimate)
         return
-    arguments = reviser_arguments(options) | {"offsets": options.offsets}
+    arguments = reviser_arguments(options)
     size = sample_file(
         options.input, options.output, arguments, size=options.size, seed=options.seed
     )

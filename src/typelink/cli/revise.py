@@ -5,7 +5,6 @@ import argparse
 from typelink import jobs
 from typelink.cli.options import (
     add_job_flags,
-    add_offsets_flag,
     add_reviser_flags,
     add_table_flag,
     encoding,
@@ -23,7 +22,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "standard input",
     )
     add_table_flag(parser)
-    add_offsets_flag(parser)
     add_reviser_flags(parser)
     add_job_flags(parser)
 
@@ -34,7 +32,7 @@ def run(options: argparse.Namespace) -> None:
     sources = jobs.find(options.inputs, (*SUFFIXES, ".parquet"), skip=[options.output])
     needed, encode, suffix = encoding(options)
     output = jobs.Output(options.output, suffix, keep_parquet=not options.table)
-    arguments = reviser_arguments(options) | needed | {"offsets": options.offsets}
+    arguments = reviser_arguments(options) | needed
     task = Revision(arguments, encode, jobs.keeps_parquet(output, sources))
     options.workers = task.workers(options.workers)
     run_job(options, task, sources, [output])

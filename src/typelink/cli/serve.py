@@ -7,7 +7,7 @@ import os
 
 from typelink.cli.annotate import add_tool_flags, tool_arguments
 from typelink.cli.help import rare
-from typelink.cli.options import add_offsets_flag, add_reviser_flags, positive, reviser_arguments
+from typelink.cli.options import add_reviser_flags, positive, reviser_arguments
 from typelink.errors import InputError, import_extra
 from typelink.integrations.service.settings import Settings
 from typelink.io.files import read_text
@@ -32,7 +32,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="ORIGIN",
         help="let web pages from here, such as https://example.org, read the answers",
     )
-    add_offsets_flag(parser)
     add("--schema", action="store_true", help="print the record's JSON Schema, and stop")
     add("--openapi", action="store_true", help="print the OpenAPI description, and stop")
 
@@ -88,7 +87,9 @@ def run(options: argparse.Namespace) -> None:
         client_timeout=options.client_timeout,
     )
     server = import_extra("typelink.integrations.service.server", "serve")
-    server.serve(reviser_arguments(options), tool_arguments(options), settings, options.workers)
+    arguments = reviser_arguments(options)
+    del arguments["offsets"]  # each request may name its own
+    server.serve(arguments, tool_arguments(options), settings, options.workers)
 
 
 def _token(path: str | None) -> str | None:

@@ -110,9 +110,9 @@ class Aligner:
         return dict(zip(links, keys, strict=True))
 
 
-def _answers(file: Annotations, rows: AlignedRows) -> list[causes.Answers]:
+def _answers(file: Annotations, rows: AlignedRows) -> list[causes.FileAnswers]:
     return [
-        causes.Answers(file.name, written, compared.chosen * rows.counted, rows.span)
+        causes.FileAnswers(file.name, written, compared.chosen * rows.counted, rows.span)
         for written, compared in ((file.type, rows.type), (file.link, rows.link))
     ]
 

@@ -30,7 +30,7 @@ _MAY_BE_CODE = re.compile(r"[A-Z]{0,3}[0-9]+").fullmatch
 log = logging.getLogger(__name__)
 
 
-class Answers(NamedTuple):
+class FileAnswers(NamedTuple):
     """One file's types or links: as written, and as the codes that are compared."""
 
     file: str
@@ -90,7 +90,7 @@ def warn_of_mentions(
         log.warning(f"Some spans in {system.name} may miss the gold because {cause}.")
 
 
-def check_types(gold: Answers, system: Answers) -> None:
+def check_types(gold: FileAnswers, system: FileAnswers) -> None:
     """Refuse, or warn of, type labels from different sets."""
     ours, theirs = _named(gold.compared), _named(system.compared)
     labels = {*gold.written.names, *system.written.names}
@@ -113,7 +113,7 @@ def check_types(gold: Answers, system: Answers) -> None:
     _warn_of_zero("type", gold, system, "If these mean the same, map them with --labels.")
 
 
-def check_links(gold: Answers, system: Answers, keys: dict[str, str], has_kb: bool) -> None:
+def check_links(gold: FileAnswers, system: FileAnswers, keys: dict[str, str], has_kb: bool) -> None:
     """Refuse, or warn of, identifiers of different kinds that nothing joins.
 
     `keys` gives what each link is compared as.
@@ -157,7 +157,7 @@ def check_links(gold: Answers, system: Answers, keys: dict[str, str], has_kb: bo
     _warn_of_zero("link", gold, system, advice)
 
 
-def _warn_of_zero(field: str, gold: Answers, system: Answers, advice: str) -> None:
+def _warn_of_zero(field: str, gold: FileAnswers, system: FileAnswers, advice: str) -> None:
     if not np.isin(gold.span[gold.compared >= FIRST_NAME], system.span).any():
         return  # there is no such measure, or the spans are at fault
     ours, theirs = _answered_by_both(gold, system)
@@ -174,7 +174,7 @@ def _warn_of_zero(field: str, gold: Answers, system: Answers, advice: str) -> No
         )
 
 
-def _answered_by_both(gold: Answers, system: Answers) -> Ints:
+def _answered_by_both(gold: FileAnswers, system: FileAnswers) -> Ints:
     """The gold's rows above the system's, for the spans to which both give a name."""
     ours, theirs = (np.flatnonzero(each.compared >= FIRST_NAME) for each in (gold, system))
     _, left, right = np.intersect1d(gold.span[ours], system.span[theirs], return_indices=True)

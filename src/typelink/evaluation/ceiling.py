@@ -8,7 +8,7 @@ import numpy as np
 from typelink.arrays import Ints
 from typelink.evaluation.align import AlignedCorpus, AlignedRows
 from typelink.evaluation.columns import NULL, UNANNOTATED, CodeColumn
-from typelink.evaluation.measures import Matches, Scored
+from typelink.evaluation.measures import Hits, Scored
 
 
 def perfect_choices(corpus: AlignedCorpus) -> AlignedRows | None:
@@ -36,12 +36,12 @@ def perfect_choices(corpus: AlignedCorpus) -> AlignedRows | None:
     )
 
 
-def best_of(perfect: Matches, others: Sequence[Matches], by_type: bool) -> Matches:
+def best_of(perfect: Hits, others: Sequence[Hits], by_type: bool) -> Hits:
     """A system can go further, with a link from a table of names or with spans of its own.
     So what any system finds is within reach, and only an error that all make is unavoidable."""
     width = 1 + max(each.wrong.type.max(initial=0) for each in (perfect, *others))
 
-    def errors(matches: Matches) -> Ints:
+    def errors(matches: Hits) -> Ints:
         return np.asarray(matches.wrong.span * width + matches.wrong.type * by_type)
 
     shared, rows = np.unique(errors(perfect), return_index=True)

@@ -17,7 +17,7 @@ from typelink.evaluation.columns import read_annotations
 from typelink.evaluation.measures import (
     MEASURES,
     Average,
-    Matches,
+    Hits,
     for_average,
     match,
     pool,
@@ -86,9 +86,9 @@ class Comparison(Struct, frozen=True):
 
 
 class _Compared(NamedTuple):
-    baseline: Matches
-    ceiling: Matches | None
-    systems: dict[str, Matches]
+    baseline: Hits
+    ceiling: Hits | None
+    systems: dict[str, Hits]
 
 
 @dataclass

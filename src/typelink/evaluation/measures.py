@@ -37,7 +37,7 @@ class Scored(NamedTuple):
     type: Ints
 
 
-class Matches(NamedTuple):
+class Hits(NamedTuple):
     """One system under one measure. Repeated annotations appear once."""
 
     documents: int
@@ -50,7 +50,7 @@ class Matches(NamedTuple):
     """The gold mentions that the measure applies to, NIL ones too: they define the groups."""
 
 
-def match(corpus: AlignedCorpus, system: AlignedRows, measure: Measure) -> Matches:
+def match(corpus: AlignedCorpus, system: AlignedRows, measure: Measure) -> Hits:
     """Compare the sets of gold and predicted annotations."""
     gold = corpus.gold
     annotated = _annotated(gold, measure)
@@ -60,7 +60,7 @@ def match(corpus: AlignedCorpus, system: AlignedRows, measure: Measure) -> Match
     ours, theirs = _keys(gold, system, measure)
     gold_rows = _distinct(ours, annotated & _answered(gold, measure))
     rows = _distinct(theirs, system.counted & ~skipped[system.span] & _answered(system, measure))
-    return Matches(
+    return Hits(
         corpus.documents,
         _scored(system, rows[~_among(theirs[rows], ours[gold_rows])]),
         _scored(gold, gold_rows),
@@ -86,7 +86,7 @@ def whole_agreement(corpus: AlignedCorpus, system: AlignedRows) -> tuple[Flags, 
     return found[0], found[1]
 
 
-def pool(parts: Sequence[Matches]) -> Matches:
+def pool(parts: Sequence[Hits]) -> Hits:
     """Several corpora as one."""
     firsts = np.cumsum([0, *(part.documents for part in parts)])
 
@@ -95,7 +95,7 @@ def pool(parts: Sequence[Matches]) -> Matches:
         spans, types = [each.span for each in rows], [each.type for each in rows]
         return Scored(*map(np.concatenate, (documents, spans, types)))
 
-    return Matches(
+    return Hits(
         int(firsts[-1]),
         joined([part.wrong for part in parts]),
         joined([part.gold for part in parts]),
@@ -109,7 +109,7 @@ def for_average(measure: Measure, average: Average) -> Measure:
     return measure._replace(type=True) if average == "type" else measure
 
 
-def statistics(matches: Matches, average: Average, *, by_document: bool = False) -> Floats:
+def statistics(matches: Hits, average: Average, *, by_document: bool = False) -> Floats:
     """Numbers that add over documents, and from whose sum `score` gives the average.
 
     The shape is (documents or 1, groups, 3). A group holds the correct, predicted and gold

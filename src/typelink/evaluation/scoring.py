@@ -15,7 +15,7 @@ from typelink.evaluation.identity import identity
 from typelink.evaluation.measures import (
     MEASURES,
     Average,
-    Matches,
+    Hits,
     for_average,
     match,
     rates,
@@ -125,7 +125,7 @@ def _results(corpus: AlignedCorpus, labels: list[str]) -> dict[str, MeasureResul
     }
 
 
-def _result(matches: Matches, typed: Matches, labels: list[str]) -> MeasureResult:
+def _result(matches: Hits, typed: Hits, labels: list[str]) -> MeasureResult:
     counts = statistics(matches, "micro")[0, 0]
     correct, predicted, gold = map(int, counts)
     groups = np.unique(typed.annotated.type).tolist()
@@ -146,6 +146,6 @@ def _result(matches: Matches, typed: Matches, labels: list[str]) -> MeasureResul
     )
 
 
-def averaged(matches: Matches, average: Average) -> Rates:
+def averaged(matches: Hits, average: Average) -> Rates:
     """Precision, recall and F1 under one average."""
     return Rates(*score(statistics(matches, average)[0], average).tolist())

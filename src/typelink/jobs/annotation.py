@@ -36,7 +36,7 @@ Part = Source | jsonl.Chunk
 Stage = Callable[[Sequence[Placed]], Sequence[Placed]]
 
 
-class Setup(NamedTuple):
+class AnnotationSetup(NamedTuple):
     """What decides the output, besides the files."""
 
     tools: dict[str, Any]
@@ -69,7 +69,7 @@ class Annotation(Task[Part]):
 
     def __init__(
         self,
-        setup: Setup,
+        setup: AnnotationSetup,
         encode: Callable[[list[Record]], bytes] = jsonl.encode,
         keep_going: bool = False,
     ) -> None:

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from functools import lru_cache
 from os.path import commonprefix
 from typing import NamedTuple
@@ -66,11 +65,6 @@ def fold(text: str) -> str:
 def core(name: str) -> str:
     """A name as it is spelled, without a leading "the" or title, a legal form or a possessive."""
     return _split(name)[1]
-
-
-def cores(names: Sequence[str]) -> list[str]:
-    """The same for many names."""
-    return list(map(core, names))
 
 
 @lru_cache(1 << 16)

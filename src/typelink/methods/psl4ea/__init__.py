@@ -61,11 +61,10 @@ class Psl4ea:
         if status.any():
             at = int(status.nonzero()[0][0])
             if status[at] == TOO_MANY_PAIRS:
-                document = int(batch.document_start.searchsorted(at, side="right")) - 1
-                raise InputError(
-                    f"mentions[{at - batch.document_start[document]}]: over {MAX_PAIRS:,} pairs "
-                    "are strong enough to act; drop the weakest candidates, or raise the prior",
-                    batch.entries[document].place,
+                raise batch.fault(
+                    at,
+                    f"has over {MAX_PAIRS:,} pairs that are strong enough to act; drop the weakest "
+                    "candidates, or raise the prior",
                 )
             raise SolverError(f"{batch.place(at)}: the solver did not converge; raise the prior")
         return scores

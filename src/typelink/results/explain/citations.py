@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typelink.arrays import NONE
 from typelink.methods.effects import Aspect
 from typelink.results.explain.neighbours import Neighbours, words
-from typelink.results.explain.outcome import Outcome, Side
+from typelink.results.explain.outcome import Outcome, Pick
 
 Sentence = tuple[str, int | None]
 """A text, and the other mention that it cites, as an index into the batch."""
@@ -21,7 +21,7 @@ class Citations:
         self._others = Neighbours(outcome)
         self._cited: set[tuple[int, int]] = set()
 
-    def document(self, aspect: Aspect, won: Side, lost: Side) -> Sentence:
+    def document(self, aspect: Aspect, won: Pick, lost: Pick) -> Sentence:
         o = self._outcome
         if won.link == lost.link or (aspect == "type" and won.label != lost.label):
             for m in self._fresh(self._others.typed(won), won):
@@ -34,7 +34,7 @@ class Citations:
             return f"No longer name in the document tells against {self._name(won)}.", None
         return f"Little else in the document goes with {o.name(lost)}.", None
 
-    def layers(self, won: Side, lost: Side) -> Sentence:
+    def layers(self, won: Pick, lost: Pick) -> Sentence:
         o, others = self._outcome, self._others
         coreferent = sorted(others.coreferent(won.mention), key=lambda m: bool(o.changed[m]))
         for m in self._fresh(coreferent, won):
@@ -48,7 +48,7 @@ class Citations:
         subject = "The mentions that corefer with it" if coreferent else "The added rules"
         return f"{subject} favour {pairs}.", None
 
-    def _support(self, won: Side, lost: Side) -> Sentence | None:
+    def _support(self, won: Pick, lost: Pick) -> Sentence | None:
         """The document's evidence for a link, the most direct first."""
         o, name = self._outcome, self._name(won)
         for m in self._fresh(self._others.surer_of(won), won):
@@ -66,12 +66,12 @@ class Citations:
             return self._cite(m, won, self._answer(m, won))
         return None
 
-    def _against(self, lost: Side) -> Sentence | None:
+    def _against(self, lost: Pick) -> Sentence | None:
         for m in self._fresh(self._others.surer_of(lost._replace(link=NONE)), lost):
             return self._cite(m, lost, self._answer(m, lost._replace(link=NONE)))
         return None
 
-    def _longer(self, lost: Side) -> Sentence | None:
+    def _longer(self, lost: Pick) -> Sentence | None:
         """A longer form of the mention that tells against a link."""
         texts, name = self._outcome.texts, self._name(lost)
         for m in self._fresh(self._others.same_name(lost.mention), lost):
@@ -81,7 +81,7 @@ class Citations:
                 return self._cite(m, lost, f"is a longer name that does not match {name}")
         return None
 
-    def _answer(self, other: int, side: Side) -> str:
+    def _answer(self, other: int, side: Pick) -> str:
         """What another mention says of a side's link."""
         o, name = self._outcome, self._name(side)
         if not self._others.same_entity(o.chosen[other], side):
@@ -92,10 +92,10 @@ class Citations:
             return f"is locked to {name}"
         return "has no entity" if side.link == NONE else f"links to {name}"
 
-    def _fresh(self, others: Iterable[int], side: Side) -> Iterable[int]:
+    def _fresh(self, others: Iterable[int], side: Pick) -> Iterable[int]:
         """The mentions that have not cited this one."""
         return (m for m in others if (m, side.mention) not in self._cited)
 
-    def _cite(self, other: int, side: Side, what: str) -> Sentence:
+    def _cite(self, other: int, side: Pick, what: str) -> Sentence:
         self._cited.add((side.mention, other))
         return f"{self._others.where(other, side.mention)} {what}.", other

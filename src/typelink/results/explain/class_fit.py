@@ -11,7 +11,7 @@ from typelink.arrays import NONE, Flags, Floats
 from typelink.batch.entities import UNKNOWN
 from typelink.labels.matching import CLASHES as LABEL_CLASHES
 from typelink.model.counts import Tables
-from typelink.results.explain.outcome import Outcome, Side
+from typelink.results.explain.outcome import Outcome, Pick
 
 # A class agrees with a type that it is this many times likelier with than with the types on
 # average, and clashes with a type that it is this many times rarer with.
@@ -23,7 +23,7 @@ _VOWEL_SOUND = re.compile("(?!uni|eu)[aeiou]", re.IGNORECASE).match
 _PLURAL = re.compile("[^isu]s(,|$)").search
 
 
-class Fit(NamedTuple):
+class Agreement(NamedTuple):
     """An entity's classes under a label."""
 
     agreed: tuple[str, ...] = ()
@@ -60,40 +60,42 @@ class ClassFits:
 
     def __init__(self, tables: Tables, class_name: Callable[[str], str]) -> None:
         self._tables, self._class_name = tables, class_name
-        self._fits: dict[tuple[int, bytes], Fit] = {}
+        self._fits: dict[tuple[int, bytes], Agreement] = {}
 
-    def within(self, outcome: Outcome) -> Callable[[Side], Fit]:
+    def within(self, outcome: Outcome) -> Callable[[Pick], Agreement]:
         """The judge for one batch."""
         batch, c = outcome.batch, outcome.batch.candidates
         sets, plain = c.link_set.tolist(), batch.evidence.labels.plain
         known, typed = batch.evidence.has_classes(c).tolist(), batch.evidence.labels.typed
 
         @cache
-        def of_set(kind: int, class_set: int) -> Fit:
+        def of_set(kind: int, class_set: int) -> Agreement:
             member = batch.entities.member[class_set]
             if (key := (kind, member.tobytes())) not in self._fits:
                 self._fits[key] = self._judge(kind, member, batch.entities.nearest[class_set])
             return self._fits[key]
 
-        def fit(side: Side) -> Fit:
+        def fit(side: Pick) -> Agreement:
             at, label, kind, link = side
             if link == NONE:
                 return _NO_FIT
             if not plain and (fine := batch.evidence.verdict(c, at, link, label)):
                 if fine.weight > 0:
-                    return Fit((fine.name,), (), 1, fine.name, known=True)
-                return Fit((), (fine.name,), -1, fine.name, fine.weight <= LABEL_CLASHES, True)
+                    return Agreement((fine.name,), (), 1, fine.name, known=True)
+                return Agreement(
+                    (), (fine.name,), -1, fine.name, fine.weight <= LABEL_CLASHES, True
+                )
             if sets[link] == UNKNOWN or not typed:
                 return _UNREAD if known[link] else _NO_FIT
             return of_set(kind, sets[link])
 
         return fit
 
-    def _judge(self, kind: int, member: Flags, nearest: int) -> Fit:
+    def _judge(self, kind: int, member: Flags, nearest: int) -> Agreement:
         usual = self._implied.mean(axis=0)
         narrowest = self._names(member, -usual)[:1]
         if kind == NONE:
-            return Fit(named=narrowest[0] if narrowest else None, known=True)
+            return Agreement(named=narrowest[0] if narrowest else None, known=True)
         implied, suits = self._implied[kind], self._ratios[nearest]
         agreed = member & (implied >= np.minimum(AGREES * usual, 0.9)) & (implied > 0)
         clashed = member & (CLASHES * implied < usual)
@@ -105,7 +107,7 @@ class ClassFits:
         telling = (agreed, lead) if verdict > 0 else (clashed, first - second)
         named = self._names(*telling) or narrowest
         strength = np.abs(implied - usual)
-        return Fit(
+        return Agreement(
             self._names(agreed, strength),
             self._names(clashed, strength),
             verdict,
@@ -128,4 +130,4 @@ class ClassFits:
         return self._tables.ratios()[:, : len(self._tables.types)]
 
 
-_NO_FIT, _UNREAD = Fit(), Fit(known=True)
+_NO_FIT, _UNREAD = Agreement(), Agreement(known=True)

@@ -9,9 +9,9 @@ from typelink.arrays import NONE
 from typelink.methods.base import Decision
 from typelink.model.counts import Tables
 from typelink.records import Record
-from typelink.results.explain.class_fit import ClassFits, Fit
+from typelink.results.explain.class_fit import Agreement, ClassFits
 from typelink.results.explain.factors import factors_of_changes, reason_of
-from typelink.results.explain.outcome import Outcome, Side
+from typelink.results.explain.outcome import Outcome, Pick
 from typelink.results.explain.pairs import scored_pairs
 from typelink.results.explain.sentences import Sentences
 
@@ -53,7 +53,10 @@ class Explainer:
 
 
 def _explanations(
-    outcome: Outcome, withheld: Decision | None, fit: Callable[[Side], Fit], fits: list[Fit]
+    outcome: Outcome,
+    withheld: Decision | None,
+    fit: Callable[[Pick], Agreement],
+    fits: list[Agreement],
 ) -> list[Record]:
     c = outcome.batch.candidates
     sentences = Sentences(outcome, fit)
@@ -92,11 +95,11 @@ def _explanations(
     return explanations
 
 
-def _side(label: str | None, link: str | None, fit: Fit) -> Record:
+def _side(label: str | None, link: str | None, fit: Agreement) -> Record:
     return {"type": label, "link": link, "agreed": [*fit.agreed], "clashed": [*fit.clashed]}
 
 
-def _unchanged(outcome: Outcome, side: Side, fit: Fit, weighed: bool) -> str:
+def _unchanged(outcome: Outcome, side: Pick, fit: Agreement, weighed: bool) -> str:
     """`weighed` is whether another pair could have been chosen."""
     if side.link == NONE:
         offered = outcome.batch.mentions[side.mention].links
@@ -112,6 +115,6 @@ def _only_flagged(outcome: Outcome, withheld: Decision) -> list[str]:
     notes = ["Only flagging was asked for. "] * len(outcome.labels)
     labels = outcome.spell.new_labels(withheld)
     for m in {*labels, *np.flatnonzero(withheld.link != outcome.decision.link).tolist()}:
-        side = Side(m, labels.get(m, outcome.labels[m]), NONE, int(withheld.link[m]))
+        side = Pick(m, labels.get(m, outcome.labels[m]), NONE, int(withheld.link[m]))
         notes[m] = f"Only flagging was asked for; revising would choose {outcome.pair(side)}. "
     return notes

@@ -9,7 +9,7 @@ import numpy as np
 from typelink.arrays import NONE, Floats, Ints
 from typelink.methods.effects import FLOOR, Aspect, Changes, Source
 from typelink.records import Record
-from typelink.results.explain.outcome import Outcome, Side
+from typelink.results.explain.outcome import Outcome, Pick
 from typelink.results.explain.sentences import Sentences
 
 SOURCES: tuple[Source, ...] = get_args(Source)
@@ -82,7 +82,7 @@ def _effects(outcome: Outcome, at: Ints) -> Floats:
     return table
 
 
-def _label_terms(outcome: Outcome, side: Side) -> tuple[float, float]:
+def _label_terms(outcome: Outcome, side: Pick) -> tuple[float, float]:
     """What decides between two labels of one type: the log of its score, and its classes' fit."""
     evidence, c = outcome.batch.evidence, outcome.batch.candidates
     offered, spelling = evidence.offered, evidence.labels.spelling

@@ -12,7 +12,7 @@ import numpy as np
 from typelink.arrays import NONE
 from typelink.names import parse
 from typelink.names.words import is_minor
-from typelink.results.explain.outcome import Outcome, Side
+from typelink.results.explain.outcome import Outcome, Pick
 
 MOST_READ = 20
 """Of the different texts or coreferent mentions that share something with a mention."""
@@ -59,7 +59,7 @@ class Neighbours:
         self._start = [mention.start for mention in batch.mentions]
         self._last = NONE, _Document(outcome, [], [])
 
-    def same_entity(self, one: Side, other: Side) -> bool:
+    def same_entity(self, one: Pick, other: Pick) -> bool:
         return bool(self._entity[one.link] == self._entity[other.link])
 
     def where(self, other: int, at: int) -> str:
@@ -69,7 +69,7 @@ class Neighbours:
             return f"Another mention, {when},"
         return f"{'Another ' * (text == self._outcome.texts[at])}“{text}”, {when},"
 
-    def surer_of(self, side: Side) -> list[int]:
+    def surer_of(self, side: Pick) -> list[int]:
         """The mentions whose own evidence was sure of a side's entity, or surer than this one's:
         those of the same entity first, and then the surest."""
         o, at, grounds = self._outcome, side.mention, self._outcome.decision.grounds
@@ -91,7 +91,7 @@ class Neighbours:
             )
         ]
 
-    def typed(self, side: Side) -> Iterator[int]:
+    def typed(self, side: Pick) -> Iterator[int]:
         """The mentions with a side's label: of its entity or name, and else the nearest others."""
         o, at, grounds = self._outcome, side.mention, self._outcome.decision.grounds
         assert grounds is not None
@@ -108,7 +108,7 @@ class Neighbours:
         found.sort(key=lambda each: -len(each[0]))
         return self._nearest([kind for _, kind in found], at)
 
-    def sharing_words(self, side: Side, rival: Side) -> list[int]:
+    def sharing_words(self, side: Pick, rival: Pick) -> list[int]:
         """The mentions with the most of the words that only this side's name has: in their text, or
         else in the name of their own entity."""
         o, at = self._outcome, side.mention
@@ -118,7 +118,7 @@ class Neighbours:
         found.sort(key=lambda each: (-len(extra & each[0]), len(each[0])))
         return self._nearest([kind for _, kind in found[:2]], at)
 
-    def described_alike(self, side: Side, rival: Side) -> dict[int, str]:
+    def described_alike(self, side: Pick, rival: Pick) -> dict[int, str]:
         """The nearest mentions whose entity's description has a proper noun of this side's and not
         of the rival's, each with that word."""
         o, found = self._outcome, {}

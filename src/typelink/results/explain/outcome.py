@@ -12,7 +12,7 @@ from typelink.methods.base import Decision
 from typelink.results.spelling import Speller
 
 
-class Side(NamedTuple):
+class Pick(NamedTuple):
     """One of a mention's pairs."""
 
     mention: int
@@ -42,11 +42,11 @@ class Outcome:
         return np.asarray((labelled & (self.batch.candidates.best_type == NONE)) | (not typed))
 
     @cached_property
-    def chosen(self) -> list[Side]:
+    def chosen(self) -> list[Pick]:
         return self._sides(self.labels, self.decision.type, self.decision.link)
 
     @cached_property
-    def tools(self) -> list[Side]:
+    def tools(self) -> list[Pick]:
         c = self.batch.candidates
         return self._sides(self.batch.labels, c.best_type, c.best_link)
 
@@ -65,11 +65,11 @@ class Outcome:
         """Each link's row of `Entities`. The last is NIL's, so that NONE finds it."""
         return [*self.batch.candidates.link_row.tolist(), 0]
 
-    def link(self, side: Side) -> str | None:
+    def link(self, side: Pick) -> str | None:
         """The link as the record spells it."""
         return self.batch.entities.links[row] if (row := self.rows[side.link]) else None
 
-    def name(self, side: Side) -> str:
+    def name(self, side: Pick) -> str:
         """What to call a side's entity: as its document does, else as the knowledge base does."""
         row = self.rows[side.link]
         if self._has_names and (given := self._link_names(side).get(self.link(side) or "")):
@@ -78,19 +78,19 @@ class Outcome:
             self._names |= self._look_up([row])
         return self._names[row]
 
-    def description(self, side: Side) -> str:
+    def description(self, side: Pick) -> str:
         """That of a side's entity: the knowledge base's, else the record's."""
         if (link := self.link(side)) is None:
             return ""
         given = self.batch.mentions[side.mention].link_descriptions or {}
         return self.batch.entities.descriptions([self.rows[side.link]])[0] or given.get(link) or ""
 
-    def pair(self, side: Side) -> str:
+    def pair(self, side: Pick) -> str:
         """As in "Michigan as LOC"."""
         name = "no entity" if side.link == NONE else self.name(side)
         return f"{name} as {side.label}" if side.label else name
 
-    def contrast(self, one: Side, other: Side) -> str:
+    def contrast(self, one: Pick, other: Pick) -> str:
         """As in "LOC over ORG": only what differs between two pairs."""
         if one.link == other.link:
             return f"{one.label or 'no type'}{f' over {other.label}' * bool(other.label)}"
@@ -98,19 +98,19 @@ class Outcome:
             one, other = one._replace(label=None), other._replace(label=None)
         return f"{self.pair(one)} over {self.pair(other)}"
 
-    def lender(self, side: Side) -> int:
+    def lender(self, side: Pick) -> int:
         """The mention that lent a side's link because of their names, or NONE."""
         return NONE if self.batch.lenders is None else int(self.batch.lenders[side.link])
 
-    def _sides(self, labels: list[str | None], types: Ints, links: Ints) -> list[Side]:
+    def _sides(self, labels: list[str | None], types: Ints, links: Ints) -> list[Pick]:
         shown = np.where(self.untyped, NONE, types).tolist()
-        return list(map(Side._make, zip(count(), labels, shown, links.tolist())))
+        return list(map(Pick._make, zip(count(), labels, shown, links.tolist())))
 
     @cached_property
     def _has_names(self) -> bool:
         return any(mention.link_names for mention in self.batch.mentions)
 
-    def _link_names(self, side: Side) -> dict[str, str | None]:
+    def _link_names(self, side: Pick) -> dict[str, str | None]:
         if (number := self.document[side.mention]) not in self._given:
             mentions = self.batch.entries[number].mentions
             self._given[number] = {k: v for m in mentions for k, v in (m.link_names or {}).items()}

@@ -6,20 +6,20 @@ from typelink.arrays import NONE
 from typelink.methods.effects import Aspect, Source
 from typelink.records import Ranking, is_nil, scored
 from typelink.results.explain.citations import Citations, Sentence
-from typelink.results.explain.class_fit import Fit, a_member_of
+from typelink.results.explain.class_fit import Agreement, a_member_of
 from typelink.results.explain.neighbours import words
-from typelink.results.explain.outcome import Outcome, Side
+from typelink.results.explain.outcome import Outcome, Pick
 
 _Option = tuple[str, float | None]
 """An answer, and its score if the tool offered it."""
 
 
 class Sentences:
-    def __init__(self, outcome: Outcome, fit: Callable[[Side], Fit]) -> None:
+    def __init__(self, outcome: Outcome, fit: Callable[[Pick], Agreement]) -> None:
         self._outcome, self._fit, self._name = outcome, fit, outcome.name
         self._citations = Citations(outcome)
 
-    def write(self, source: Source, aspect: Aspect, won: Side, lost: Side) -> Sentence:
+    def write(self, source: Source, aspect: Aspect, won: Pick, lost: Pick) -> Sentence:
         """The text, and the other mention that it cites, if any."""
         match source:
             case "tagger":
@@ -45,7 +45,7 @@ class Sentences:
         named = (o.name(side) for side in sides if o.link(side) == o.batch.opinions[m])
         return f"Asked for a second opinion, the judge chose {next(named, 'none of the links')}."
 
-    def _tagger(self, won: Side, lost: Side) -> str:
+    def _tagger(self, won: Pick, lost: Pick) -> str:
         given = scored(self._outcome.batch.mentions[won.mention].types)
         if not given:
             return "The tagger gave no type."
@@ -58,7 +58,7 @@ class Sentences:
             return f"The tagger {_gave(scores, *options[0])}."
         return _compared("tagger", scores, *options)
 
-    def _linker(self, won: Side, lost: Side) -> str:
+    def _linker(self, won: Pick, lost: Pick) -> str:
         scores = scored(self._outcome.batch.mentions[won.mention].links)
         if not scores:
             return "The linker gave no candidates."
@@ -70,16 +70,16 @@ class Sentences:
             return f"The linker {_gave(scores, *good)}."
         return _compared("linker", scores, good, bad)
 
-    def _option(self, scores: dict[str, float], side: Side, rival: Side) -> _Option:
+    def _option(self, scores: dict[str, float], side: Pick, rival: Pick) -> _Option:
         link = self._outcome.link(side) or next(filter(is_nil, scores), "NIL")
         return self._apart(side, rival), scores.get(link)
 
-    def _apart(self, side: Side, rival: Side) -> str:
+    def _apart(self, side: Pick, rival: Pick) -> str:
         """A side's name, with its link if the rival is a namesake."""
         name, link = self._name(side), self._outcome.link(side)
         return f"{name} ({link})" if side.link != rival.link and name == self._name(rival) else name
 
-    def _classes(self, aspect: Aspect, won: Side, lost: Side) -> str:
+    def _classes(self, aspect: Aspect, won: Pick, lost: Pick) -> str:
         good, bad, o = self._fit(won), self._fit(lost), self._outcome
         if won.link == NONE and won.label and (aspect == "nil" or not bad.known):
             return f"Names of the type {won.label} often have no entity."
@@ -106,7 +106,7 @@ class Sentences:
         side, fit = (won, good) if good.named or not bad.named else (lost, bad)
         return f"{fit.clause(o.name(side), side.label)}."
 
-    def _text(self, won: Side, lost: Side) -> str:
+    def _text(self, won: Pick, lost: Pick) -> str:
         grounds = self._outcome.decision.grounds
         assert grounds is not None
         own, others = (
@@ -120,7 +120,7 @@ class Sentences:
         fit = "no worse" if lost.link == NONE else "less well"
         return f"The words around it fit {name} {fit} than other candidates."
 
-    def _one_entity(self, won: Side, lost: Side) -> str:
+    def _one_entity(self, won: Pick, lost: Pick) -> str:
         good, bad, name = self._fit(won), self._fit(lost), self._name(won)
         if good.verdict > 0 > bad.verdict and good.named in bad.clashed:
             what = f"{name} is {a_member_of(good.named)}"
@@ -132,7 +132,7 @@ class Sentences:
         what = f"{name} is {a_member_of(good.named)}, which" if good.named else name
         return f"{what} favours {self._outcome.contrast(won, lost)}."
 
-    def _names(self, aspect: Aspect, won: Side, lost: Side) -> str:
+    def _names(self, aspect: Aspect, won: Pick, lost: Pick) -> str:
         own = " ".join(self._outcome.texts[won.mention].split())
         text, good, bad = f"“{own}”" if own else "the mention", self._name(won), self._name(lost)
         if aspect == "type" or won.link == lost.link:
