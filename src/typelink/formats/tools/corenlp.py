@@ -6,11 +6,7 @@ from msgspec import Struct, field
 
 from typelink.errors import InputError
 from typelink.formats.draft import Draft, Span, as_struct, candidates, link_candidates, probability
-from typelink.formats.splitting import (
-    Context,
-    JsonReplies,
-    RawDocument,
-)
+from typelink.formats.splitting import Context, JsonReplies, RawDocument
 from typelink.io.offsets import Utf16, utf16_length
 from typelink.names.common import PRONOUNS
 from typelink.records import Record

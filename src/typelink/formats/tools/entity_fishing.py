@@ -9,11 +9,7 @@ from msgspec import Struct, field
 from typelink.errors import InputError
 from typelink.formats.draft import Draft, Span, as_struct, candidates
 from typelink.formats.locate import locate
-from typelink.formats.splitting import (
-    Context,
-    JsonReplies,
-    RawDocument,
-)
+from typelink.formats.splitting import Context, JsonReplies, RawDocument
 from typelink.io.offsets import Utf16
 from typelink.records import NIL, Record
 

@@ -12,13 +12,7 @@ from typelink.formats.draft import Draft, Span, as_struct, candidates, checked_n
 from typelink.formats.locate import WORD, WordIndex
 from typelink.formats.options import FormatOptions
 from typelink.formats.places import MissingTextError
-from typelink.formats.splitting import (
-    Context,
-    JsonReplies,
-    RawDocument,
-    decode_text,
-    is_json,
-)
+from typelink.formats.splitting import Context, JsonReplies, RawDocument, decode_text, is_json
 from typelink.formats.summary import UNREAD
 from typelink.formats.tools.llm_delimited import rows_in
 from typelink.formats.tools.llm_items import ListedEntity

@@ -10,11 +10,7 @@ from typelink.errors import InputError
 from typelink.formats.draft import Draft, as_struct, candidates, probability
 from typelink.formats.locate import locate
 from typelink.formats.places import MissingTextError
-from typelink.formats.splitting import (
-    Context,
-    JsonReplies,
-    RawDocument,
-)
+from typelink.formats.splitting import Context, JsonReplies, RawDocument
 from typelink.kb.identifiers import QID_PATTERN, is_qid
 from typelink.records import NIL, Record
 

@@ -6,11 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from typelink.formats.draft import Draft, Span, as_struct, candidates, link_candidates
-from typelink.formats.splitting import (
-    Context,
-    JsonReplies,
-    RawDocument,
-)
+from typelink.formats.splitting import Context, JsonReplies, RawDocument
 from typelink.records import Record
 
 SUFFIXES = (".json", ".jsonl")
