@@ -250,3 +250,8 @@ def test_look_ups_and_builds_show_names_as_plain_text(build, cli, tmp_path):
     sources = ["--types", tmp_path / "types.tsv", "--labels", tmp_path / "labels.tsv"]
     shown = cli("kb", "build", *sources, "-o", kb.path).err
     assert "Q64 (Ber\\x1b[2Jlin) has the classes City, Q515 (city)" in shown
+
+
+def test_a_remote_context_is_refused_with_a_remedy(build):
+    with pytest.raises(InputError, match="never fetched; paste that context in"):
+        build(types={"a.json": '{"@context": "urn:example:context", "@id": "urn:example:1"}'})

@@ -6,6 +6,7 @@ import random
 import zipfile
 
 import py7zr
+import pyoxigraph
 import pytest
 
 from typelink.errors import InputError
@@ -243,3 +244,12 @@ def test_narrow_classes_need_a_taxonomy(build, caplog):
     assert "no taxonomy" not in caplog.text
     build(types=narrow)
     assert "only 33% of the entities" in caplog.text
+
+
+@pytest.mark.parametrize("text", [r"a \"b\", c\\", r"é \u00e9\t<b>", r"it\'s", r"\U0001F600"])
+def test_a_dumps_escapes_are_read_as_a_parser_reads_them(build, text):
+    line = "<http://dbpedia.org/resource/{}> <http://www.w3.org/2000/01/rdf-schema#comment> "
+    dump = "".join(f'{line.format(title)}"{text}"@en .\n' for title in ("Zürich", "Oslo"))
+    parsed = next(pyoxigraph.parse(dump, pyoxigraph.RdfFormat.N_TRIPLES)).object.value
+    kb = build(types="Zürich\tCity\nOslo\tCity\n", descriptions={"a.ttl": dump})
+    assert kb.descriptions(["Zürich", "Oslo"]) == [" ".join(parsed.split())] * 2

@@ -221,6 +221,8 @@ UPSIDE_DOWN = "Agent\tPerson\nPerson\tPolitician\nPolitician\tPresident\nAgent\t
         ("types", "Q42\tDana Arden\tQ5\n", "'Dana Arden' seems to hold no classes"),
         ("names", "L;A;12.500\nL;B;300\n", "line 1: '12.500' could have decimals or thousands"),
         ("names", "name,entity,a,b\nL,A,1,2\n", "numbers under 'a', 'b'"),
+        ("same_as", "Q1\tNetflix\ten\nQ2\tAbraham_Lincoln\ten\n", "'en' seems to hold no names"),
+        ("same_as", "Q1\tNetflix\t0.9\n", "'0.9' seems to hold no names"),
         ("taxonomy", UPSIDE_DOWN, "parents seem to come first"),
         (
             "taxonomy",
@@ -240,7 +242,23 @@ def test_further_columns_without_a_header_are_classes_but_never_silently(build, 
     build(types="A\tCompany\tBank\nB\tCompany\n")
     assert not caplog.text
     assert build(types=firms).classes_of(["A"]) == [{"Company", "US"}]
-    assert "read as classes: 'Company', 'US'. If some are not" in caplog.text
+    assert "read as classes: 'Company', 'US'. If that is wrong" in caplog.text
+    caplog.clear()
+    build(types=firms + "C\tCompany\t\n")
+    assert "read as classes" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("weights", "kind"), [((1, 2, 1), "ranks"), ((1809, 1917, 2001), "years"), ((1, 2, 7), None)]
+)
+def test_weights_without_a_header_that_look_like_something_else(build, caplog, weights, kind):
+    build(types=TYPES, names="L\tA\t{}\nL\tB\t{}\nM\tC\t{}\n".format(*weights))
+    assert f"looks like {kind}" in caplog.text if kind else not caplog.text
+
+
+def test_a_same_as_row_can_have_several_names(build):
+    kb = build(types=TYPES, same_as="Q1\tNetflix\t175537\nQ1\tFlix\t175537\n")
+    assert kb.find(["175537", "Q1"]).known.all()
 
 
 def test_users_can_name_the_columns(build, cli, tmp_path):

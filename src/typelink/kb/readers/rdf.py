@@ -77,6 +77,8 @@ def _feed_whole(stream: Stream, syntax: RdfFormat, collector: Collector) -> None
         collector.take(parse(data, syntax, lenient=True))
     except (SyntaxError, MemoryError) as error:
         cause = f"cut short, or not valid {syntax.name}: {error.args[0]}"
+        if "remote context" in cause:
+            cause = "its @context is an address, which is never fetched; paste that context in"
         raise stream.error(getattr(error, "lineno", None), cause) from error
 
 

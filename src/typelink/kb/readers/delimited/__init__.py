@@ -5,7 +5,7 @@ from itertools import chain
 
 from typelink.kb.facts import Facts
 from typelink.kb.readers.delimited.layout import Columns, find_columns
-from typelink.kb.readers.delimited.order import UnclearTable, check_direction
+from typelink.kb.readers.delimited.order import UnclearTable, check_direction, doubt
 from typelink.kb.readers.delimited.row_facts import LAYOUTS, Reader
 from typelink.kb.readers.delimited.rows import HEAD_LINES, NumberedRows, Table
 from typelink.kb.readers.skipping import Skipped
@@ -26,8 +26,12 @@ def read(stream: Stream, role: str, chosen: list[str], facts: Facts) -> None:
     try:
         columns = find_columns(head, role, chosen, tabs=table.separator == "\t")
         _explain(stream, columns, role)
-        if role in ("types", "taxonomy") and not (chosen or columns.header or columns.weight):
-            _warn_of_further_columns(stream, head, role)
+        if not (chosen or columns.header) and (reading := doubt(head, role)):
+            _log.warning(
+                "%s has no header, so %s. If that is wrong, name the right columns, as in "
+                "--columns %s=1,2.",
+                *(stream.name, reading, role),
+            )
         reader = Reader(stream, role, columns, table.separator == ",", skipped, facts)
         rest = NumberedRows(first.lines[columns.start :], first.cells[columns.start :])
         for rows in chain([rest], batches):
@@ -49,17 +53,6 @@ def _without_comments(rows: NumberedRows, role: str) -> NumberedRows:
         if row and row[0][:1] == "#" and (role != "names" or len(row) == 1):
             row.clear()
     return rows
-
-
-def _warn_of_further_columns(stream: Stream, head: list[list[str]], role: str) -> None:
-    """Lists of classes differ in length. Rows that are all as long may hold something else."""
-    rows = list(filter(None, head))
-    if rows and {len(row) for row in rows} == {len(rows[0])} and len(rows[0]) > 2:
-        _log.warning(
-            "%s has no header, so all the cells after %r are read as classes: %s. If some are not, "
-            "name the right columns, as in --columns %s=1,2.",
-            *(stream.name, rows[0][0], ", ".join(map(repr, rows[0][1:6])), role),
-        )
 
 
 def _explain(stream: Stream, columns: Columns, role: str) -> None:

@@ -1,6 +1,8 @@
 """Whether a table with no header can be in the documented order."""
 
 import re
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from typelink.kb.readers.delimited.cells import (
 _MANY = 20
 """This many cells that hardly ever repeat are names, and no classes."""
 _CODE = re.compile(r"[A-Z]{1,4}[-_.]?[0-9][0-9.]*").fullmatch
+_YEAR = re.compile(r"(1[5-9]|20)[0-9]{2}").fullmatch
 _TRUTH = re.compile(r"[01]([.,][0-9]+)?").fullmatch
 
 
@@ -45,8 +48,36 @@ def check(rows: list[list[str]], role: str, tabs: bool) -> None:
     if role in ("types", "taxonomy"):
         classes = [column(rows, place) for place in range(1, max(map(len, rows), default=0))]
         _check_classes(list(filter(None, classes)), role == "types")
+    if role == "same_as":
+        _check_own_names(rows)
     if role == "types" and landmarks(firsts) > 2 and not landmarks(seconds + thirds):
         raise UnclearTable("the classes come first, and there is no header class<TAB>entity")
+
+
+def doubt(rows: list[list[str]], role: str) -> str | None:
+    """How rows that fit the documented order are read, if they may well mean something else."""
+    rows = [row for row in rows if len(row) > 1]
+    widest = max(rows, key=len, default=[])
+    if len(widest) < 3 or 2 * sum(len(row) == len(widest) for row in rows) <= len(rows):
+        return None  # lists of classes differ in length
+    if role in ("types", "taxonomy") and not has_truth_values(rows):
+        cells = ", ".join(map(repr, widest[1:6]))
+        return f"all the cells after {widest[0]!r} are read as classes: {cells}"
+    lists = [column(list(own), 2) for _, own in groupby(rows, itemgetter(0))]
+    ranks = any(map(counts_up, lists)) and all(own == ["1"] or counts_up(own) for own in lists)
+    if role == "names" and (ranks or all(map(_YEAR, column(rows, 2)))):
+        kind = "ranks" if ranks else "years"
+        return f"its third column is read as weights, the highest best, though it looks like {kind}"
+    return None
+
+
+def _check_own_names(rows: list[list[str]]) -> None:
+    """Refuse a further column of scores or languages, which would join all who share a cell."""
+    owners: dict[str, str] = {}
+    for row in rows:
+        for cell in filter(None, row[2:]):
+            if owners.setdefault(cell, row[0]) != row[0] or ("." in cell and is_number(cell)):
+                raise UnclearTable(f"the column that has {cell[:40]!r} seems to hold no names")
 
 
 def _check_classes(columns: list[list[str]], types: bool) -> None:
