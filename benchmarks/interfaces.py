@@ -116,7 +116,7 @@ def ray() -> str:
         for size in (25, 400_000):
             ours = timed(corpus(size), lambda records: revise(records, workers=2, kb=kb))
             peer = timed(corpus(size), lambda records: records.map_batches(json_round_trip))
-            rows.append([f"{size:,}", f"{ours:.1f} s", f"{peer:.1f} s", f"{ours / peer:.2f}"])
+            rows.append([f"{size:,}", f"{ours:.1f} s", f"{peer:.1f} s", f"{ours / peer:.1f}"])
     return markdown(["Mentions, on Ray", "`revise`", "`json` round trip", "Ratio"], rows)
 
 

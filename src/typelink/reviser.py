@@ -110,8 +110,9 @@ class RecordReviser:
         self.asker = _asker(method, ask, ask_share, ask_model, ask_cache)
         self.batch_size = 1_000 if self.asker is None else 10_000
         """Mentions that are best revised together. They compete for a judge's budget."""
-        self.plain_pairs = True
-        """Whether `pairs` are dicts. Structs are quicker, for a caller that only encodes them."""
+        self.plain = True
+        """Whether reasons are dicts and lists of their own. A caller that only encodes them can
+        spare that copy."""
         self.summary = Summary()
         self._explain, self._overwrite, self._flag_only = explain, overwrite, flag_only
         self._lock = Lock()
@@ -204,9 +205,7 @@ class RecordReviser:
         new_labels = spell.new_labels(decision) if self._info.revises and not withheld else {}
         mentions = output.revised_mentions(batch, decision, new_labels, self._overwrite)
         fields = self._explainer.fields(Outcome(batch, decision, spell, new_labels), withheld)
-        if self.plain_pairs and "pairs" in fields:
-            fields["pairs"] = msgspec.to_builtins(fields["pairs"])
-        _add_fields(batch, mentions, fields)
+        _add_fields(batch, mentions, msgspec.to_builtins(fields) if self.plain else fields)
         summary = _summarise(batch, decision, len(new_labels), fields.get("flags", []))
         summary += cost
         if applied:

@@ -232,3 +232,13 @@ def test_namesakes_are_told_apart_by_their_links():
     (m,) = explained(firm, method="jpark")
     said = {factor["source"]: factor["text"] for factor in m["explanation"]["factors"]}
     assert said["linker"] == "The linker gave 0.6 to Mercury (C1) and 0.4 to Mercury (C2)."
+
+
+def test_a_program_gets_plain_reasons_that_it_may_edit():
+    one = mention("Ada", {"PER": 1.0}, {"Ada": 1.0}) | {"classes": {"Ada": ["Person"]}}
+    first, second = explained(one, one)
+    before = json.dumps(second)
+    assert first["explanation"]["chosen"]["agreed"] == ["Person"]
+    first["explanation"]["chosen"]["agreed"].clear()
+    assert first["explanation"]["tools"]["agreed"] == ["Person"]
+    assert json.dumps(second) == before

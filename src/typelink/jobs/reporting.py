@@ -196,7 +196,7 @@ def _reviser(options: Options) -> "RecordReviser":
     reviser = RecordReviser(
         **{name: each for name, each in options.items() if name not in only_for_scoring}
     )
-    reviser.plain_pairs = False
+    reviser.plain = False
     return reviser
 
 

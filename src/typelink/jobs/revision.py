@@ -52,7 +52,7 @@ class Revision(Task["jsonl.Chunk | Rows"]):
         self.settings, self._encode, self._columns = arguments, encode, columns
         self.needs = files_of(arguments)
         self._reviser = RecordReviser(**arguments)
-        self._reviser.plain_pairs = columns
+        self._reviser.plain = columns
         self._order = ScoreOrder()
         self.unread = Unread()
         self.batch_bytes = ASKING_BATCH_BYTES if self._reviser.asker else BATCH_BYTES

@@ -1,7 +1,7 @@
 """Which of an entity's classes agree or clash with a label, and how to say so."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
@@ -26,8 +26,8 @@ _PLURAL = re.compile("[^isu]s(,|$)").search
 class Agreement(NamedTuple):
     """An entity's classes under a label."""
 
-    agreed: tuple[str, ...] = ()
-    clashed: tuple[str, ...] = ()
+    agreed: Sequence[str] = []
+    clashed: Sequence[str] = []
     """Both strongest first."""
     verdict: int = 0
     """On the whole: 1 if they agree, -1 if they clash, else 0."""
@@ -81,10 +81,8 @@ class ClassFits:
                 return _NO_FIT
             if not plain and (fine := batch.evidence.verdict(c, at, link, label)):
                 if fine.weight > 0:
-                    return Agreement((fine.name,), (), 1, fine.name, known=True)
-                return Agreement(
-                    (), (fine.name,), -1, fine.name, fine.weight <= LABEL_CLASHES, True
-                )
+                    return Agreement([fine.name], [], 1, fine.name, known=True)
+                return Agreement([], [fine.name], -1, fine.name, fine.weight <= LABEL_CLASHES, True)
             if sets[link] == UNKNOWN or not typed:
                 return _UNREAD if known[link] else _NO_FIT
             return of_set(kind, sets[link])
@@ -116,10 +114,10 @@ class ClassFits:
             known=True,
         )
 
-    def _names(self, wanted: Flags, strength: Floats) -> tuple[str, ...]:
+    def _names(self, wanted: Flags, strength: Floats) -> list[str]:
         columns = np.flatnonzero(wanted)
         strongest = columns[np.argsort(-strength[columns], kind="stable")[:SHOWN]]
-        return tuple(self._class_name(self._tables.classes[c]) for c in strongest.tolist())
+        return [self._class_name(self._tables.classes[c]) for c in strongest.tolist()]
 
     @cached_property
     def _implied(self) -> Floats:

@@ -33,7 +33,7 @@ class Explainer:
 
     def fields(self, outcome: Outcome, withheld: Decision | None) -> dict[str, list[Any]]:
         """Each wanted field, for every mention. `withheld` is the method's own decision, if the
-        tools' choices were kept in spite of it."""
+        tools' choices were kept in spite of it. The values hold Structs, and share their parts."""
         explain, least, flag_below = self._wanted
         if not explain and flag_below is None:
             return {}
@@ -72,6 +72,7 @@ def _explanations(
     explanations = []
     for chosen, own in zip(outcome.chosen, fits, strict=True):
         m, link = chosen.mention, outcome.link(chosen)
+        before = after = _side(chosen.label, link, own)
         if factors := changes.get(m):
             tools = outcome.tools[m]
             reason = notes[m] + reason_of(factors)
@@ -79,16 +80,13 @@ def _explanations(
         elif passed[m]:
             reason = f"{chosen.label} passes through, so the tools' choice is left as it is."
             link = outcome.batch.entities.links[c.passed_row[m]] if c.passed_row[m] else None
-            before = _side(chosen.label, link, own)
+            before = after = _side(chosen.label, link, own)
+        elif locks[m] & _LINK and (link is None or not own.verdict):
+            reason = notes[m].rstrip()
         else:
-            if locks[m] & _LINK and (link is None or not own.verdict):
-                reason = notes[m].rstrip()
-            else:
-                reason = notes[m] + _unchanged(outcome, chosen, own, weighed and locks[m] != _BOTH)
-            before = _side(chosen.label, link, own)
+            reason = notes[m] + _unchanged(outcome, chosen, own, weighed and locks[m] != _BOTH)
         if m in opinions and (said := sentences.opinion(m)) not in reason:
             reason = f"{reason} {said}"
-        after = _side(chosen.label, link, own)
         explanations.append(
             {"reason": reason, "factors": factors or [], "chosen": after, "tools": before}
         )
@@ -96,7 +94,7 @@ def _explanations(
 
 
 def _side(label: str | None, link: str | None, fit: Agreement) -> Record:
-    return {"type": label, "link": link, "agreed": [*fit.agreed], "clashed": [*fit.clashed]}
+    return {"type": label, "link": link, "agreed": fit.agreed, "clashed": fit.clashed}
 
 
 def _unchanged(outcome: Outcome, side: Pick, fit: Agreement, weighed: bool) -> str:

@@ -71,12 +71,11 @@ class Outcome:
 
     def name(self, side: Pick) -> str:
         """What to call a side's entity: as its document does, else as the knowledge base does."""
-        row = self.rows[side.link]
         if self._has_names and (given := self._link_names(side).get(self.link(side) or "")):
             return given
-        if row not in self._names:
-            self._names |= self._look_up([row])
-        return self._names[row]
+        if (name := self._names.get(row := self.rows[side.link])) is None:
+            name = self._names[row] = self._look_up([row])[row]
+        return name
 
     def description(self, side: Pick) -> str:
         """That of a side's entity: the knowledge base's, else the record's."""
