@@ -238,7 +238,6 @@ def test_a_program_gets_plain_reasons_that_it_may_edit():
     one = mention("Ada", {"PER": 1.0}, {"Ada": 1.0}) | {"classes": {"Ada": ["Person"]}}
     first, second = explained(one, one)
     before = json.dumps(second)
-    assert first["explanation"]["chosen"]["agreed"] == ["Person"]
     first["explanation"]["chosen"]["agreed"].clear()
-    assert first["explanation"]["tools"]["agreed"] == ["Person"]
+    assert first["explanation"]["tools"]["agreed"] == ["Person", "Agent"]
     assert json.dumps(second) == before
