@@ -83,12 +83,11 @@ def fitted() -> str:
     for train, name in (("dwie/train", "dwie/dev"), ("mitre/train", "mitre/dev")):
         kb, gold = transfer.kb_for(name), read(name, "gold")
         with transfer.without(name):
-            typed = name != "mitre/dev"  # fitting with no gold needs the tagger's types
-            models = [None, fit(kb, candidates=track(train)) if typed else None]
+            models = [None, fit(kb, candidates=track(train))]
             models.append(fit(kb, gold=track(train, "gold"), candidates=track(train)))
             outputs = [revised(read(name), kb=kb, model=each) for each in models]
         scores = [plain(evaluate(gold, each)["link"].f1) for each in [read(name), *outputs]]
-        rows.append([name, *scores[:2], scores[2] if typed else "refused", scores[3]])
+        rows.append([name, *scores])
     return markdown(["Track", "Tools", "No fitting", "Fitted with no gold", "With gold"], rows)
 
 
@@ -188,6 +187,7 @@ TABLES: dict[str, Callable[[], str | None]] = {
         for each in (
             transfer.wikipedia,
             transfer.catalogues,
+            transfer.linkers,
             transfer.worst,
             transfer.never_fitted,
             transfer.thresholds,

@@ -16,7 +16,7 @@ from benchmarks.common import WORK, Records, each_mention, knowledge_base, markd
 from training import build, recipe
 from training.data import ROOT, kb_name, tracks_in
 from training.recipe import FOLDS, LINKER_FOLDS
-from training.samples import is_left_out
+from training.sampling import is_left_out
 from typelink import Model, Reviser, evaluate
 
 ENGLISH = tracks_in(recipe.LINKED_CORPORA)
@@ -345,7 +345,3 @@ def changed_by_repeating(name: str) -> float:
             count + len(mentions),
         )
     return differ / count
-
-
-if __name__ == "__main__":
-    print(linkers())

@@ -17,8 +17,8 @@ from msgspec.structs import replace
 
 from training import recipe
 from training.data import DATA, KB_SOURCES, ROOT, corpus_of, knowledge_base, track
-from training.samples import samples, tracks
-from training.variants import Sample
+from training.sample import Sample
+from training.sampling import samples, tracks
 from typelink import open_kb
 from typelink.fitting import corpus, counts, tuning
 from typelink.fitting.contextual import parameters, training
@@ -28,7 +28,7 @@ from typelink.methods.contextual.inputs import CONDITIONS, FEATURES, all_feature
 from typelink.methods.contextual.method import Contextual
 from typelink.methods.identity import inputs, resolver
 from typelink.model.counts import Tables
-from typelink.model.file import FORMAT, PACKAGED, Model, Source
+from typelink.model.file import FORMAT, PACKAGED, FittedInput, Model
 from typelink.model.parameters import Parameters
 from typelink.model.settings import JparkSettings, Psl4eaSettings
 from typelink.records import Entry
@@ -107,12 +107,12 @@ def trained(left_out: tuple[str, ...] = ()) -> Model:
     gc.disable()  # the documents hold no cycles, and there are millions of objects
     model = tabulated("wide", left_out)
     method = Contextual(Tables(model.contextual.counts), model.contextual)
-    training.train(method, lessons(method, model, samples(left_out)), recipe.SCHEDULE, True)
+    training.train(method, lessons(method, model, samples(left_out)), recipe.SCHEDULE)
     gc.enable()
     return replace(model, contextual=parameters.with_networks(model.contextual, method))
 
 
-def sources(vocabulary: str) -> list[Source]:
+def sources(vocabulary: str) -> list[FittedInput]:
     """Every input, with its checksum."""
     kbs = (vocabulary, "described", "mesh", "general", "mitre", "geonames")
     tables = {file for name in kbs for files in KB_SOURCES[name].values() for file in files.split()}
@@ -123,7 +123,7 @@ def sources(vocabulary: str) -> list[Source]:
             for each in corpus.load(track(name, "gold"), track(name)).sources
         ),
         *(
-            Source(name.removeprefix("../catalogues/"), "classes", 0, 0, checksum)
+            FittedInput(name.removeprefix("../catalogues/"), "classes", 0, 0, checksum)
             for name in sorted(tables)
             for checksum in [corpus.checksum(DATA / "kb" / name)]
         ),

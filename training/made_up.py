@@ -8,29 +8,19 @@ one name is a part of another, and is or is not the same entity.
 import random
 import re
 import string
-from collections import defaultdict
-from collections.abc import Iterable
 from functools import partial
 
-from training.variants import (
-    BROAD_LABELS,
-    Sample,
-    draw,
-    drop_links,
-    drop_types,
-    name_classes,
-    use_fine_labels,
-)
+from training.link_variants import add_opinions, drop_links
+from training.sample import Sample, draw
+from training.stock import LABELS, Stock
+from training.type_variants import BROAD_LABELS, drop_types, name_classes, use_fine_labels
 from typelink.fitting.contextual.training import Answer
-from typelink.kb.base import KnowledgeBase
 from typelink.records import NIL, Chain, Document, Mention, scored
 
-TYPES = {"Person": "PER", "Organisation": "ORG", "Place": "LOC"}
-LABELS = [*TYPES.values(), "MISC"]
 SCENES = {
     "namesakes": 50, "short_form": 18, "unknown_short_form": 10, "other_entity": 24, "plain": 8,
     "two_namesakes": 3, "qualified": 4, "unknown_name": 10, "family": 7, "locked": 2,
-    "described": 5, "invented": 4, "clash": 20,
+    "described": 5, "invented": 4, "clash": 20, "unit": 7, "unlisted_short_form": 9,
 }  # fmt: skip
 """The odds of each kind of passage."""
 CHANGES = {
@@ -39,9 +29,10 @@ CHANGES = {
     name_classes: 10,
     partial(use_fine_labels, most_errors=0.12): 24,
     drop_links: 14,
+    partial(add_opinions, least_skill=0.8): 7,
 }
 """The odds of each change to the whole document."""
-SEARCHED, COREFERENT = 0.08, 0.12
+SEARCHED, COREFERENT = 0.1, 0.12
 """The share of the documents with a nearest-name search, and of the passages with a chain."""
 AT_HOME = 25
 """How much likelier an entity is for belonging where the rest of its text does."""
@@ -53,55 +44,12 @@ WORDS = "the of and was in to said with that new a year report on after people w
 RELATIVES = "father mother son wife husband brother sister daughter uncle elder younger"
 PARTS = "parent subsidiary unit division founder"
 KINDS = "river engine lender album clinic protein server orchard violin tanker senate software"
+PARTICLES = ["van", "van den", "de", "de la", "von", "von der", "bin", "al", "Van", "Di"]
+VAGUE_LABELS = ["name", "term", "other"]
 OFFICES = "President Senator Governor Mayor"
 _LETTERS = "абцдефгхийклмнопщрстувшжыз"
 CYRILLIC = str.maketrans(string.ascii_letters, _LETTERS + _LETTERS.upper())
 SYLLABLES = "ba ko ri len tas mor vi du nel sha por ix zan el gru"
-
-
-class Stock:
-    """Names and entities to make documents from."""
-
-    def __init__(self, samples: Iterable[Sample], kb: KnowledgeBase) -> None:
-        lists = {m.text: scored(m.links) for each in samples for m in each.mentions if m.text}
-        self.kb, self.types = kb, {}
-        self._look_up({link for links in lists.values() for link in links})
-        self.namesakes = [
-            (text, titles)
-            for text, links in lists.items()
-            if len(titles := self.typed(k for k in links if text.replace(" ", "_") in k)) > 1
-        ]
-        self.titles = sorted(self.typed(self.types))
-        self.by_type = {t: [k for k in self.titles if self.types[k] == t] for t in LABELS}
-        self.qualified = [title for title in self.titles if title.count(",_") == 1]
-        parts = [(title, part) for title in self.titles for part in self._parts(title)]
-        texts = sorted({part for _, part in parts})
-        self.named = dict(zip(texts, kb.named(texts), strict=True))
-        self._look_up({link for links in self.named.values() for link in [*links][:10]})
-        self.short_forms = defaultdict(list)
-        for title, part in parts:
-            if self.typed(self.named[part]):
-                self.short_forms["initials" if part.isupper() else self.types[title]].append(
-                    (title, part)
-                )
-
-    def typed(self, links: Iterable[str]) -> list[str]:
-        return [link for link in links if self.types.get(link)]
-
-    def _look_up(self, links: set[str]) -> None:
-        for link, classes in zip(sorted(links), self.kb.classes_of(sorted(links)), strict=True):
-            kinds = (label for name, label in TYPES.items() if name in classes)
-            self.types[link] = next(kinds, "MISC") if classes and not link[1:].isdigit() else None
-
-    def _parts(self, title: str) -> list[str]:
-        words = title.split("_")
-        if not 1 < len(words) < 5 or "(" in title or "," in title:
-            return []
-        if self.types[title] == "PER":
-            return [" ".join(words[1:]), words[-1]]
-        initials = "".join(word[0] for word in words if word[:1].isupper())
-        pairs = [" ".join(words[:2]), " ".join(words[-2:])] if len(words) > 2 else []
-        return [each for each in (words[0], words[-1], initials, *pairs) if len(each) > 1]
 
 
 class MadeUp:
@@ -112,9 +60,14 @@ class MadeUp:
         self._tagger = draw({"bare": 25, "word": 8, "sure": 17, "best": 10, "scores": 40}, rng)
         self._linker = draw({"bare": 30, "sure": 30, "rivals": 20, "priors": 20}, rng)
         self._document, self._answers, self._text = Document([], coreference=[]), [], ""
-        self._nameless, self._lists_nil = rng.random() < 0.1, rng.random() < 0.08
-        self._searched, self._needs_text = not self._nameless and rng.random() < SEARCHED, False
-        for _ in range(rng.choice([1] * 10 + [2, 2, 2, 3, 4, 10])):
+        self._searched, self._needs_text = rng.random() < SEARCHED, False
+        self._nameless = rng.random() < (0.3 if self._searched else 0.1)
+        self._lists_nil = rng.random() < 0.08
+        self._terms = self._searched and rng.random() < 0.35
+        """Whether the catalogue holds terms, which are in lower case and have no tagger."""
+        self._hub = rng.choice(stock.titles)
+        """An entity of a small catalogue, which is nearest to many names."""
+        for _ in range(rng.choice([1] * (1 if self._searched else 10) + [2, 2, 2, 3, 4, 10])):
             getattr(self, f"_add_{'nearest_names' if self._searched else draw(SCENES, rng)}")()
             if self._answers[-1].link and rng.random() < COREFERENT:
                 self._add_coreferent()
@@ -128,7 +81,7 @@ class MadeUp:
         kb = rng.choice(["described", "described", "dbpedia", None])
         made = Sample(self._document, self._answers, kb and ("dbpedia" if self._nameless else kb))
         made.link_scores = rng.choice([None, "similarity"]) if self._searched else None
-        if change := draw(CHANGES, rng):
+        if change := drop_types if self._terms else draw(CHANGES, rng):
             change(made, rng)
         return made
 
@@ -138,16 +91,26 @@ class MadeUp:
         link, *others = rng.sample(stock.titles, rng.choice([2, 3, 3, 4, 6]))
         if rng.random() < 0.6:  # they are of its kind
             others = rng.sample(stock.by_type[stock.types[link]], len(others))
+        others[0] = rng.choice([others[0], self._hub])
+        link = rng.choices([link, self._hub], [4, 1])[0]
         links = {other: rng.uniform(0.05, 0.45) for other in others}
         names, word = {}, rng.choice(_name(link).split())
         if " " in _name(link) and rng.random() < 0.5:  # one shares a word with it
             links[others[0]] = rng.uniform(0.3, 0.65)
             names[others[0]] = _name(link).replace(word, self._word().title())
-        if listed := rng.random() < 0.4:
+        if listed := link == self._hub or rng.random() < 0.3:
             links[link] = rng.choice([1, rng.uniform(0.8, 1)])
         links = dict(sorted(links.items(), key=lambda item: -item[1]))
-        self._add(_name(link), links, link if listed else NIL, stock.types[link], link)
+        text = _name(link).lower() if self._terms else _name(link)
+        self._add(text, links, link if listed else NIL, stock.types[link], link)
         self._document.mentions[-1].link_names = names
+        short = "".join(word[0] for word in _name(link).split())
+        if len(short) > 1 and stock.types[link] != "PER" and rng.random() < 0.3:
+            self._text, self._needs_text = f"{self._text}(", True
+            chance = {each: rng.choice([1, rng.uniform(0.3, 0.8)]) for each in stock.some(rng)}
+            for _ in range(rng.choice([1, 2, 3])):
+                self._add(short, chance, link if listed else NIL, stock.types[link], link)
+                self._write(ends=True)
 
     def _add_described(self) -> None:
         """Namesakes that only their descriptions tell apart. A text tends to keep to one place or
@@ -200,7 +163,10 @@ class MadeUp:
             )
             self._write(ends=rng.random() < 0.6)
         name, entity = rng.choices([*people, ("", NIL)], [*[2] * len(people), 1])[0]
-        self._add(surname, None, entity, "PER", name or self._word())
+        named = self._stock.named[surname]
+        others = [each for each in self._stock.typed([*named]) if each != link][:2]
+        links = self._scores(others) if rng.random() < 0.5 else None
+        self._add(surname, links or None, entity, "PER", name or self._word())
 
     def _add_locked(self) -> None:
         """A name that a user has set right once, and that the linker gets wrong again."""
@@ -222,13 +188,13 @@ class MadeUp:
         """An only link that is a person where the tagger sees none, or the reverse, or a town where
         it sees a firm. The surer the tagger is, the likelier it is that the link is a namesake."""
         rng, stock = self._rng, self._stock
-        own, said = rng.sample(["PER", rng.choice(["LOC", "LOC", "ORG", "ORG", "MISC"])], 2)
+        own, said = rng.sample(["PER", rng.choice(["LOC", "ORG", "MISC"])], 2)
         link, scored_types = rng.choice(stock.by_type[own]), self._tagger not in SKILL
         if scored_types and rng.random() < 0.3:
             link, own, said = rng.choice(stock.qualified), "LOC", "ORG"
-        doubt = 10 ** rng.uniform(-3.5, -0.7) if scored_types else 2 * (1 - SKILL[self._tagger])
+        doubt = 10 ** rng.uniform(-3.5, -0.35) if scored_types else 2 * (1 - SKILL[self._tagger])
         right, text = rng.random() < doubt / (doubt + NAMESAKE), _name(link)
-        text = text.split()[-1] if rng.random() < (0.5 if own == "PER" else 0.1) else text
+        text = text.split()[-1] if rng.random() < (0.5 if own == "PER" else 0.25) else text
         self._add(text, self._right(link), link if right else NIL, own if right else said, text)
         types = {said: 1 - doubt} | ({} if self._tagger == "best" else {own: doubt})
         self._document.mentions[-1].types = types if scored_types else self._label(said)
@@ -245,7 +211,9 @@ class MadeUp:
         rng = self._rng
         text, titles = rng.choice(self._stock.namesakes)
         titles = rng.sample(titles, min(len(titles), rng.choice([1, 2, 2, 2, 3, 3, 4])))
-        strangers = [rng.choice(self._stock.titles)] * (not self._nameless and rng.random() < 0.2)
+        strangers = [rng.choice(self._stock.titles)] * (not self._nameless and rng.random() < 0.25)
+        if strangers and rng.random() < 0.4:
+            text, titles = _name(titles[0]), titles[:1]
         listed = [*titles[: 2 if strangers else None], *strangers, *[NIL] * self._lists_nil]
         tied = rng.random() < 0.1
         links = dict.fromkeys(listed, 1 / len(listed)) if tied else self._scores(listed)
@@ -258,6 +226,8 @@ class MadeUp:
         rng, stock = self._rng, self._stock
         kind = rng.choice(["PER", "PER", "PER", "initials", "initials"])
         link, short = rng.choice(stock.short_forms[kind])
+        if kind == "PER" and not known and rng.random() < 0.3:
+            short = rng.choice(stock.towns)
         label, name, defined = stock.types[link], _name(link), kind != "PER" and rng.random() < 0.6
         if kind != "PER" and not defined and len(short) < 3:
             return self._add_plain()
@@ -266,6 +236,11 @@ class MadeUp:
             name, link = " ".join(first or [self._word().title(), short]), NIL
         missed = known and rng.random() < (0.6 if self._nameless else 0.15)
         self._add(name, self._right(link) if known and not missed else None, link, label, name)
+        if defined and rng.random() < 0.3:  # the tagger overlooks the long form
+            del self._document.mentions[-1], self._answers[-1]
+            self._needs_text = True
+        famous = stock.types[stock.typed(stock.named[short])[0]]
+        misled = kind == "PER" != famous and self._tagger not in SKILL and rng.random() < 0.6
         for at in range(rng.choice([1, 1, 2, 3])):
             if defined and not at:
                 self._text += "("
@@ -273,12 +248,32 @@ class MadeUp:
                 self._write(ends=rng.random() < 0.9, word=rng.choice(["", "", "", "", "Mr."]))
             if not at:
                 links = self._unconnected(short, known)
-                links = self._scores([*dict.fromkeys([*links, link])][-3:]) if missed else links
+                links = self._favouring(link, [*links][:2]) if missed else links
             self._add(short, links, link, label, name)
+            if misled:  # by a town or a firm of that name
+                doubt = rng.uniform(0.04, 0.5)
+                self._document.mentions[-1].types = {famous: 1 - doubt, label: doubt}
         return None
 
     def _add_unknown_short_form(self) -> None:
         self._add_short_form(known=self._nameless)  # only names show that a link is another's
+
+    def _add_unlisted_short_form(self) -> None:
+        """A full name, and later a surname, first word or initials that the linker has not met."""
+        rng, kind = self._rng, self._rng.choice(["PER", "ORG", "initials"])
+        link, short = rng.choice(self._stock.short_forms[kind])
+        words = _name(link).split()
+        if kind == "ORG":
+            words[0] = short = self._word().title()
+        elif kind == "PER" and rng.random() < 0.3:
+            words[-1] = short = f"{rng.choice(PARTICLES)} {short}"
+        elif len(short) < 3:
+            return self._add_plain()
+        label, name = self._stock.types[link], " ".join(words)
+        link = link if name == _name(link) else "_".join(name.split())
+        self._add(name, self._right(link), link, label)
+        self._write(ends=True)
+        return self._add(short, None, link, label)
 
     def _add_other_entity(self) -> None:
         """A name and a part of it that is another entity, with a linker that knows. People of one
@@ -290,7 +285,8 @@ class MadeUp:
         if not others:
             return self._add_plain()
         other = others[0] if self._linker == "priors" or rng.random() < 0.7 else rng.choice(others)
-        people = stock.types[other] == stock.types[link] == "PER"
+        alike = stock.types[other] == stock.types[link]
+        people = alike and kind == "PER"
         short_first, words = rng.random() < 0.35, [""]
         if people and not short_first:
             words, self._needs_text = [*RELATIVES.split(), *OFFICES.split()], True
@@ -305,9 +301,24 @@ class MadeUp:
         for at, (name, entity) in enumerate(mentions[::-1] if short_first else mentions):
             if at:
                 self._write(rng.random() < 0.3, rng.choice(words) if name == short else "")
-            silent = not people and rng.random() < 0.15
+            silent = rng.random() < (0 if people else 0.1 if alike else 0.35)
             self._add(name, None if silent else self._right(entity, name), entity)
         return None
+
+    def _add_unit(self) -> None:
+        """A firm, later a unit of it, and a linker that has only priors."""
+        unit, name, firm = self._rng.choice(self._stock.units)
+        priors, count = (
+            dict([*self._stock.named[name].items()][:10]),
+            self._rng.choice([1, 2, 3, 5]),
+        )
+        place = self._rng.randint(1, count)
+        for at in range(count + 1):
+            if at == place:
+                self._add(_name(unit), self._right(unit), unit)
+            else:
+                self._add(name, priors, firm)
+            self._write(ends=True)
 
     def _add_two_namesakes(self) -> None:
         """One name for two entities, with a linker that reads the context."""
@@ -330,6 +341,8 @@ class MadeUp:
         """An entity that no knowledge base has, in several forms of its name."""
         rng, label = self._rng, self._rng.choice([*LABELS, "PER", "ORG"])
         first, last = self._word().title(), self._word().title()
+        if label == "PER" and rng.random() < 0.15:
+            last = f"{rng.choice(PARTICLES)} {last}"
         name = f"{first} {last}" if label == "PER" or rng.random() < 0.6 else first
         forms = [name, name.upper(), f"{name}'s"]
         if inflected := rng.random() < 0.25:
@@ -345,18 +358,22 @@ class MadeUp:
                 f"{first} {middle}. {last}",
                 f"{title} {last}",
             ]
+        elif label == "ORG" and rng.random() < 0.25:
+            third = self._word().title()
+            name = rng.choice([f"{first} {last} {third}", f"the {first} of {last} {third}"])
+            letters = first[0] + last[0] + third[0]
+            forms = [letters, letters, ".".join(letters) + "."]
         elif label == "ORG":
             forms += [
-                first,
-                first,
+                *[first] * 4,
                 *(f"{name} {each}" for each in ("Inc.", "Corp", "Corporation", "Ltd")),
             ]
         for form in rng.sample(
             [name, *rng.choices(forms, k=(count := rng.choice([1, 2, 3])))], count + 1
         ):
             self._add(form, None, NIL, label, name)
-            if rng.random() < 0.05:
-                self._document.mentions[-1].types = None
+            if rng.random() < 0.12:
+                self._document.mentions[-1].types = rng.choice([None, *VAGUE_LABELS])
             self._write(ends=rng.random() < 0.8)
         if not inflected and rng.random() < 0.5:  # and another, whose name is nearly the same
             near = [name.replace(first, first + rng.choice("aen"))]
@@ -423,6 +440,13 @@ class MadeUp:
         odds = [self._rng.gammavariate(1.5, 1) + 0.01 for _ in links]
         total = self._rng.uniform(0.6, 1) if self._rng.random() < 0.4 else 1
         return {link: total * each / sum(odds) for link, each in zip(links, odds, strict=True)}
+
+    def _favouring(self, link: str, rivals: list[str]) -> dict[str, float]:
+        """Scores of which each is as likely to be the right link's as it says."""
+        others = [each for each in rivals if each != link]
+        scores = [*self._scores([link, *others]).values()]
+        others.insert(self._rng.choices(range(len(scores)), scores)[0], link)
+        return dict(zip(others, scores, strict=True))
 
     def _label(self, label: str) -> str:
         return label if self._tagger == "bare" else BROAD_LABELS[label][0]

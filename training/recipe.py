@@ -1,13 +1,15 @@
 """The recipe of the packaged networks: what they read, how it is altered, and how they learn."""
 
 from typelink.fitting.contextual.training import Schedule
-from typelink.model.parameters import Rule
+from typelink.model.parameters import DecisionRule
 
 TYPES = ["LOC", "MISC", "ORG", "PER"]
-HIDDEN, LINK_HIDDEN, PAIR_HIDDEN = 32, 40, 24
-SCHEDULE = Schedule(epochs=22, rate=0.012, decay=0.01, noise=0.09)
-SEED = 0
-RULE = Rule(threshold=0.22, margin=0.15)
+HIDDEN, LINK_HIDDEN, PAIR_HIDDEN = 40, 32, 24
+SCHEDULE = Schedule(
+    epochs=36, rate=0.012, decay=0.006, noise=0.06, swapped=0.13, link_noise=0.2, from_nothing=True
+)
+SEED = 1
+RULE = DecisionRule(threshold=0.22, margin=0.15)
 """Chosen on the corpora left out, as the highest threshold that keeps recall on Wikipedia."""
 
 FOLDS = [
@@ -26,7 +28,7 @@ LINKER_FOLDS = [
 LINKED_CORPORA = "aidadev aquaint conel derczynski oke oke2015 reuters128 rss500 wikifair"
 CATALOGUE_CORPORA = "aida aquaint dwie reuters128 rss500"
 COPIES = {
-    "aida-classic/train": 5,
+    "aida-classic/train": 8,
     "aida-classic/dev": 4,
     "aida-neural/dev": 8,
     "dwie/train": 3,
@@ -71,7 +73,7 @@ KNOWLEDGE = {"described": 55, "dbpedia": 35, None: 10}
 """The odds of each knowledge base for a document that links to Wikipedia."""
 WITHOUT_CATALOGUE = 0.2
 UNVARIED = 0.35
-MADE_UP = 0.09
+MADE_UP = 0.1
 """Made-up documents for each real mention."""
 
 VARIANTS = {
@@ -81,13 +83,15 @@ VARIANTS = {
     "better_linker": 0.2,
     "better_linker_if_short": 0.5,
     "missed_short_names": 0.12,
-    "forgotten_names": 0.1,
+    "forgotten_names": 0.15,
     "nil_scores": 0.05,
     "invented_links": 0.05,
     "few_unknown": 0.2,
+    "distinct_names": 0.35,
     "other_convention": 0.25,
     "worse_tagger": 0.15,
     "worse_tagger_if_bare": 0.6,
+    "weak_tagger": 0.25,
     "fine_labels": 0.12,
     "named_classes": 0.04,
     "no_types": 0.04,
@@ -104,7 +108,7 @@ VARIANTS = {
     "aliases": 0.15,
     "opaque_links": 0.08,
     "no_text": 0.15,
-    "no_names": 0.02,
+    "no_names": 0.04,
 }
 """The share of the varied documents that get each change of `variants.py`."""
 LINK_SCALES = {

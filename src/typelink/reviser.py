@@ -257,10 +257,12 @@ def _load_model(
     With classes that no packaged model knows, the labels' matches are all the class evidence.
     """
     vocabulary = kb.vocabulary if kb else "dbpedia"
-    typed = given is not None or vocabulary in PACKAGED or method.needs_model
+    typed = vocabulary in PACKAGED or method.needs_model
     if given is None:
-        given = packaged(vocabulary if typed else "dbpedia")
-    model = given if isinstance(given, Model) else Model.load(given)
+        model = packaged(vocabulary if typed else "dbpedia")
+    else:
+        model = given if isinstance(given, Model) else Model.load(given)
+        typed = typed or not model.links_only
     tables = Tables(method.counts(model))
     if typed and kb and not any(kb.has_classes(tables.classes)):
         raise InputError(

@@ -28,6 +28,12 @@ def test_report_4_netflix_is_no_person(kb):
     assert alone("Netflix", "PERSON", "Netflix", kb=kb) == ("ORG", "Netflix")
 
 
+@pytest.mark.parametrize("kind", ["Person", "City", "Company"])
+def test_with_no_tagger_having_classes_is_no_evidence_against(kind):
+    links = {"Q1234567": 0.55, "Q7654321": 0.45}
+    assert alone("Vorn", None, links, classes={"Q1234567": [kind]})[1] == "Q1234567"
+
+
 def test_report_12_missing_classes_are_no_evidence_against():
     links = {"Zed_Smith": 0.6, "Yan_Smith": 0.4}
     classes = {"Zed_Smith": [], "Yan_Smith": ["Person", "Politician"]}

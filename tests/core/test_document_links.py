@@ -35,15 +35,7 @@ def test_the_same_name_lends_its_link_as_the_linker_spelled_it(own):
 
 
 @pytest.mark.parametrize(
-    ("long", "short"),
-    [
-        ("Владимир Путин", "Путин"),
-        pytest.param(
-            "Ursula von der Leyen",
-            "von der Leyen",
-            marks=pytest.mark.xfail(reason="a surname of several words is not yet joined"),
-        ),
-    ],
+    ("long", "short"), [("Владимир Путин", "Путин"), ("Ursula von der Leyen", "von der Leyen")]
 )
 def test_any_script_and_any_identifier(long, short):
     assert last((long, "PER", "Q7747"), (short, "PER", None))["link"] == "Q7747"

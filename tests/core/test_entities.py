@@ -68,6 +68,15 @@ def test_a_distant_nearest_name_is_rejected(catalogue, declared):
     assert "Boeing does not match “Ryanair”" in revised["mentions"][0]["explanation"]["reason"]
 
 
+def test_no_candidates_is_a_weak_sign_of_nil_for_a_name_that_is_known(catalogue):
+    known, unknown = (
+        revise(document(f"[{name}|company] grew."), kb=catalogue)["mentions"][0]
+        for name in ("Boeing", "Borvex")
+    )
+    assert known["link_status"] == unknown["link_status"] == "no-candidates"
+    assert known["confidence"] < unknown["confidence"] - 0.1
+
+
 def test_the_threshold_trades_recall_for_precision():
     record = {"mentions": [mention("Vorn", "PER", {"Ada_Vorn": 0.55, "Bix_Vorn": 0.45})]}
     found = [links(revise(record, link_threshold=each)) for each in (0, None, 0.9)]
@@ -112,6 +121,7 @@ def test_the_threshold_trades_recall_for_precision():
             [None, None],
             [0, 0],
         ),
+        ("Maintenance, Repair and Overhaul ([MRO|ORG]) operations will grow.", [None], [0]),
         (
             "[European Aeronautic Defence and Space Company|ORG] ([EADS|ORG]) won the deal.",
             None,
@@ -165,10 +175,18 @@ def test_with_the_offline_linker(annotate, marked, wanted, grouped):
     assert not any("type" in each["changed"] for each in revised["mentions"])
 
 
+def test_a_surname_that_two_people_share_is_no_third_persons(wide):
+    marked = "[Nora Quill|PER] met [Tom Quill|PER]. Later [Quill|PER] left, and [Quill|PER] wrote."
+    record = document(marked)
+    for each in record["mentions"][2:]:
+        each["links"] = {"Timothy_Quill": 0.95, "Mike_Quill": 0.05}
+    assert links(revise(record, kb=wide)) == [None] * 4
+
+
 def test_a_nationality_is_no_language(annotate):
     german, french = links(annotate("The [German|nationality] met [French|nationality] farmers."))
     assert german in ("Germany", "Germans")
-    assert french in ("France", "French_people", None)  # the belief is split among three
+    assert french in ("France", "French_people")
 
 
 def test_an_invented_identifier_is_rejected(wide):

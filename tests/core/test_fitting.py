@@ -49,11 +49,21 @@ def test_any_labels_and_classes_with_or_without_gold(world, inputs):
     assert evaluate(gold[170:], candidates[170:])["type+link"].f1 < 0.6
     for method in METHODS:
         revised = revise(candidates[170:], kb=kb, model=model, method=method)
-        found = evaluate(gold[170:], revised)["type+link"]
-        # Untrained, the default rejects the wrong link, but is too unsure to take the right one.
-        untrained = method == "contextual" and len(inputs) == 1
-        assert (found.precision if untrained else found.f1) > 0.8, method
-        assert found.f1 > 0.6, method
+        assert evaluate(gold[170:], revised)["type+link"].f1 > 0.8, method
+
+
+@pytest.mark.parametrize("with_gold", [False, True])
+def test_records_with_no_types_give_a_model_for_links(world, with_gold, tmp_path):
+    kb, gold, candidates = world
+    gold, candidates = (
+        [d | {"mentions": [m | {key: None} for m in d["mentions"]]} for d in documents[:40]]
+        for documents, key in ((gold, "type"), (candidates, "types"))
+    )
+    fit(kb, gold=gold if with_gold else (), candidates=candidates).save(tmp_path / "links.json")
+    assert [*Model.load(tmp_path / "links.json").held_out] == ["contextual"] * with_gold
+    revised = revise(candidates, kb=kb, model=tmp_path / "links.json")
+    assert {m["type"] for each in revised for m in each["mentions"]} == {None}
+    assert evaluate(gold, revised)["link"].f1 >= evaluate(gold, candidates)["link"].f1 - 0.01
 
 
 def test_the_command_prints_the_held_out_gain_and_is_repeatable(cli, world, tmp_path):
@@ -147,7 +157,6 @@ def test_a_newer_or_damaged_model_is_refused_by_name(tmp_path, version, damage, 
         Model.load(path)
 
 
-@pytest.mark.xfail(reason="the default method no longer changes the type here")
 def test_a_rare_class_that_says_nothing_does_not_hide_a_common_one(tmp_path):
     kinds = {"PER": "Human", "LOC": "Site"}
     rows = [(f"{t}{n}", kind, f"Tag{n % 4}") for t, kind in kinds.items() for n in range(40)]
@@ -157,4 +166,5 @@ def test_a_rare_class_that_says_nothing_does_not_hide_a_common_one(tmp_path):
     gold = [{"start": n, "end": n, "type": e[:3], "link": e} for n, (e, *_) in enumerate(rows[:-1])]
     model = fit(kb, gold=[{"mentions": gold}])
     document = {"mentions": [mention("New", {"LOC": 0.7, "PER": 0.3}, {"New": 0.95})]}
-    assert choice(revise(document, kb=kb, model=model)) == ("PER", "New")
+    best = revise(document, kb=kb, model=model, explain=True)["mentions"][0]["pairs"][0]
+    assert (best["type"], best["link"]) == ("PER", "New")

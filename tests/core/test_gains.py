@@ -78,8 +78,7 @@ def test_repeated_text_is_no_new_evidence(data, name):
 def test_no_linker_is_left_worse_off(data):
     for name in filter(transfer.is_large, transfer.ENGLISH + transfer.HISTORICAL):
         found = transfer.gains(transfer.tally_without(name, ()))
-        allowed = -0.015 if name == "newseyede/sbb2022given" else -0.01  # see docs/accuracy.md
-        assert min(found["link F1"], found["type accuracy"]) >= allowed, name
+        assert min(found["link F1"], found["type accuracy"]) >= -0.01, name
         assert found["link recall"] >= -0.035, name
 
 

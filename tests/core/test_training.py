@@ -45,7 +45,8 @@ def test_the_compiled_network_equals_plain_matrix_products(news):
     context = hidden @ layers.link_context[:-1] + layers.link_context[-1]
     units = np.maximum(x.link @ layers.link_hidden + context[owner], 0)
     found = method.scorer.activate(layers, x)
-    assert found.weights == pytest.approx(np.where(method.scorer.monotone, bent(weights), weights))
+    weights = np.where(method.scorer.monotone, bent(weights) + method.scorer.least, weights)
+    assert found.weights == pytest.approx(weights)
     assert found.correction == pytest.approx(units @ layers.link_output)
 
 

@@ -48,4 +48,4 @@ def test_a_hundred_labels(wide):
 def test_a_catalogue_that_lacks_most_entities(mesh, folder):
     found = gains(labels.chemicals_only(mesh, False, folder), "fitted with no gold")
     assert min(found["link"], found["type+link"]) >= 0.25
-    assert found["type"] >= -0.025
+    assert found["type"] >= -0.005

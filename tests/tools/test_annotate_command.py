@@ -212,7 +212,7 @@ def test_a_users_own_tools(cli, monkeypatch):
         "    def tag(self, texts):\n"
         "        return [[{'start': 0, 'end': 7, 'types': 'ORG'}] for _ in texts]\n"
         "    def link(self, documents):\n"
-        "        documents[0]['mentions'][0]['links'] = 'Ford'\n"
+        "        documents[0]['mentions'][0]['links'] = 'Lincoln_(firm)'\n"
         "ready = Both()\n"
     )
     monkeypatch.syspath_prepend(Path.cwd())
@@ -220,7 +220,7 @@ def test_a_users_own_tools(cli, monkeypatch):
     run = cli(
         "annotate", "a.txt", "--tagger=python:own_tools:Both", "--linker=python:own_tools:ready"
     )
-    assert records(run.out)[0]["mentions"][0]["link"] == "Ford"
+    assert records(run.out)[0]["mentions"][0]["link"] == "Lincoln_(firm)"
 
 
 @pytest.mark.parametrize(

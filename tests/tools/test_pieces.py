@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from typelink.records import best
 from typelink.tools.hf import split_words
-from typelink.tools.pieces import cut, windows
+from typelink.tools.pieces import block_starts, cut, windows
 from typelink.tools.pooling import Scheme, distribution
 
 
@@ -24,6 +24,13 @@ def test_pieces_end_at_the_strongest_break():
     assert first("one two three\n\nA. B c d e") == "one two three\n\n"
     assert first("one two three. A\nb c d e") == "one two three. "
     assert first("one two three New York") == "one two three New "
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_heading_or_an_empty_line_ends_a_block_and_wrapping_does_not(end):
+    lines = ["Ada", "Ada was born in New", "York, the child of Tom", "", "Tom Quill sold paper."]
+    text = end.join(lines)
+    assert [text[at:].splitlines()[0] for at in block_starts(text)] == [lines[1], lines[4]]
 
 
 @given(st.integers(0, 5000), st.integers(1, 510))

@@ -67,6 +67,12 @@ def test_bert_keeps_a_hyphenated_name_whole(bert):
     assert names == ["Kim Jong-un", "Tim Berners-Lee", "Rolls-Royce", "US", "China", "Nazi", "Oslo"]
 
 
+def test_bert_keeps_a_heading_apart_from_the_name_below_it(bert):
+    text = "Daniel Bernoulli\nDaniel Bernoulli was a physicist who never saw New\nYork or Boston."
+    names = [name for name, _ in labelled(text, bert.tag([text])[0])]
+    assert names == ["Daniel Bernoulli", "Daniel Bernoulli", "New\nYork", "Boston"]
+
+
 def test_bert_never_cuts_a_long_text(bert):
     names = [
         "Angela Merkel",

@@ -13,7 +13,7 @@ from typelink.batch.candidates import LINK_LOCKED, TYPE_LOCKED, Candidates, cand
 from typelink.batch.entities import UNKNOWN, Entities
 from typelink.batch.label_fit import LabelEvidence, Offered
 from typelink.batch.layers import Chains, Factors, LabelChoice, starts
-from typelink.batch.scores import Reading, ScoreReader, lists_of
+from typelink.batch.scores import Probabilities, ScoreReader, lists_of
 from typelink.errors import InputError
 from typelink.labels import Labels
 from typelink.records import Entry, Mention, scored
@@ -132,7 +132,7 @@ def mention_fault(
 def _borrow(
     chains: list[tuple[list[int], float]],
     links: list[dict[str, float]],
-    linked: Reading,
+    linked: Probabilities,
     inline: dict[int, dict[str, list[str] | None]],
 ) -> Ints:
     """Add each chain's strongest links to its members', and return where the longer lists start."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from typelink.arrays import NONE, Flags, Floats, Ints, jit_inner
-from typelink.batch.scores import Reading
+from typelink.batch.scores import Probabilities
 from typelink.labels import PASSED
 
 ABSENT = -1.0
@@ -28,7 +28,7 @@ class Candidates(NamedTuple):
     link_p: Floats
     link_rank: Floats
     link_level: Floats
-    """As `Reading.level`."""
+    """As `Probabilities.level`."""
     link_row: Ints
     """Rows of `Entities`."""
     link_set: Ints
@@ -58,9 +58,9 @@ class Candidates(NamedTuple):
 
 def candidates_of(
     width: int,
-    types: Reading,
+    types: Probabilities,
     type_id: Ints,
-    links: Reading,
+    links: Probabilities,
     link_start: Ints,
     rows: Ints,
     class_set: Ints,
@@ -95,9 +95,9 @@ def candidates_of(
 @jit_inner
 def _fill(
     c: Candidates,
-    types: Reading,
+    types: Probabilities,
     type_id: Ints,
-    links: Reading,
+    links: Probabilities,
     link_start: Ints,
     rows: Ints,
     class_set: Ints,

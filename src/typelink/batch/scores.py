@@ -43,7 +43,7 @@ class Lists(NamedTuple):
     """For each list, 0 if it is on the tool's scale, else as in `_OWN_SCALES`."""
 
 
-class Reading(NamedTuple):
+class Probabilities(NamedTuple):
     start: Ints
     p: Floats
     """Probabilities. Those of one list sum to 1 or less."""
@@ -83,12 +83,12 @@ class ScoreReader:
 
     def read(
         self, lists: Lists, document_start: Ints, fault: Callable[[int, str], InputError]
-    ) -> Reading:
+    ) -> Probabilities:
         """`fault` makes the error for a mention."""
         if self._kind in ("probability", "count"):
             self._check_range(lists, fault)
         count, size = len(lists.scale), len(lists.score)
-        out = Reading(
+        out = Probabilities(
             lists.start, np.zeros(size), np.zeros(size), np.full(count, NONE), np.zeros(count),
             np.ones(size),
         )  # fmt: skip
@@ -167,13 +167,15 @@ def _read(
 
 
 @jit_inner
-def _set_levels(lists: Lists, document_start: Ints, gaps: Ints, out: Reading) -> None:
+def _set_levels(lists: Lists, document_start: Ints, gaps: Ints, out: Probabilities) -> None:
     """Scores from 0 to 1 are their own level, and distances as small count down from 1. Larger
-    ones have no size but beside the rest of their document. Ranks have none at all."""
+    ones have no size but beside the rest of their document. Ranks have none at all, and nor have
+    the shares of a whole, which fall merely by having rivals."""
     for d in range(len(document_start) - 1):
         lowest, highest = 0.0, 1.0
         for k in range(lists.start[document_start[d]], lists.start[document_start[d + 1]]):
             lowest, highest = min(lowest, lists.score[k]), max(highest, lists.score[k])
+        whole = _share_summing_to_one(out, document_start[d], document_start[d + 1])
         for m in range(document_start[d], document_start[d + 1]):
             gap = gaps[lists.scale[m]]
             for k in range(lists.start[m], lists.start[m + 1]):
@@ -184,9 +186,18 @@ def _set_levels(lists: Lists, document_start: Ints, gaps: Ints, out: Reading) ->
                     out.level[k] = share
                 elif gap == _AS_GIVEN:
                     logarithms = min(-lowest / (0.1 * highest), 1.0)
-                    out.level[k] = share + logarithms * (out.p[k] - share)
-                elif gap != _ORDER:
-                    out.level[k] = out.p[k]
+                    share += logarithms * (out.p[k] - share)
+                    out.level[k] = share + whole * (1 - share)
+
+
+@jit_inner
+def _share_summing_to_one(out: Probabilities, first: int, last: int) -> float:
+    """Of some lists, among those that have several candidates."""
+    found = several = 0.0
+    for m in range(first, last):
+        if out.start[m + 1] - out.start[m] > 1:
+            found, several = found + max(1 - 20 * abs(out.total[m] - 1), 0.0), several + 1
+    return found / max(several, 1.0)
 
 
 @jit_inner

@@ -22,7 +22,7 @@ from typelink.kb.base import KnowledgeBase
 from typelink.labels import Labels
 from typelink.labels.classes import Classes
 from typelink.model.counts import Tables
-from typelink.model.file import FORMAT, Model, packaged
+from typelink.model.file import FORMAT, PACKAGED, Model, packaged
 from typelink.model.settings import JparkSettings, Psl4eaSettings
 from typelink.reviser import RecordReviser
 
@@ -86,7 +86,7 @@ def fit(
     scales.as_probabilities(data.examples, "type", type_scale)
 
     def count(part: Corpus, minimum: int | None) -> Model:
-        model = _count(part, types, base, minimum)
+        model = _count(part, types, base, minimum) if types else _for_links(part, base)
         model = replace(model, type_scale=type_scale, link_scale=link_scale)
         model.contextual.coverage = contextual.coverage(model, part.examples, base)
         return model
@@ -97,6 +97,9 @@ def fit(
         model = count(data, min_class_count)
     if corrections:  # the gains were measured partly against typelink's own answers
         model = replace(model, held_out={})
+    if not types:
+        log.info("No mention has a type, so the model is fitted for links alone.")
+        return model
     model.class_names = Classes(base).names(
         [*model.counts.taxonomy, *model.contextual.counts.taxonomy]
     )
@@ -128,7 +131,8 @@ def _count_and_tune(
         log.info("Too few documents to hold any out, so the defaults stand.")
         return count(data, minimum)
     trial = tuning.Trial(held_out, base, draft, types)
-    draft = tuning.tune(draft, counts.observe(rest), types, base, trial, minimum is None)
+    if types:
+        draft = tuning.tune(draft, counts.observe(rest), types, base, trial, minimum is None)
 
     def with_rule(model: Model) -> Model:
         own = model.contextual
@@ -172,7 +176,7 @@ def _without_losses(model: Model, trial: tuning.Trial) -> tuple[Model, dict[str,
         "contextual": replace(model.contextual, rule=None),
     }
     gains = {}
-    for method, fallback in fallbacks.items():
+    for method in ["contextual"] if model.links_only else fallbacks:
         gains[method] = trial.gain(model, method)
         if gains[method] < 0:
             log.warning(
@@ -180,7 +184,7 @@ def _without_losses(model: Model, trial: tuning.Trial) -> tuple[Model, dict[str,
                 "answers in this model. More gold data may help.",
                 method, -gains[method],
             )  # fmt: skip
-            model = replace(model, **{method: fallback})
+            model = replace(model, **{method: fallbacks[method]})
             gains[method] = trial.gain(model, method)
     return model, gains
 
@@ -197,3 +201,10 @@ def _count(data: Corpus, types: list[str], kb: KnowledgeBase, minimum: int | Non
     return Model(
         FORMAT, kb.vocabulary, data.sources, Psl4eaSettings(), JparkSettings(), table, parameters
     )
+
+
+def _for_links(data: Corpus, kb: KnowledgeBase) -> Model:
+    """A copy of the packaged model, since there are no types to count."""
+    usual = packaged(kb.vocabulary if kb.vocabulary in PACKAGED else "dbpedia")
+    own = replace(usual.contextual)
+    return replace(usual, fitted_on=data.sources, contextual=own, links_only=True)

@@ -13,7 +13,7 @@ from typelink.errors import InputError
 from typelink.io import jsonl
 from typelink.io.dataframes import documents
 from typelink.io.files import StrPath
-from typelink.model.file import Source
+from typelink.model.file import FittedInput
 from typelink.records import Entry, Mention, Record, check_all
 
 Input = StrPath | Iterable[Record]
@@ -29,7 +29,7 @@ class Example(NamedTuple):
 class Corpus(NamedTuple):
     gold: list[Entry]
     examples: list[Example]
-    sources: list[Source]
+    sources: list[FittedInput]
 
 
 def load(
@@ -47,7 +47,7 @@ def load(
                 mention.roles = given["role"]
     candidate_files = [_read(each) for each in candidates]
     sources = [
-        Source(
+        FittedInput(
             _name(each),
             role,
             len(entries),

@@ -27,7 +27,7 @@ GOOD_NAMES = 0.5
 log = logging.getLogger(__name__)
 
 
-class Answer(NamedTuple):
+class ToolsChoice(NamedTuple):
     """The tools' own choice for a mention."""
 
     mention: int
@@ -50,7 +50,7 @@ def weigh(
     types: list[str],
     kb: KnowledgeBase,
     links: list[str],
-    answers: Sequence[Answer],
+    answers: Sequence[ToolsChoice],
     pair_type: Ints,
     pair_link: Ints,
 ) -> Weights:
@@ -73,7 +73,7 @@ class _Judge:
         self,
         labels: Labels,
         sets: list[frozenset[str]],
-        answers: list[Answer],
+        answers: list[ToolsChoice],
         names: list[str | None],
     ) -> None:
         self.labels = labels

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from typelink.arrays import Flags, Floats
 from typelink.batch.arrange import mention_fault
 from typelink.batch.layers import starts
-from typelink.batch.scores import Reading, ScoreReader, lists_of
+from typelink.batch.scores import Probabilities, ScoreReader, lists_of
 from typelink.fitting.corpus import Example
 from typelink.model.settings import SCALES, Scale, scale_for
 from typelink.records import NIL, scored
@@ -91,7 +91,7 @@ def _lists(examples: Sequence[Example], tool: Tool) -> list[dict[str, float]]:
     return [scored(getattr(m, f"{tool}s")) for each in examples for m in each.entry.mentions]
 
 
-def _read(examples: Sequence[Example], tool: Tool, scale: Scale) -> Reading:
+def _read(examples: Sequence[Example], tool: Tool, scale: Scale) -> Probabilities:
     entries = [example.entry for example in examples]
     document_start = starts([len(entry.mentions) for entry in entries])
     return ScoreReader(tool, scale).read(
@@ -101,7 +101,7 @@ def _read(examples: Sequence[Example], tool: Tool, scale: Scale) -> Reading:
     )
 
 
-def _fit(usual: Scale, reading: Reading, right: Flags, judged: Flags) -> tuple[float, Scale]:
+def _fit(usual: Scale, reading: Probabilities, right: Flags, judged: Flags) -> tuple[float, Scale]:
     """The best scale of one kind, after its mean log likelihood."""
     from scipy.optimize import minimize
 

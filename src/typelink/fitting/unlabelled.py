@@ -15,7 +15,7 @@ from typelink.batch.entities import Entities
 from typelink.errors import InputError
 from typelink.fitting import counterparts, counts
 from typelink.fitting.corpus import Example
-from typelink.fitting.counterparts import Answer
+from typelink.fitting.counterparts import ToolsChoice
 from typelink.fitting.counts import Observations
 from typelink.kb.base import KnowledgeBase
 from typelink.labels import Labels
@@ -30,7 +30,7 @@ UNLISTED_NIL = 0.02
 """NIL's score where the linker lists none."""
 
 
-class Pairs(NamedTuple):
+class ScoredPairs(NamedTuple):
     """Each likely type of each mention, with each of its links and with NIL."""
 
     mention: Ints
@@ -77,7 +77,7 @@ def observe(
 
 def _read(
     examples: Sequence[Example], types: list[str], kb: KnowledgeBase
-) -> tuple[Pairs, list[str], list[Answer]]:
+) -> tuple[ScoredPairs, list[str], list[ToolsChoice]]:
     """The pairs, the distinct links, and the tools' own answers."""
     mentions = [m for example in examples for m in example.entry.mentions]
     # The batches need some tables, though only the tools' scores are read from them.
@@ -104,20 +104,20 @@ def _read(
             top = int(c.best_link[m])
             given = (batch.mentions[m].link_names or {}).get(names[top]) if top >= 0 else None
             chosen = int(link[top]) if top >= 0 else 0
-            answers.append(Answer(start + m, int(c.best_type[m]), chosen, texts[m], given))
+            answers.append(ToolsChoice(start + m, int(c.best_type[m]), chosen, texts[m], given))
         start += len(batch.mentions)
     owners, kinds, links, products = zip(*parts, strict=True)
     sizes = list(map(len, links))
     columns = np.repeat(owners, sizes), np.repeat(kinds, sizes), np.concatenate(links)
-    return Pairs(*columns, np.concatenate(products)), list(numbers), answers
+    return ScoredPairs(*columns, np.concatenate(products)), list(numbers), answers
 
 
-def _normalise(pairs: Pairs, score: Floats) -> Floats:
+def _normalise(pairs: ScoredPairs, score: Floats) -> Floats:
     return np.asarray(score / np.bincount(pairs.mention, score)[pairs.mention])
 
 
 def _tally(
-    pairs: Pairs, shares: Floats, types: list[str], links: list[str]
+    pairs: ScoredPairs, shares: Floats, types: list[str], links: list[str]
 ) -> dict[tuple[Layer, str, str], float]:
     tally: dict[tuple[Layer, str, str], float] = defaultdict(float)
     kept = shares > NEGLIGIBLE

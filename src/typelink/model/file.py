@@ -20,7 +20,7 @@ PACKAGED = ("dbpedia", "yago", "wikidata")
 MAX_BYTES = 256 << 20
 
 
-class Source(Struct):
+class FittedInput(Struct):
     """One file, or one run of records, that a model was fitted on."""
 
     name: str
@@ -38,7 +38,7 @@ class Model(_Header):
     """What `fit` learns: counts of labels by class set, and each method's parameters."""
 
     vocabulary: str
-    fitted_on: list[Source]
+    fitted_on: list[FittedInput]
     psl4ea: Psl4eaSettings
     jpark: JparkSettings
     counts: ClassCounts
@@ -51,6 +51,8 @@ class Model(_Header):
     type_scale: Scale = Scale()
     link_scale: Scale = Scale()
     """How the scores of the tools that it was fitted to are read."""
+    links_only: bool = False
+    """Whether it was fitted on no types. It then serves any classes, as a packaged model does."""
 
     def save(self, path: StrPath | None) -> None:
         """Write the model, whole or not at all."""

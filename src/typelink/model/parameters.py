@@ -47,7 +47,7 @@ class PairNetwork(Struct):
         _check_widths(self.hidden.values(), len(self.output) - 1)
 
 
-class Rule(Struct, frozen=True):
+class DecisionRule(Struct, frozen=True):
     threshold: Share
     """The least probability of a link that is kept."""
     margin: Share
@@ -64,7 +64,7 @@ class Parameters(Struct):
     identity: PairNetwork
     together: Network
     """They judge a mention by itself, two mentions as one entity, and a mention with the rest."""
-    rule: Rule | None
+    rule: DecisionRule | None
     """None keeps the tools' own answers."""
     coverage: Share | None = None
     """The share of the fitted documents' names that some candidate had as its name or alias."""

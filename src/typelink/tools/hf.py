@@ -14,7 +14,7 @@ from typelink.errors import InputError
 from typelink.records import Record
 from typelink.tools.hf_onnx import fastest_network
 from typelink.tools.hf_torch import TorchNetwork
-from typelink.tools.pieces import windows
+from typelink.tools.pieces import block_starts, windows
 from typelink.tools.pooling import Scheme
 
 _INNER_HYPHEN = re.compile(r"(?<=\w)[-‐‑](?=\w)")
@@ -114,7 +114,9 @@ class HuggingFaceTagger:
             if end - start > 1 or not _INNER_HYPHEN.match(text, start)
         ]
         scores = scores[[token for token, _, _ in words]]
-        spans = self._scheme.spans(scores.argmax(axis=1).tolist())
+        # The model sees no line ends, so it would run a heading into the name below it.
+        breaks = np.searchsorted([start for _, start, _ in words], block_starts(text))
+        spans = self._scheme.spans(scores.argmax(axis=1).tolist(), set(breaks.tolist()))
         for first, last, label in _joined(text, words, spans):
             types = self._scheme.pool(scores[first:last], label)
             yield {"start": words[first][1], "end": words[last - 1][2], "types": types}

@@ -38,6 +38,13 @@ def cut(texts: Sequence[str], limit: int) -> Iterator[Piece]:
             yield Piece(owner, start, text[start:end])
 
 
+def block_starts(text: str) -> list[int]:
+    """Where a line starts anew, since the one before it is too short to have been wrapped."""
+    lines = text.splitlines(keepends=True)
+    pairs = zip(itertools.accumulate(map(len, lines)), itertools.pairwise(lines), strict=False)
+    return [end for end, (line, after) in pairs if 2 * len(line.strip()) < len(after.strip())]
+
+
 def windows(length: int, width: int) -> Iterator[tuple[int, int, int, int]]:
     """The fewest equal windows that cover `length` tokens, and the part that each answers for."""
     if not length:

@@ -1,6 +1,6 @@
 """From a tagger's scores for each word to a distribution over types for each span."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,12 +18,15 @@ class Scheme:
         self.types = list(dict.fromkeys(label for _, label in self._parts if label))
         self._members = np.array([[label == t for t in self.types] for _, label in self._parts])
 
-    def spans(self, tags: Sequence[int]) -> Iterator[tuple[int, int, str]]:
-        """The first word, the word after the last, and the type of each tagged span."""
+    def spans(
+        self, tags: Sequence[int], breaks: Container[int] = ()
+    ) -> Iterator[tuple[int, int, str]]:
+        """The first word, the word after the last, and the type of each tagged span. No span runs
+        on into a word among the `breaks`."""
         first, current = 0, ""
         for index, tag in enumerate(tags):
             position, label = self._parts[tag]
-            if current and (label != current or position in "BSU"):
+            if current and (label != current or position in "BSU" or index in breaks):
                 yield first, index, current
                 current = ""
             if label and not current:

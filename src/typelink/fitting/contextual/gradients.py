@@ -45,6 +45,7 @@ def of_mentions(scorer: Scorer, layers: Layers, x: Inputs, right: Outcomes) -> L
 
     link = across(linked)
     fit = np.einsum("kt,kjt->kj", linked, p.log_ratio.astype(link.dtype).take(x.profile, axis=0))
+    fit += link[:, None] * x.allowance
     parts = [
         by_mention(x.link, link),
         np.einsum("mt,mtf->mf", by_mention(linked) + nil + missing, x.type),
@@ -52,7 +53,9 @@ def of_mentions(scorer: Scorer, layers: Layers, x: Inputs, right: Outcomes) -> L
         across(nil)[:, None] * x.nil,
         np.insert(by_mention(fit), NIL_FIT, nil @ p.nil_ratio, axis=1),
     ]
-    weights = np.hstack(parts) * np.where(scorer.monotone, _slope(a.weights), 1)
+    weights = np.hstack(parts) * np.where(
+        scorer.monotone, _slope(a.weights - scorer.least.astype(link.dtype)), 1
+    )
     active = (a.link_hidden > 0).astype(link.dtype)
     context = by_mention(active, link) * layers.link_output
     hidden = weights @ layers.output[:-1].T + context @ layers.link_context[:-1].T

@@ -12,7 +12,7 @@ from typelink.arrays import NONE, Floats, Ints
 from typelink.batch.arrange import Batch
 from typelink.fitting.contextual import gradients
 from typelink.fitting.contextual.gradients import Outcomes
-from typelink.methods.contextual.inputs import Inputs, joined
+from typelink.methods.contextual.inputs import Inputs, all_features, joined
 from typelink.methods.contextual.method import Contextual, Described, opinions
 from typelink.methods.contextual.network import Layers, keep_monotone
 from typelink.methods.effects import runs
@@ -30,9 +30,16 @@ class Schedule(NamedTuple):
     rate: float
     """At the start. It falls to zero."""
     decay: float
-    """How fast the weights return to where they began."""
+    """How fast the weights return to where they began, or from nothing to zero."""
     noise: float = 0.12
     """Added to the conditions, so that a network cannot tell corpora apart by them."""
+    swapped: float = 0.0
+    """The share of the conditions that are another mention's, so that it relies on none alone."""
+    link_noise: float = 0.0
+    """By which the links' features are scaled, so that it cannot learn mentions by heart."""
+    from_nothing: bool = False
+    """Whether the networks start at random. Decay then forgets that start, so that two seeds agree
+    even where the data says little. The last network starts as the first."""
     minibatch: int = 500
 
 
@@ -85,10 +92,8 @@ def lesson(method: Contextual, batch: Batch, answers: Sequence[Answer]) -> Lesso
     return Lesson(d._replace(inputs=_with_precision(d.inputs, np.float32)), gold)
 
 
-def train(
-    method: Contextual, lessons: Sequence[Lesson], schedule: Schedule, from_nothing: bool = False
-) -> None:
-    """Improve the method's networks in place. From nothing, the last one starts as the first."""
+def train(method: Contextual, lessons: Sequence[Lesson], schedule: Schedule) -> None:
+    """Improve the method's networks in place."""
     fit = partial(_train_mentions, method, schedule)
     method.alone = fit(method.alone, ((d.inputs, gold) for d, gold in lessons))
 
@@ -109,7 +114,7 @@ def train(
             gold = gold._replace(candidate=gold.candidate[found.origin])
             yield _with_precision(found.inputs, np.float32), gold
 
-    method.together = fit(method.alone if from_nothing else method.together, informed())
+    method.together = fit(method.alone if schedule.from_nothing else method.together, informed())
 
 
 def outcomes(x: Inputs, gold: Gold) -> Outcomes:
@@ -151,13 +156,19 @@ def _train_mentions(
         (x.with_mentions(at), Outcomes(right.link[runs(x.link_start, at)[0]], *_rows(right, at)))
         for at in _split(rng.permutation(judged), schedule)
     ]
-    noise = rng.normal(0, schedule.noise, (10 * schedule.minibatch, x.conditions.shape[1]))
-    noise = noise.astype(np.float32)
+    rows = 10 * schedule.minibatch  # drawing rows is quicker than drawing numbers
+    noise = rng.normal(0, schedule.noise, (rows, x.conditions.shape[1])).astype(np.float32)
+    swaps = rng.random(noise.shape) < schedule.swapped
+    factors = rng.normal(1, schedule.link_noise, (rows, x.link.shape[1])).astype(np.float32)
 
     def gradient(layers: Layers, minibatch: tuple[Inputs, Outcomes]) -> Layers:
         x, right = minibatch
-        noisy = x.conditions + noise[rng.integers(len(noise), size=len(x.conditions))]
-        return gradients.of_mentions(method.scorer, layers, x._replace(conditions=noisy), right)
+        at, y = rng.integers(rows, size=len(x.conditions)), x.conditions
+        x = x._replace(
+            conditions=np.where(swaps[at], y[::-1], y) + noise[at],
+            link=x.link * factors[rng.integers(rows, size=len(x.link))],
+        )
+        return gradients.of_mentions(method.scorer, layers, x, right)
 
     return _descend(layers, gradient, minibatches, schedule)
 
@@ -180,19 +191,28 @@ def _descend(
     means, squares = ([np.zeros_like(each) for each in layers] for _ in range(2))
     rng = np.random.default_rng(0)
     order = np.concatenate([rng.permutation(len(minibatches)) for _ in range(schedule.epochs)])
+    resting = _blank(start) if schedule.from_nothing else start
     for step, at in enumerate(order, 1):
         rate = schedule.rate * (1 - (step - 1) / len(order))
         slopes = gradient(layers, minibatches[at])
-        for array, slope, first, mean, square in zip(
-            layers, slopes, start, means, squares, strict=True
+        for array, slope, rest, mean, square in zip(
+            layers, slopes, resting, means, squares, strict=True
         ):
             mean += (1 - BETA_1) * (slope - mean)
             square += (1 - BETA_2) * (slope**2 - square)
             spread = np.sqrt(square / (1 - BETA_2**step)) + EPSILON
-            array -= rate * (mean / (1 - BETA_1**step) / spread + schedule.decay * (array - first))
+            array -= rate * (mean / (1 - BETA_1**step) / spread + schedule.decay * (array - rest))
         if isinstance(layers, Layers):
             keep_monotone(layers)
     return _with_precision(layers, np.float64)
+
+
+def _blank(like: L) -> L:
+    """A network that gives each feature its starting weight, and says nothing else."""
+    blank = type(like)(*map(np.zeros_like, like))
+    if isinstance(blank, Layers):
+        blank.output[-1] = [each.start for each in all_features()]
+    return blank
 
 
 def _split(rows: Ints, schedule: Schedule) -> list[Ints]:

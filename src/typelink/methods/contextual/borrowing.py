@@ -11,7 +11,7 @@ from typelink.methods.identity import Identities
 from typelink.names.rows import BASE, KEY
 
 MOST_BORROWED = 4
-WORTH_OFFERING = 0.15
+WORTH_OFFERING = 0.5
 """The least product of a belief in a link and of that in the two mentions being one entity."""
 
 

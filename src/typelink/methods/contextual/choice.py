@@ -15,7 +15,7 @@ from typelink.batch.candidates import Candidates
 from typelink.batch.names import Names
 from typelink.methods.contextual.network import Beliefs
 from typelink.methods.identity.groups import Partition, pool
-from typelink.model.parameters import Rule
+from typelink.model.parameters import DecisionRule
 from typelink.names.rows import WORDS
 
 NO_TYPE = 0.5
@@ -64,7 +64,9 @@ def pool_entities(
     return pooled
 
 
-def choose(c: Candidates, leader: Ints, pooled: Pooled, rule: Rule) -> tuple[Ints, Ints, Floats]:
+def choose(
+    c: Candidates, leader: Ints, pooled: Pooled, rule: DecisionRule
+) -> tuple[Ints, Ints, Floats]:
     """Each mention's type and link, and the probability that both are right."""
     types, links, confidence = c.best_type.copy(), leader.copy(), np.ones(len(leader))
     _choose(c, pooled, rule.threshold, rule.margin, types, links, confidence)
@@ -141,7 +143,9 @@ def _choose_link(
 @jit_inner
 def _share(by_type: Floats, t: int) -> float:
     """One type's probability, or for NONE that of all of them."""
+    if t != NONE:
+        return float(1e-300 + by_type[t])
     total = 1e-300
     for each in range(len(by_type)):
-        total += by_type[each] if t in (each, NONE) else 0.0
+        total += by_type[each]
     return total

@@ -1,5 +1,7 @@
 """The inputs that come from classes: the entities' own, and those that names suggest."""
 
+import math
+
 import numpy as np
 
 from typelink.arrays import NONE, Floats, Ints, jit_inner
@@ -21,6 +23,7 @@ from typelink.methods.contextual.inputs import (
 from typelink.methods.contextual.name_inputs import NAMELESS
 from typelink.methods.contextual.network import Beliefs
 from typelink.methods.contextual.profiles import Profiles
+from typelink.methods.contextual.tool_inputs import LOG_SCALE, TYPE_LOG_RATIO
 from typelink.model.parameters import USUAL_SHORT_FORMS
 from typelink.names.rows import CUE, WORDS
 
@@ -33,6 +36,7 @@ def describe(x: Inputs, batch: Batch, names: Names, leader: Ints, p: Profiles) -
     """Returns for each mention how far the linker's best rules out the tagger's."""
     clash = np.zeros(len(leader))
     _describe(x, batch.candidates, names, leader, batch.entities.nearest, p, clash)
+    set_allowances(x, p)
     return clash
 
 
@@ -58,6 +62,30 @@ def _describe(
         if kind != NONE:
             x.conditions[m, SHORT_FORMS] = 2 * (p.short_forms[kind] - USUAL_SHORT_FORMS)
             x.conditions[m, ALL_CLASH] = least if least <= 1 else 0.0
+
+
+def class_sets(x: Inputs, p: Profiles) -> Ints:
+    """Each link's, or NONE where it has no class that the model keeps."""
+    sets = x.profile[:, CLASS_FIT]
+    return np.where((sets > 0) & (sets < p.first_cue), sets, NONE)
+
+
+def set_allowances(x: Inputs, p: Profiles) -> None:
+    """Under a tagger in doubt, a link with classes suits only a part of its belief, while one with
+    none suits all of it. So give back up to what even the best classes would lose."""
+    _set_allowances(x, p.suits, np.exp(LOG_SCALE * x.type[:, :, TYPE_LOG_RATIO]))
+
+
+@jit_inner
+def _set_allowances(x: Inputs, suits: Floats, odds: Floats) -> None:
+    """`odds` are the tagger's, with 1 for its best type."""
+    for m in range(len(odds)):
+        for k in range(x.link_start[m], x.link_start[m + 1]):
+            j = GUESSED_FIT if x.profile[k, GUESSED_FIT] < x.profile[k, CLASS_FIT] else CLASS_FIT
+            total = suited = 0.0
+            for t in range(odds.shape[1]):
+                total, suited = total + odds[m, t], suited + odds[m, t] * suits[x.profile[k, j], t]
+            x.allowance[k, j] = math.log(total / max(suited, 1.0))
 
 
 FREE_LABEL = condition("free_label")

@@ -1,6 +1,7 @@
 """Cues: the words and shapes in a name that suggest its class, such as "(band)" or "F.C."."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -61,13 +62,18 @@ class CueIndex:
     """Finds the first of a model's cues that a name has."""
 
     def __init__(self, cues: Sequence[str]) -> None:
-        self._none = len(cues)
-        self._table = np.full((1 << len(cues).bit_length() + 2, 2), -1)
-        _index(keys(cues), self._table)
+        self._cues = cues
+
+    @cached_property
+    def _table(self) -> Ints:
+        """Made on first use, when a large job has compiled code for it."""
+        table = np.full((1 << len(self._cues).bit_length() + 2, 2), -1)
+        _index(keys(self._cues), table)
+        return table
 
     def mark(self, rows: Rows) -> None:
         """Set the names' CUE; one with no cue gets the number of cues."""
-        _mark(rows, keys_in(rows), self._table, self._none)
+        _mark(rows, keys_in(rows), self._table, len(self._cues))
 
 
 @jit_inner

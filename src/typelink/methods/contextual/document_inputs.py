@@ -7,12 +7,13 @@ import numpy as np
 
 from typelink.arrays import Floats, Ints, jit_inner
 from typelink.methods.contextual import tool_inputs as tools
-from typelink.methods.contextual.inputs import condition
+from typelink.methods.contextual.inputs import Inputs, condition, feature
 from typelink.methods.contextual.name_inputs import (
+    FORGOTTEN,
     HOLDING_TEXT,
     NAMELESS_LINKS,
     UNLIKE_SEARCH,
-    Compared,
+    NameMatches,
 )
 from typelink.methods.identity.groups import Partition
 
@@ -21,6 +22,9 @@ FITTED_NAMES = 20
 
 DOCUMENT_SIZE = condition("document_size")
 DOCUMENT_UNLINKED = condition("document_unlinked")
+DOCUMENT_FORGETS = condition("document_forgets")
+ALSO_FORGOTTEN = feature("nil", "also_forgotten", "document", start=1.0)
+"""A linker that has no candidates for names which the knowledge base knows misses others too."""
 DOCUMENT_KNOWN = condition("document_known")
 """From -1 to 1: how many of the other names are the name or alias of one of their candidates."""
 DOCUMENT_LEVEL = condition("document_level")
@@ -36,10 +40,15 @@ TAGGER_VARIES = condition("tagger_varies")
 
 
 def describe(
-    y: Floats, start: Ints, by_name: Partition, c: Compared, clash: Floats, coverage: float | None
+    x: Inputs,
+    start: Ints,
+    by_name: Partition,
+    c: NameMatches,
+    clash: Floats,
+    coverage: float | None,
 ) -> None:
     """`coverage` is the share of names that had a match when the model was fitted, if it was."""
-    first = by_name.member[by_name.start[:-1]]
+    y, first = x.conditions, by_name.member[by_name.start[:-1]]
     document = np.arange(len(start) - 1).repeat(np.diff(start))
     own = y[first]
     offered, listed = 1 - own[:, tools.NO_LINKS], own[:, tools.LINK_COUNT]
@@ -56,6 +65,8 @@ def describe(
     usual = () if coverage is None else (2 * coverage - 1, FITTED_NAMES)
     y[:, DOCUMENT_KNOWN] = others(known, comparable(own), *usual)
     y[:, DOCUMENT_UNLINKED] = 2 * others(1 - offered, everyone)
+    y[:, DOCUMENT_FORGETS] = np.sqrt(others(-x.nil[first, FORGOTTEN], 1 - offered))
+    x.nil[:, ALSO_FORGOTTEN] = -2 * y[:, DOCUMENT_FORGETS] * y[:, tools.NO_LINKS]
     y[:, DOCUMENT_LEVEL] = others(own[:, tools.BEST_LEVEL], offered)
     y[:, DOCUMENT_CLASHES] = 5 * others(clash[first], everyone)
     y[:, DOCUMENT_HOLDING_TEXT] = others(own[:, HOLDING_TEXT] - 0.5, listed, prior=1)

@@ -96,5 +96,6 @@ def _type_terms(
             fit = p.nil_ratio * ~linked
         else:
             fit = p.log_ratio[_of_links(x.profile[:, n], changes.link)] * linked  # type: ignore[arg-type,index]
+            fit += _of_links(x.allowance[:, n], changes.link)[..., None]
         terms[each.source] += fit * weights["fit"][:, n, None]
     return terms

@@ -89,7 +89,8 @@ def _tell(
     spelled: bool,
     same: float,
 ) -> None:
-    """Each feature keeps the most that any one partner says."""
+    """A feature keeps the most that any one partner says. But a short name is one of its longer
+    forms or another, so what those say against its own links adds up."""
     g, parts = found.groups, found.groups.by_belief
     members = parts.member[parts.start[hearer] : parts.start[hearer + 1]]
     size, text = parts.start[teller + 1] - parts.start[teller], names.texts[g.first[teller]]
@@ -114,7 +115,7 @@ def _tell(
             if spelled and not z[NAMELESS]:
                 held = share_of_words(text, text[KEY_END], names.titles[k]) ** 3
                 _raise(z, LONGER_IN_NAME, same * held)
-                z[LONGER_NOT_IN_NAME] = min(z[LONGER_NOT_IN_NAME], same * (held - 1))
+                z[LONGER_NOT_IN_NAME] = max(z[LONGER_NOT_IN_NAME] + same * (held - 1), -1.0)
                 listed = max(listed, held)
             elif spelled and g.silent[teller] and kind != _DEFINITION:
                 listed = 1.0

@@ -5,8 +5,8 @@ type or the answer that no candidate is right. A *condition* describes a mention
 a small network turns the conditions into that mention's weights.
 
 To add an input, declare it with one of these functions in the module that computes it, and set the
-column that the declaration returns. Model files hold weights by name, and one that a file lacks is
-zero, so a name keeps its meaning for good.
+column that the declaration returns. Model files hold weights by name, and one that a file lacks has
+its least weight, so a name keeps its meaning for good.
 """
 
 from collections.abc import Sequence
@@ -27,7 +27,9 @@ class Feature(NamedTuple):
     monotone: bool
     """Whether its weight is never below zero."""
     start: float
-    """Its weight before any training."""
+    """Its weight before any training, above the least."""
+    least: float
+    """What a monotone feature always weighs, also under conditions that training never met."""
 
 
 class Inputs(NamedTuple):
@@ -46,6 +48,8 @@ class Inputs(NamedTuple):
     link: Floats
     profile: Ints
     """For each link, the rows of `Profiles` that are the values of the part `fit`."""
+    allowance: Floats
+    """What is added to each of those values, whatever the type."""
     penalty: Floats
     """For each link, what is taken from its log score whatever the weights."""
     link_start: Ints
@@ -70,15 +74,21 @@ def condition(name: str) -> int:
 
 
 def feature(
-    part: Part, name: str, source: Source, *, monotone: bool = True, start: float = 0.0
+    part: Part,
+    name: str,
+    source: Source,
+    *,
+    monotone: bool = True,
+    start: float = 0.0,
+    least: float = 0.0,
 ) -> int:
-    FEATURES[part].append(Feature(f"{part}.{name}", source, monotone, start))
+    FEATURES[part].append(Feature(f"{part}.{name}", source, monotone, start, least))
     return len(FEATURES[part]) - 1
 
 
-CLASS_FIT = feature("fit", "classes", "classes", start=0.7)
+CLASS_FIT = feature("fit", "classes", "classes", start=0.2, least=0.5)
 CUE_FIT = feature("fit", "cue", "name", start=0.2)
-GUESSED_FIT = feature("fit", "guessed_classes", "name", start=0.5)
+GUESSED_FIT = feature("fit", "guessed_classes", "name", least=0.5)
 """How a type suits a link's classes, the cue in its name, and that cue in place of classes."""
 RULED_OUT = feature("fit", "ruled_out", "classes", start=0.7)
 """That the classes rule the type out, by any convention."""
@@ -103,6 +113,7 @@ def blank(c: Candidates) -> Inputs:
         none_allowed=~c.link_locked | (c.best_link == NONE),
         link=np.zeros((links, len(FEATURES["link"]))),
         profile=np.zeros((links, NIL_FIT), np.int64),
+        allowance=np.zeros((links, NIL_FIT)),
         penalty=np.zeros(links),
         link_start=c.link_start,
     )

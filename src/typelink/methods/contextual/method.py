@@ -52,7 +52,7 @@ class Described(NamedTuple):
 
     mentions: Mentions
     inputs: Inputs
-    compared: name_inputs.Compared
+    compared: name_inputs.NameMatches
     matches: text_inputs.Matches
 
 
@@ -125,9 +125,10 @@ class Contextual:
         class_inputs.describe_labels(x, batch)
         matches = text_inputs.describe(x, batch, names, passages, compared.extra_words)
         start = batch.document_start
-        document_inputs.describe(x.conditions, start, by_name, compared, clash, self._coverage)
+        document_inputs.describe(x, start, by_name, compared, clash, self._coverage)
+        classes = class_inputs.class_sets(x, self.profiles)
         links = topic_inputs.Links(
-            c.link_start, names, compared.extra_words, matches.proper_nouns, c.link_p
+            c.link_start, names, compared.extra_words, matches.proper_nouns, classes, c.link_p
         )
         topic_inputs.describe(x, links, start, by_name)
         return Described(Mentions(batch, texts, names, passages, by_name), x, compared, matches)
@@ -150,10 +151,11 @@ class Contextual:
             x.link[borrowed] = x.penalty[borrowed] = 0
             x.link[borrowed, tool_inputs.BORROWED] = -1
             name_inputs.compare(x.link, c.link_start, names, borrowed, extra_words)
+            class_inputs.set_allowances(x, self.profiles)
             tool_inputs.describe_opinions(x, batch)
         entity_inputs.describe(x, found, d.mentions.names, names, own, c.link_locked)
-        nouns = d.matches.proper_nouns[origin]
-        links = topic_inputs.Links(c.link_start, names, extra_words, nouns, own.link)
+        nouns, classes = d.matches.proper_nouns[origin], class_inputs.class_sets(x, self.profiles)
+        links = topic_inputs.Links(c.link_start, names, extra_words, nouns, classes, own.link)
         topic_inputs.describe(x, links, batch.document_start, d.mentions.by_name)
         topic_inputs.describe_types(x, found.groups)
         return Informed(batch, x, origin, own, labelings)

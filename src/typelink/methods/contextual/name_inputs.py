@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from typelink.arrays import NONE, Flags, Floats, Ints, jit_inner
+from typelink.arrays import NONE, Flags, Floats, Ints, jit_inner, to_array
 from typelink.batch.arrange import Batch
 from typelink.batch.candidates import Candidates
 from typelink.batch.names import Names
 from typelink.methods.contextual.inputs import Inputs, condition, feature
+from typelink.methods.contextual.tool_inputs import NO_LINKS
+from typelink.methods.effects import runs
 from typelink.names import rows
 from typelink.names.rows import BASE, BASE_END, FIRST, FLAGS, KEY, KEY_END, STEM, WORD, WORDS
 from typelink.names.words import HEAD_BITS, Rows
@@ -59,11 +61,15 @@ IN_RIVALS = feature("link", "in_rivals", "name")
 HOLDS_RIVAL = feature("link", "holds_rival", "name", monotone=False)
 # What the knowledge base lists under the text, where that is not the name of the linker's best.
 ALIAS = feature("link", "alias", "name", start=0.5)
-ALIAS_SHARE = feature("link", "alias_share", "name", start=0.5)
 OTHERS_ALIAS = feature("link", "others_alias", "name", start=0.5)
+RARE_SENSE = feature("link", "rare_sense", "name", start=0.2)
+"""How far its share of an ambiguous name is behind the greatest."""
+AMBIGUITY = condition("ambiguity")
+FORGOTTEN = feature("nil", "forgotten", "name", start=1.0)
+"""The linker has no candidates for a name that the knowledge base knows."""
 
 
-class Compared(NamedTuple):
+class NameMatches(NamedTuple):
     extra_words: Ints
     """For each link, a bit for each word of its name that says more than the mention does."""
     any_match: Floats
@@ -71,11 +77,11 @@ class Compared(NamedTuple):
     """For each mention: whether any link, and the linker's best, has its text as name or alias."""
 
 
-def describe(x: Inputs, batch: Batch, texts: list[str], names: Names, leader: Ints) -> Compared:
+def describe(x: Inputs, batch: Batch, texts: list[str], names: Names, leader: Ints) -> NameMatches:
     c = batch.candidates
-    found = Compared(np.zeros(len(c.link_p), np.int64), *np.zeros((2, len(texts))))
+    found = NameMatches(np.zeros(len(c.link_p), np.int64), *np.zeros((2, len(texts))))
     compare(x.link, c.link_start, names, np.ones(len(c.link_p), bool), found.extra_words)
-    _describe_aliases(x.link, batch, texts, leader)
+    _describe_aliases(x, batch, texts, leader)
     _describe_mentions(x, c, names, leader, found)
     return found
 
@@ -133,28 +139,27 @@ def _last_word(name: Rows) -> int:
     return int(name[WORD + name[BASE_END] - 1])
 
 
-def _describe_aliases(link: Floats, batch: Batch, texts: list[str], leader: Ints) -> None:
-    c, entities = batch.candidates, batch.entities
-    unlike = np.append(link[:, BASE_MATCH] + link[:, NAMELESS], 0)[leader]
-    doubtful = np.flatnonzero(unlike).tolist()
-    listed = entities.named([texts[m] for m in doubtful])
-    if not any(listed):
-        return
-    start, key_rows, keys = c.link_start.tolist(), c.link_row.tolist(), entities.keys
-    found = [
-        (k, known.get(keys[key_rows[k]], 0.0))
-        for m, known in zip(doubtful, listed, strict=True)
-        if known
-        for k in range(start[m], start[m + 1])
-    ]
-    links, shares = map(np.array, zip(*found, strict=True))
-    link[links, ALIAS], link[links, ALIAS_SHARE] = shares > 0, np.sqrt(shares)
-    link[links, OTHERS_ALIAS] = (shares > 0) - 1.0
+def _describe_aliases(x: Inputs, batch: Batch, texts: list[str], leader: Ints) -> None:
+    c, keys, listed = batch.candidates, batch.entities.keys, batch.entities.named(texts)
+    senses = to_array(map(len, listed), len(listed), np.int64)
+    unlike = np.append(x.link[:, BASE_MATCH] + x.link[:, NAMELESS], 0)[leader] != 0
+    x.nil[:, FORGOTTEN] = (senses > 0) * -x.conditions[:, NO_LINKS]
+    mentions = np.flatnonzero((senses > 1) | (unlike & (senses > 0)))
+    links, start = runs(c.link_start, mentions)
+    owner = mentions.repeat(np.diff(start))
+    pairs = zip(owner.tolist(), c.link_row[links].tolist(), strict=True)
+    shares = np.array([listed[m].get(keys[row], 0.0) for m, row in pairs])
+    greatest = np.ones(len(texts))
+    greatest[mentions] = [next(iter(listed[m].values())) for m in mentions.tolist()]
+    x.conditions[:, AMBIGUITY] = 1 - greatest
+    x.link[links, ALIAS] = unlike[owner] & (shares > 0)
+    x.link[links, OTHERS_ALIAS] = -1.0 * (unlike[owner] & (shares == 0))
+    x.link[links, RARE_SENSE] = (senses[owner] > 1) * (np.sqrt(shares / greatest[owner]) - 1)
 
 
 @jit_inner
 def _describe_mentions(
-    x: Inputs, c: Candidates, names: Names, leader: Ints, found: Compared
+    x: Inputs, c: Candidates, names: Names, leader: Ints, found: NameMatches
 ) -> None:
     for m in range(len(leader)):
         y, text, count, exact = x.conditions[m], names.texts[m], 0, 0.0

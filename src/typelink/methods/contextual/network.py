@@ -77,16 +77,17 @@ class Scorer:
         self.profiles = profiles
         self.offsets = Offsets(*accumulate(map(len, [*FEATURES.values()][:-1]), initial=0))
         self.monotone = np.array([each.monotone for each in all_features()], float)
+        self.least = np.array([each.least for each in all_features()])
 
     def activate(self, layers: Layers, x: Inputs) -> Activations:
-        hidden = x.conditions @ layers.hidden[:-1]
-        _bend(hidden, layers.hidden[-1], np.ones(hidden.shape[1]))
+        hidden, units = x.conditions @ layers.hidden[:-1], layers.hidden.shape[1]
+        _bend(hidden, layers.hidden[-1], np.ones(units), np.zeros(units))
         weights = hidden @ layers.output[:-1]
-        _bend(weights, layers.output[-1], self.monotone)
+        _bend(weights, layers.output[-1], self.monotone, self.least)
         context = hidden @ layers.link_context[:-1] + layers.link_context[-1]
-        units, correction = x.link @ layers.link_hidden, np.empty(len(x.link), hidden.dtype)
-        _correct(units, context, layers.link_output, x.link_start, correction)
-        return Activations(hidden, weights, context, units, correction)
+        link_hidden, correction = x.link @ layers.link_hidden, np.empty(len(x.link), hidden.dtype)
+        _correct(link_hidden, context, layers.link_output, x.link_start, correction)
+        return Activations(hidden, weights, context, link_hidden, correction)
 
     def believe(self, a: Activations, x: Inputs) -> Beliefs:
         """A softmax over each mention's pairs, among those that its locks allow."""
@@ -117,7 +118,7 @@ def keep_monotone(layers: Layers) -> None:
 
 def load(stored: Network) -> Layers:
     units, nothing = len(stored.link_context) - 1, [0.0] * len(stored.link_output)
-    absent = {True: [0.0] * units + [-1e6], False: [0.0] * (units + 1)}  # a weight of zero
+    absent = {True: [0.0] * units + [-1e6], False: [0.0] * (units + 1)}  # the least weight
     output = [stored.output.get(each.name, absent[each.monotone]) for each in all_features()]
     return Layers(
         hidden=np.array([stored.hidden.get(name, [0.0] * units) for name in [*CONDITIONS, "bias"]]),
@@ -146,13 +147,14 @@ def store(layers: Layers) -> Network:
 
 
 @jit_sums
-def _bend(rows: Floats, bias: Floats, positive: Floats) -> None:
-    """Add the bias, and keep the columns that are marked as positive above zero."""
+def _bend(rows: Floats, bias: Floats, positive: Floats, least: Floats) -> None:
+    """Add the bias, and keep the columns that are marked as positive above their least."""
     for m in range(len(rows)):
         row = rows[m]
         for j in range(len(row)):
             value = row[j] + bias[j]
-            row[j] = value + 0.5 * positive[j] * (math.sqrt(value * value + SOFTNESS) - value)
+            bent = value + 0.5 * positive[j] * (math.sqrt(value * value + SOFTNESS) - value)
+            row[j] = bent + least[j]
 
 
 @jit_sums
@@ -198,6 +200,7 @@ def _log_odds(
             best = max(best, b.nil[m, t], b.missing[m, t])
         for k in range(first, last):
             link = _dot(x.link[k], w, at.link) + correction[k] - x.penalty[k]
+            link += _dot(x.allowance[k], w, at.fit)
             for t in range(len(nil_ratio)):
                 score = link + b.type[m, t]
                 for j in range(NIL_FIT):

@@ -25,6 +25,8 @@ class Profiles(NamedTuple):
     log_ratio: Floats
     """For the types: its logarithm, less that of the best type. So classes can only count
     against a pair, and an entity never loses by having none."""
+    suits: Floats
+    """The same, with no logarithm."""
     clash: Floats
     """For the types: from 0, up to 1 where a class set rules the type out. It is half of that
     where only the model's data does so, and another convention might not. A cue never does."""
@@ -52,6 +54,7 @@ def build(tables: Tables, parameters: Parameters) -> Profiles:
     seen = np.log(ratio[:, :width] / ratio[:, :width].max(axis=1, keepdims=True))
     clash = (np.interp(log_ratio, CLASHING, (1, 0)) + np.interp(seen, CLASHING, (1, 0))) / 2
     clash[sets:] = 0
+    log_ratio = np.concatenate([log_ratio, CLASHING[1] * clash**2])
     typed = tables.counts[:width].sum(axis=1) + tables.unknown[:width] + tables.nil[:width] + 1
     prior = typed / typed.sum()
     nil = (tables.nil[:width] + PSEUDO_NIL * prior) / (tables.nil[:width].sum() + PSEUDO_NIL)
@@ -59,7 +62,8 @@ def build(tables: Tables, parameters: Parameters) -> Profiles:
     short_forms = [parameters.short_forms.get(name, USUAL_SHORT_FORMS) for name in tables.types]
     return Profiles(
         ratio=ratio,
-        log_ratio=np.concatenate([log_ratio, CLASHING[1] * clash**2]),
+        log_ratio=log_ratio,
+        suits=np.exp(log_ratio),
         clash=clash,
         worded=np.array(worded),
         first_cue=sets,

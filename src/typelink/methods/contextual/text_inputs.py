@@ -1,6 +1,7 @@
 """The inputs that compare the words around a mention with each link's name and description."""
 
 import math
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +40,8 @@ DESCRIPTION_IN_DOCUMENT = feature("link", "description_in_document", "text", sta
 DESCRIPTION_NAMES = feature("link", "description_names", "text", start=0.3)
 """The description's capitalised words, anywhere in the document."""
 CLASS_IN_SENTENCE = feature("link", "class_in_sentence", "text", start=0.3)
+AS_DEFINED = feature("link", "as_defined", "name", start=2.0)
+"""Where the words before a bracket spell out the initials in it, how far the name lacks them."""
 
 # The columns of the table of a document's stems.
 _STEM, _DOCUMENT, _WORD, _MENTION, _DISTANCE, _NEAREST, _LINK = range(7)
@@ -68,6 +71,23 @@ def describe(x: Inputs, batch: Batch, names: Names, p: Passages, extra_words: In
         table = np.zeros((min(_TABLE, 8 << len(p.words).bit_length()), _LINK + 1), np.int32)
         told = _descriptions(batch, np.flatnonzero(p.first < p.last))
         _describe(x, batch.document_start, names, p, told, extra_words, table, found)
+        links, _ = runs(x.link_start, np.array(_spelled_out(batch, names), np.int64))
+        x.link[links, AS_DEFINED] = (extra_words[links] != 0) * (
+            x.link[links, NAME_IN_SENTENCE] - 1
+        )
+    return found
+
+
+def _spelled_out(batch: Batch, names: Names) -> list[int]:
+    """The mentions that are initials in brackets, after words that need not be a mention."""
+    found, capitals = [], np.flatnonzero(names.texts[:, rows.FLAGS] & rows.CAPITALS)
+    documents = batch.document_start.searchsorted(capitals, side="right") - 1
+    for m, number in zip(capitals.tolist(), documents.tolist(), strict=True):
+        text, mention = batch.entries[number].document.text or "", batch.mentions[m]
+        if (before := text[max(mention.start - 120, 0) : mention.start]).rstrip().endswith("("):
+            letters = text[mention.start : mention.end]
+            initials = (word[0] for word in re.findall(r"\w+", before.upper())[-len(letters) - 2 :])
+            found += [m] * all(letter in initials for letter in letters)
     return found
 
 

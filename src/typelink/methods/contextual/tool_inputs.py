@@ -9,9 +9,12 @@ from typelink.batch.arrange import Batch
 from typelink.batch.candidates import ABSENT, Candidates
 from typelink.batch.scores import NOISE
 from typelink.methods.contextual.inputs import Inputs, condition, feature
+from typelink.records import NIL
 
 SMALLEST = 1e-4
 """Shares below this count as this, since tools round and cut their lists."""
+LOG_SCALE = 3
+"""Logarithms are divided by this, to be about as large as the other features."""
 UNSCORED_DOUBT = 0.03
 """How often a tagger that gives one type with a score of 1 is taken to mean each other type."""
 
@@ -66,7 +69,7 @@ def describe_links(x: Inputs, c: Candidates) -> None:
         for k in range(c.link_start[m], c.link_start[m + 1]):
             if c.link_own[k]:
                 ratio = (c.link_p[k] + 1e-300) / top
-                x.link[k, LOG_RATIO] = math.log(ratio + SMALLEST) / 3
+                x.link[k, LOG_RATIO] = math.log(ratio + SMALLEST) / LOG_SCALE
                 x.link[k, FIRST] = -min(c.link_rank[k], 1.0)
                 x.link[k, LOG_RANK] = -math.log(max(c.link_rank[k], 1.0))
                 x.link[k, LEVEL] = c.link_level[k] - 1
@@ -76,7 +79,7 @@ def describe_links(x: Inputs, c: Candidates) -> None:
         x.none[m, NONE_PRIOR] = x.nil[m, NIL_PRIOR] = 1
         if listed:
             ratio = (c.nil_p[m] + 1e-300) / top
-            x.none[m, NIL_LOG_RATIO] = max(math.log(ratio + SMALLEST) / 3 + 1, 0.0)
+            x.none[m, NIL_LOG_RATIO] = max(math.log(ratio + SMALLEST) / LOG_SCALE + 1, 0.0)
             x.none[m, NIL_FIRST] = x.conditions[m, SAID_NIL] = 1 - min(c.nil_rank[m], 1.0)
             flatness += ratio
         y = x.conditions[m]
@@ -99,7 +102,7 @@ TYPE_FLATNESS = condition("type_flatness")
 TYPE_UNSCORED = condition("type_unscored")
 TYPE_EXCESS = condition("type_excess")
 
-TYPE_LOG_RATIO = feature("type", "log_ratio", "tagger", start=2.0)
+TYPE_LOG_RATIO = feature("type", "log_ratio", "tagger", start=1.5, least=0.5)
 TYPE_FIRST = feature("type", "first", "tagger", start=0.3)
 
 
@@ -122,7 +125,7 @@ def describe_types(x: Inputs, c: Candidates) -> None:
         for t in range(width):
             ratio = unlisted if c.type_p[m, t] == ABSENT else (c.type_p[m, t] + 1e-300) / top
             others, least = others + ratio, min(least, ratio)
-            x.type[m, t, TYPE_LOG_RATIO] = math.log(ratio + SMALLEST) / 3
+            x.type[m, t, TYPE_LOG_RATIO] = math.log(ratio + SMALLEST) / LOG_SCALE
             x.type[m, t, TYPE_FIRST] = 0 if t == c.best_type[m] else -1
         y[ONE_TYPE], y[TYPE_TOP], y[TYPE_FLATNESS] = count == 1, top, least
         y[TYPE_DOUBT] = math.log(min(max(others, 0.0), 1.0) + SMALLEST) / 4 + 1
@@ -133,6 +136,8 @@ def describe_types(x: Inputs, c: Candidates) -> None:
 ASKED = condition("asked")
 NOT_CHOSEN = feature("link", "not_chosen", "judge", start=2.0)
 NONE_NOT_CHOSEN = feature("none", "not_chosen", "judge", start=2.0)
+NONE_CHOSEN = feature("none", "chosen", "judge", least=2.0)
+"""A wrong link costs more than a missing one, so "none of these" has a floor."""
 
 
 def describe_opinions(x: Inputs, batch: Batch) -> None:
@@ -143,3 +148,4 @@ def describe_opinions(x: Inputs, batch: Batch) -> None:
         chosen = np.array([links[row] == answer for row in c.link_row[own].tolist()], bool)
         x.conditions[m, ASKED], x.link[own, NOT_CHOSEN] = 1, chosen - 1.0
         x.none[m, NONE_NOT_CHOSEN] = -float(chosen.any())
+        x.none[m, NONE_CHOSEN] = answer == NIL

@@ -22,6 +22,8 @@ STEMS_SHARE = feature("link", "stems_share", "document")
 """Their belief in entities that have the words which this name adds to the text."""
 PROPER_NOUNS = feature("link", "proper_nouns", "document", start=0.5)
 """And in those that have this description's proper nouns, as two towns of one county do."""
+SAME_CLASSES = feature("link", "same_classes", "document", start=0.3)
+"""And in those with this entity's classes, as the teams of one league have."""
 WORDS_IN_MENTIONS = feature("link", "words_in_mentions", "document")
 TYPE_DOCUMENT = feature("type", "document", "document")
 
@@ -34,6 +36,8 @@ class Links(NamedTuple):
     names: Names
     extra_words: Ints
     proper_nouns: Ints
+    classes: Ints
+    """A number for each link's class set, or NONE."""
     belief: Floats
     """The linker's at first, and then the first round's."""
 
@@ -43,12 +47,13 @@ class Tally(NamedTuple):
 
     entities: Floats
     stems: Floats
+    classes: Floats
 
 
 def describe(x: Inputs, links: Links, document_start: Ints, by_name: Partition) -> None:
     entities = np.zeros((links.names.entity.max(initial=0) + 1, 2))
-    x.link[:, ELSEWHERE : WORDS_IN_MENTIONS + 1] = 0
-    _describe(x, links, document_start, by_name, Tally(entities, np.zeros((_STEMS, 3))))
+    tally = Tally(entities, np.zeros((_STEMS, 3)), np.zeros((links.classes.max(initial=0) + 1, 2)))
+    _describe(x, links, document_start, by_name, tally)
 
 
 @jit_inner
@@ -66,6 +71,7 @@ def _describe(x: Inputs, links: Links, start: Ints, by_name: Partition, tally: T
                 for k in range(links.start[m], links.start[m + 1]):
                     _compare_name(x.link[k], tally, links, k, last - first)
                 _compare_descriptions(x.link, tally, links, m)
+                _compare_classes(x.link, tally, links, m, last - first)
             _count(tally, links, by_name, name, _NAME, 0.0)
         for name in range(first, last):
             _count(tally, links, by_name, name, _DOCUMENT, 0.0)
@@ -86,6 +92,8 @@ def _count(
                 continue
             # Weighted twice by the belief, so that doubts do not add up.
             _add(tally.entities, names.entity[k], column, added * links.belief[k], kept)
+            if links.classes[k] != NONE:
+                _add(tally.classes, links.classes[k], column, added, kept)
             for at in range(names.titles[k, WORDS] if links.extra_words[k] else 0):
                 if links.extra_words[k] >> at & 1:
                     _add(tally.stems, _slot(names.titles[k, STEM + at]), column, added, kept)
@@ -111,6 +119,7 @@ def _of_others(row: Floats) -> float:
 
 @jit_inner
 def _compare_name(z: Floats, tally: Tally, links: Links, k: int, names: int) -> None:
+    z[STEMS] = z[STEMS_SHARE] = z[PROPER_NOUNS] = z[WORDS_IN_MENTIONS] = 0.0
     elsewhere = _of_others(tally.entities[links.names.entity[k]])
     z[ELSEWHERE], z[ELSEWHERE_AT_ALL] = elsewhere / (elsewhere + 1), elsewhere / (elsewhere + 0.05)
     title, extra, count = links.names.titles[k], links.extra_words[k], 0
@@ -138,6 +147,18 @@ def _compare_descriptions(link: Floats, tally: Tally, links: Links, m: int) -> N
         total, described = total + link[k, PROPER_NOUNS], described + int(nouns[k, 0] != NONE)
     for k in range(first, last):
         link[k, PROPER_NOUNS] -= 0.0 if nouns[k, 0] == NONE else total / described
+
+
+@jit_inner
+def _compare_classes(link: Floats, tally: Tally, links: Links, m: int, names: int) -> None:
+    """Likewise beside the rivals that have classes."""
+    first, last, total, known = links.start[m], links.start[m + 1], 0.0, 0
+    for k in range(first, last):
+        near = 0.0 if links.classes[k] == NONE else _of_others(tally.classes[links.classes[k]])
+        link[k, SAME_CLASSES] = 2 * near / (near + 0.2 * (names + 2))
+        total, known = total + link[k, SAME_CLASSES], known + int(links.classes[k] != NONE)
+    for k in range(first, last):
+        link[k, SAME_CLASSES] -= 0.0 if links.classes[k] == NONE else total / known
 
 
 @jit_inner

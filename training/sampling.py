@@ -9,7 +9,10 @@ from msgspec import UNSET
 
 from training import made_up, recipe, variants
 from training.data import corpus_of, kb_name, knowledge_base, linker_of, read, tracks_in
-from training.variants import Sample
+from training.link_variants import improve_linker
+from training.sample import Sample, draw
+from training.stock import Stock
+from training.type_variants import follow_tagger
 from typelink import open_kb
 from typelink.fitting.contextual.training import Answer
 from typelink.records import best, check, scored
@@ -41,7 +44,7 @@ def samples(left_out: Collection[str] = ()) -> list[Sample]:
             for _ in range(int(copies + rng.random())):
                 copy = each.copy()
                 if wikipedia:
-                    copy.kb = variants.draw(recipe.KNOWLEDGE, rng)
+                    copy.kb = draw(recipe.KNOWLEDGE, rng)
                 elif each.searched and rng.random() < recipe.WITHOUT_CATALOGUE:
                     copy.kb = None
                 if rng.random() > recipe.UNVARIED:
@@ -50,7 +53,7 @@ def samples(left_out: Collection[str] = ()) -> list[Sample]:
                     _add_saved_opinions(copy, name, rng)
                 found.append(copy)
     real = [n for n in tracks() if kb_name(n) in WIKIPEDIA and not is_left_out(n, left_out)]
-    stock = made_up.Stock((each for n in real for each in load(n)), open_kb(knowledge_base("wide")))
+    stock = Stock((each for n in real for each in load(n)), open_kb(knowledge_base("wide")))
     count = round(recipe.MADE_UP * sum(len(each.answers) for each in found))
     return found + [made_up.MadeUp(stock, rng).sample() for _ in range(count)]
 
@@ -113,8 +116,8 @@ def _with_strong_linker(name: str) -> list[Sample]:
     rng, found = random.Random(0), [each.copy() for each in load(name)]
     for each in found:
         if rng.random() < 0.6:
-            variants.follow_tagger(each, rng)
-        variants.improve_linker(each, rng)
+            follow_tagger(each, rng)
+        improve_linker(each, rng)
         for m in each.mentions:
             m.links = best(m.links)
     return found
