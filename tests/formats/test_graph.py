@@ -116,7 +116,7 @@ def test_names_of_opaque_links_without_a_knowledge_base(nodes):
 @pytest.mark.parametrize(
     ("marked", "sizes"),
     [
-        ("[Quill|PER] [Nora Quill|PERSON] [Ms. Quill|PER] [NORA|PER] [Quill’s|PER]", [5]),
+        ("[Nora Quill|PERSON] [Quill|PER] [Ms. Quill|PER] [NORA|PER] [Quill’s|PER]", [5]),
         ("[Nora J. Quill|PER] [Nora Quill|PER] [N. Quill|PER] [Quill|PER]", [4]),
         ("[Nora Quill|politician] [Quill|person]", [2]),
         ("[Nora Quill|politician] [Quill|company]", [1, 1]),

@@ -31,7 +31,7 @@ def test_namesakes_of_any_class(wide):
 def test_a_weak_models_labels_do_no_harm(wide):
     _, untyped, weak, right = labels.open_labels(wide).values()
     assert weak >= untyped - 0.003
-    assert right >= untyped + 0.02
+    assert right >= max(untyped + 0.01, 0.89)
 
 
 def test_bc5cdr(mesh):

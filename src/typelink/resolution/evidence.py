@@ -14,16 +14,16 @@ from typelink.resolution.spellings import WEAK
 Evidence = dict[str, float]
 
 WEIGHTS: Evidence = {
-    "full_name": 2.74,
-    "one_word": 3.11,
-    "acronym": 5.76,
+    "full_name": 2.79,
+    "one_word": 3.18,
+    "acronym": 5.22,
     "common_name": 0.0,
-    "maybe_team": 0.96,
-    "short_form": -0.87,
-    "other_kind": -4.19,
-    "related_kind": -3.03,
+    "maybe_team": 0.99,
+    "short_form": -0.99,
+    "other_kind": -4.28,
+    "related_kind": -2.77,
     "context": -1.02,
-    "shared_context": 3.93,
+    "shared_context": 4.21,
 }
 """From `python -m benchmarks.identity --fit`. `context` is for sharing none at all."""
 MIN_LOG_ODDS = log(2)
