@@ -183,6 +183,15 @@ def test_a_surname_that_two_people_share_is_no_third_persons(wide):
     assert links(revise(record, kb=wide)) == [None] * 4
 
 
+@pytest.mark.parametrize("name", ["John Carter", "David Jones", "Laura Reagan", "Peter Nixon"])
+def test_a_full_name_is_not_offered_its_surnames_namesake(name):
+    surname = name.split()[-1]
+    record = document(f"Opel vice president [{name}|PER] spoke. [{surname}|PER] then left.")
+    record["mentions"][1]["links"] = {f"Jimmy_{surname}": 0.9, f"{surname}_County": 0.1}
+    full, _ = revise(record, explain=True, link_threshold=0)["mentions"]
+    assert f"Jimmy_{surname}" not in [pair["link"] for pair in full["pairs"]]
+
+
 def test_a_nationality_is_no_language(annotate):
     german, french = links(annotate("The [German|nationality] met [French|nationality] farmers."))
     assert german in ("Germany", "Germans")

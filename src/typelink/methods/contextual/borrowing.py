@@ -8,7 +8,7 @@ from typelink.arrays import NONE, Flags, Ints, jit_inner
 from typelink.batch.arrange import Batch
 from typelink.batch.names import Names
 from typelink.methods.identity import Identities
-from typelink.names.rows import BASE, KEY
+from typelink.names.rows import BASE, BASE_END, FIRST, KEY, KEY_END, STEM, share_of_words
 
 MOST_BORROWED = 4
 WORTH_OFFERING = 0.5
@@ -23,7 +23,8 @@ def borrow(batch: Batch, names: Names, found: Identities) -> tuple[Batch, Ints]:
     origin = np.empty(len(c.link_p) + count * MOST_BORROWED, np.int64)
     kept, start = np.zeros(len(origin), bool), np.zeros(count + 1, np.int64)
     group = found.groups.by_belief.part
-    _merge(offers, group, c.link_start, c.link_locked, names.entity, origin, kept, start)
+    owner = np.arange(count).repeat(np.diff(c.link_start))
+    _merge(offers, group, c.link_start, owner, c.link_locked, names, origin, kept, start)
     origin, kept, shift = origin[: start[-1]], kept[: start[-1]], start[:-1] - c.link_start[:-1]
     if kept.all():
         return batch, origin
@@ -34,7 +35,7 @@ def borrow(batch: Batch, names: Names, found: Identities) -> tuple[Batch, Ints]:
         link_own=longer.link_own & kept,
         best_link=c.best_link + shift * (c.best_link != NONE),
     )
-    lenders = np.where(kept, NONE, c.link_start.searchsorted(origin, side="right") - 1)
+    lenders = np.where(kept, NONE, owner[origin])
     batch = replace(batch, candidates=longer, lenders=lenders)
     return (_with_classes(batch, lenders) if batch.inline else batch), origin
 
@@ -52,8 +53,8 @@ def _with_classes(batch: Batch, lenders: Ints) -> Batch:
 
 @jit_inner
 def _gather(offers: Ints, link_start: Ints, names: Names, found: Identities) -> None:
-    """A group is offered the best link of its entity and of each partner, and any of a partner's
-    links whose name is its own."""
+    """A group is offered the best link of each group in its entity and of each partner, and any of
+    a partner's links whose name is its own."""
     g, pairs, entities = found.groups, found.pairs, found.entities
     for n in range(len(entities.start) - 1):
         members, best = entities.member[entities.start[n] : entities.start[n + 1]], NONE
@@ -61,8 +62,13 @@ def _gather(offers: Ints, link_start: Ints, names: Names, found: Identities) -> 
             k = g.top[g.by_belief.part[m], 0]
             if k != NONE and (best == NONE or g.link[k] > g.link[best] + 1e-9):
                 best = k
+        shared = offers[g.by_belief.part[members[0]]]
+        _offer(shared, best, names.entity)
         for m in members:
-            _offer(offers[g.by_belief.part[m]], best, names.entity)
+            _offer(shared, g.top[g.by_belief.part[m], 0], names.entity)
+        for m in members:
+            for k in shared:
+                _offer(offers[g.by_belief.part[m]], k, names.entity)
     for n in range(len(found.same)):
         for way in range(2):
             taker, giver = (
@@ -90,24 +96,37 @@ def _merge(
     offers: Ints,
     group: Ints,
     link_start: Ints,
+    owner: Ints,
     locked: Flags,
-    entity: Ints,
+    names: Names,
     origin: Ints,
     kept: Flags,
     start: Ints,
 ) -> None:
     """List each mention's own links, and then the offered ones that it lacks."""
-    size = 0
+    size, entity = 0, names.entity
     for m in range(len(group)):
         for k in range(link_start[m], link_start[m + 1]):
             origin[size], kept[size] = k, True
             size += 1
         for at in range(0 if locked[m] else MOST_BORROWED):
             offered = offers[group[m], at]
-            new = offered != NONE
+            new = offered != NONE and not _is_namesake(names, m, owner[offered], offered)
             for k in range(link_start[m], link_start[m + 1] if new else link_start[m]):
                 new = new and entity[k] != entity[offered]
             if new:
                 origin[size] = offered
                 size += 1
         start[m + 1] = size
+
+
+@jit_inner
+def _is_namesake(names: Names, m: int, lender: int, k: int) -> bool:
+    """Whether a shorter name's link spells that name out otherwise than this mention does, as
+    Jimmy Carter does "Carter" beside "John Carter"."""
+    text, short, title = names.texts[m], names.texts[lender], names.titles[k]
+    return bool(
+        short[KEY_END] - short[FIRST] < text[KEY_END] - text[FIRST]
+        and 0 < share_of_words(text, text[KEY_END], title, STEM) < 1
+        and share_of_words(title, title[BASE_END], text, STEM) < 1
+    )
