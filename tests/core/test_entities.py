@@ -192,6 +192,11 @@ def test_a_full_name_is_not_offered_its_surnames_namesake(name):
     assert f"Jimmy_{surname}" not in [pair["link"] for pair in full["pairs"]]
 
 
+@pytest.mark.parametrize("name", ["Laura Davis", "Mary Collins", "Peter Williams"])
+def test_a_name_made_of_known_names_is_no_misprint(annotate, name):
+    assert links(annotate(f"[{name}|PER] is a nurse.")) == [None]
+
+
 def test_a_nationality_is_no_language(annotate):
     german, french = links(annotate("The [German|nationality] met [French|nationality] farmers."))
     assert german in ("Germany", "Germans")

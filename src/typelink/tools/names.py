@@ -88,7 +88,9 @@ class NameLinker:
         found = self._matches(name, same_words=True)
         if not found and (other := _AND(lambda word: _OTHER_AND[word[0]], name)) != name:
             found = self._matches(other, same_words=True)
-        found = found or self._matches(name, same_words=False)
+        # "Laura Davis" is no misprint of "Laura Davies", since both of its words are names.
+        if not found and not all(self._kb.named(name.split())):
+            found = self._matches(name, same_words=False)
         whole = self._with_possessive(name) if possessive else {}
         links: dict[str, float] = {}
         for kb, matches in reversed(found):
