@@ -67,6 +67,11 @@ def test_bert_keeps_a_hyphenated_name_whole(bert):
     assert names == ["Kim Jong-un", "Tim Berners-Lee", "Rolls-Royce", "US", "China", "Nazi", "Oslo"]
 
 
+def test_bert_keeps_a_dotted_abbreviation_whole(bert):
+    text = "The war ended with a U.N.-brokered truce, said a U.S.-funded station in the U.K."
+    assert [name for name, _ in labelled(text, bert.tag([text])[0])] == ["U.N.", "U.S.", "U.K."]
+
+
 def test_bert_keeps_a_heading_apart_from_the_name_below_it(bert):
     text = "Daniel Bernoulli\nDaniel Bernoulli was a physicist who never saw New\nYork or Boston."
     names = [name for name, _ in labelled(text, bert.tag([text])[0])]

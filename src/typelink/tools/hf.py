@@ -18,6 +18,7 @@ from typelink.tools.pieces import block_starts, windows
 from typelink.tools.pooling import Scheme
 
 _INNER_HYPHEN = re.compile(r"(?<=\w)[-‐‑](?=\w)")
+_DOTTED = re.compile(r"(?<![\w.])(?:[A-Z]\.){2,}(?!\w)")
 
 
 class Window(NamedTuple):
@@ -107,12 +108,7 @@ class HuggingFaceTagger:
             yield batch
 
     def _mentions(self, text: str, encoding: Any, scores: NDArray[np.float32]) -> Iterator[Record]:
-        # In training, "Jong-un" is one word, so its hyphen's tag means nothing.
-        words = [
-            (token, start, end)
-            for token, start, end in split_words(text, encoding.offsets, encoding.word_ids)
-            if end - start > 1 or not _INNER_HYPHEN.match(text, start)
-        ]
+        words = _as_in_training(text, split_words(text, encoding.offsets, encoding.word_ids))
         scores = scores[[token for token, _, _ in words]]
         # The model sees no line ends, so it would run a heading into the name below it.
         breaks = np.searchsorted([start for _, start, _ in words], block_starts(text))
@@ -120,6 +116,17 @@ class HuggingFaceTagger:
         for first, last, label in _joined(text, words, spans):
             types = self._scheme.pool(scores[first:last], label)
             yield {"start": words[first][1], "end": words[last - 1][2], "types": types}
+
+
+def _as_in_training(text: str, words: list[list[int]]) -> list[tuple[int, int, int]]:
+    """There, "U.S." and "Jong-un" are one word each, so their punctuation's tags mean nothing."""
+    dotted, read = {each.start(): each.end() for each in _DOTTED.finditer(text)}, 0
+    kept = []
+    for token, start, end in words:
+        if start >= read and (end - start > 1 or not _INNER_HYPHEN.match(text, start)):
+            read = max(end, dotted.get(start, 0))
+            kept.append((token, start, read))
+    return kept
 
 
 def _joined(
