@@ -150,6 +150,16 @@ def test_the_threshold_trades_recall_for_precision():
             [0, 0, 0, 1],
         ),
         (
+            "[Albright|PER] visits Austria\n\n[Madeleine Albright|PER] came. [Albright|PER] left.",
+            ["Madeleine_Albright"] * 3,
+            [0] * 3,
+        ),
+        (
+            "2 May 2020\r\n[Hooper|PER] wins prize\r\nThe jury chose [Gertrude Hooper|PER].",
+            [None, None],
+            [0, 0],
+        ),
+        (
             "[Amazon|ORG] reported profits. [Amazon|ORG] said retail sales rose. Its cloud unit, "
             "[Amazon Web Services|ORG], grew 20%.",
             ["Amazon_(company)"] * 2 + ["Amazon_Web_Services"],
@@ -217,6 +227,8 @@ def test_an_invented_identifier_is_rejected(wide):
         "President [Biden|PER|Joe_Biden].",
         "President [Trump|PER|Donald_Trump] spoke. [Trump|PER|Donald_Trump] waved. Later "
         "[Melania Trump|PER|Melania_Trump] arrived.",
+        "[Trump|PER|Donald_Trump] signs\n\nHe came with his wife, "
+        "[Melania Trump|PER|Melania_Trump].",
         "[Google DeepMind|ORG|Google_DeepMind] is a subsidiary of [Google|ORG|Google].",
         "[Michael Dell|PER|Michael_Dell] said that [Dell|ORG|Dell] would cut jobs.",
         "The [EU|ORG|European_Union] fined firms. [Emory University|ORG|Emory_University] agreed.",

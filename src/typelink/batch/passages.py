@@ -1,10 +1,11 @@
 """The text around a batch's mentions, as words."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
 
-from typelink.arrays import Floats, Ints, jit_inner
+from typelink.arrays import Flags, Floats, Ints, jit_inner
 from typelink.batch.arrange import Batch
 from typelink.names import words as w
 from typelink.names.rows import OPENING
@@ -16,6 +17,8 @@ NEAR = 3
 """The words on each side of a mention that count as standing by it."""
 ENGLISH, PSEUDO_WORDS = 0.2, 20
 """The least share of minor words in English prose, and how far a short text is taken for that."""
+_HEADLINE = re.compile(r"\s*+(?:.{0,200}[^\s.,;:][^\S\n]*+\n\s*+(?=[^a-z])){1,3}").match
+"""Opening lines that neither end as a sentence does, nor run on into the next."""
 
 
 class Passages(NamedTuple):
@@ -39,6 +42,7 @@ class Passages(NamedTuple):
     """The kinds of all the words in and by it."""
     foreign: Floats
     """From 0 up to 1 where its document is plainly not in English."""
+    in_headline: Flags
 
 
 def read_passages(batch: Batch, texts: Rows) -> Passages:
@@ -52,9 +56,13 @@ def read_passages(batch: Batch, texts: Rows) -> Passages:
         np.zeros(count, np.int64),
         np.zeros(count),
     )
+    headlines = [_HEADLINE(entry.document.text or "") for entry in batch.entries]
+    in_headline = start < np.repeat([each.end() if each else 0 for each in headlines], sizes)
     if not any(entry.document.text for entry in batch.entries):
         nothing = np.zeros((0, SENTENCE + 1), np.int32), np.zeros(len(sizes) + 1, np.int64)
-        return Passages(*nothing, offset, start, order, near, near, before, near, foreign)
+        return Passages(
+            *nothing, offset, start, order, near, near, before, near, foreign, in_headline
+        )
     end = np.array([mention.end for mention in batch.mentions], np.int64)
     parts, place, bounds = [], 0, batch.document_start.tolist()
     for d, entry in enumerate(batch.entries):
@@ -69,7 +77,9 @@ def read_passages(batch: Batch, texts: Rows) -> Passages:
     shift, final = offset.repeat(sizes), document_start[1:].repeat(sizes)
     first = words[:, w.END].searchsorted(start - shift, side="right").clip(max=final)
     last = words[:, w.START].searchsorted(end - shift).clip(first, final)
-    p = Passages(words, document_start, offset, start, order, first, last, before, near, foreign)
+    p = Passages(
+        words, document_start, offset, start, order, first, last, before, near, foreign, in_headline
+    )
     _describe(p, batch.document_start)
     return p
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from typelink.arrays import NONE, Floats, jit_inner
+from typelink.arrays import NONE, Floats, Ints, jit_inner
 from typelink.batch.candidates import Candidates
 from typelink.batch.names import Names
 from typelink.batch.passages import Passages
@@ -127,6 +127,8 @@ OFFICE_DIFFERS, SEXES_DIFFER, SHORT_BY_KIN, LONG_BY_KIN, AFTER_ARTICLE = _declar
     "office_differs sexes_differ short_by_kin long_by_kin after_article"
 )
 _GENDERS = words.MALE | words.FEMALE
+_LEAD = 200
+"""The characters from a name in a headline to the end of a usual first sentence."""
 
 
 @jit_inner
@@ -135,7 +137,8 @@ def _compare_places(x: Floats, g: Groups, p: Passages, short: int, long: int) ->
     parts = g.by_belief
     own = parts.member[parts.start[short] : parts.start[short + 1]]
     others = parts.member[parts.start[long] : parts.start[long + 1]]
-    x[SHORT_FIRST], x[FREQUENCY] = short < long, math.log(len(own) / len(others)) / 2
+    x[SHORT_FIRST] = short < long and not _is_spelled_out(p, own, others[0])
+    x[FREQUENCY] = math.log(len(own) / len(others)) / 2
     x[DISTANCE] = math.log(1 + min(abs(p.start[own[0]] - p.start[others[0]]), 5000) / 20) / 3
     has_text = p.first[own[0]] < p.last[own[0]] and p.first[others[0]] < p.last[others[0]]
     before = other_before = near = other_near = at = 0
@@ -153,6 +156,18 @@ def _compare_places(x: Floats, g: Groups, p: Passages, short: int, long: int) ->
     x[OFFICE_DIFFERS] = before & ~other_near & words.OFFICE != 0
     x[SEXES_DIFFER] = (before | other_before) & _GENDERS == _GENDERS
     x[SHORT_BY_KIN], x[LONG_BY_KIN] = near & words.KIN != 0, other_near & words.KIN != 0
+
+
+@jit_inner
+def _is_spelled_out(p: Passages, own: Ints, long: int) -> bool:
+    """Whether a short name comes first only in a headline, and its article then gives the long name
+    before it uses the short one, or else right at its start."""
+    if p.in_headline[long] or p.near[long] & words.KIN:
+        return False
+    for m in own:
+        if not p.in_headline[m]:
+            return bool(p.start[m] > p.start[long])
+    return bool(p.start[long] - p.start[own[-1]] < _LEAD)
 
 
 @jit_inner
