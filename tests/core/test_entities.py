@@ -160,6 +160,12 @@ def test_the_threshold_trades_recall_for_precision():
             [0, 0],
         ),
         (
+            "[Toyota|ORG] sees growth\n\n[Toyota Financial Services|ORG] did well this year, "
+            "analysts said. [Toyota|ORG] expects more.",
+            ["Toyota", None, "Toyota"],
+            [0, 1, 0],
+        ),
+        (
             "[Amazon|ORG] reported profits. [Amazon|ORG] said retail sales rose. Its cloud unit, "
             "[Amazon Web Services|ORG], grew 20%.",
             ["Amazon_(company)"] * 2 + ["Amazon_Web_Services"],

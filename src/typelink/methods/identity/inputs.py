@@ -51,7 +51,7 @@ def _describe(
         one, other = names.texts[g.first[short]], names.texts[g.first[long]]
         _compare_names(row, pairs.relation[n], one, other)
         _compare_types(row, g, c, short, long, short_forms)
-        _compare_places(row, g, p, short, long)
+        _compare_places(row, g, p, short, long, pairs.relation[n] & related.LAST_WORDS != 0)
         _compare_links(row, g, c, names, short, long)
         row[CHAINED], row[CHAIN] = pairs.chain[n] > 0, pairs.chain[n]
         row[FOREIGN] = max(p.foreign[g.first[short]], 1.0 if one[FLAGS] >> rows.SCRIPT else 0.0)
@@ -132,12 +132,14 @@ _LEAD = 200
 
 
 @jit_inner
-def _compare_places(x: Floats, g: Groups, p: Passages, short: int, long: int) -> None:
+def _compare_places(
+    x: Floats, g: Groups, p: Passages, short: int, long: int, surname: bool
+) -> None:
     """Order, frequency and nearby words."""
     parts = g.by_belief
     own = parts.member[parts.start[short] : parts.start[short + 1]]
     others = parts.member[parts.start[long] : parts.start[long + 1]]
-    x[SHORT_FIRST] = short < long and not _is_spelled_out(p, own, others[0])
+    x[SHORT_FIRST] = short < long and not (surname and _is_spelled_out(p, own, others[0]))
     x[FREQUENCY] = math.log(len(own) / len(others)) / 2
     x[DISTANCE] = math.log(1 + min(abs(p.start[own[0]] - p.start[others[0]]), 5000) / 20) / 3
     has_text = p.first[own[0]] < p.last[own[0]] and p.first[others[0]] < p.last[others[0]]
