@@ -209,6 +209,10 @@ def descriptions() -> str:
                 counts.append(tally(name, given, kb=kb and knowledge_base(kb)))
         return float(rates(sum(counts))["link F1"][1])
 
+    def gain(name: str) -> float:
+        return f1([name], "described", True) - f1([name], "wide", False)
+
+    least = min(ENGLISH + SPLITS + HISTORICAL, key=gain)
     compared = {
         "Descriptions, for namesakes with no scores (NEL, dev)": (
             ["nel/dev"],
@@ -217,6 +221,8 @@ def descriptions() -> str:
         ),
         "Descriptions, for GeoNames": (["geonames/lgl"], None, None),
         "Descriptions, for ranked priors": (PRIORS, "wide", "wide"),
+        "Descriptions, for BLINK's ranked lists": (BLINK, "wide", "described"),
+        f"Descriptions, where they do worst ({least})": ([least], "wide", "described"),
         "Classes, names and descriptions, for all ranked lists": (
             BLINK + PRIORS,
             None,

@@ -20,7 +20,7 @@ from typelink.records import NIL, Chain, Document, Mention, scored
 SCENES = {
     "namesakes": 50, "short_form": 18, "unknown_short_form": 10, "other_entity": 24, "plain": 8,
     "two_namesakes": 3, "qualified": 4, "unknown_name": 10, "family": 7, "locked": 2,
-    "described": 5, "invented": 4, "clash": 20, "unit": 7, "unlisted_short_form": 9,
+    "described": 8, "invented": 4, "clash": 20, "unit": 7, "unlisted_short_form": 9,
 }  # fmt: skip
 """The odds of each kind of passage."""
 CHANGES = {

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typelink.resolution.records import resolve
     from typelink.tools import Annotator
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 
 __all__ = [
     "Annotator",

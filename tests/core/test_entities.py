@@ -1,5 +1,6 @@
 """The default method decides about entities, and says when the knowledge base lacks one."""
 
+import copy
 import re
 
 import pytest
@@ -316,6 +317,62 @@ def test_a_records_descriptions_count_by_their_words_alone():
     ]
     irrelevant, none = (revised(each)["mentions"][0] for each in ({"Q2": "a savings bank"}, None))
     assert irrelevant["pairs"] == none["pairs"]
+
+
+def namesakes(marked, descriptions, names=None, **options):
+    record = document(marked)
+    record["mentions"][0] |= {
+        "links": dict.fromkeys(descriptions, 1 / len(descriptions)),
+        "link_names": dict.fromkeys(descriptions, "Vorn") | (names or {}),
+        "link_descriptions": descriptions,
+    }
+    return revise(record, explain=True, **options)["mentions"][0]
+
+
+def lead(revised):
+    """The odds of the link Q2 against Q1."""
+    first, second = (
+        sum(pair["score"] for pair in revised["pairs"] if pair["link"] == link)
+        for link in ("Q1", "Q2")
+    )
+    return second / first
+
+
+def test_a_description_counts_by_its_topic_where_it_shares_no_word():
+    descriptions = {"Q1": "a heavy metal rock band", "Q2": "a professional baseball team"}
+    sport = namesakes("[Vorn|ORG] lost its pitcher and its coach in the playoffs.", descriptions)
+    music = namesakes("[Vorn|ORG] lost its drummer and its guitarist.", descriptions)
+    assert lead(sport) > 1 > lead(music)
+
+
+def test_a_reason_quotes_the_words_whose_topic_decided():
+    model = copy.deepcopy(Reviser().model)
+    model.contextual.together.output["link.description_topic"][-1] += 3
+    descriptions = {"Q1": "a heavy metal rock band", "Q2": "a professional baseball team"}
+    found = namesakes("[Vorn|ORG] lost its pitcher on Friday.", descriptions, model=model)
+    assert found["link"] == "Q2"
+    assert found["explanation"]["reason"].startswith("The text has “pitcher”, which goes with")
+
+
+def test_a_word_of_one_candidates_name_is_no_evidence_for_another():
+    def revised(description):
+        descriptions = dict.fromkeys(("Q1", "Q2"), description)
+        return namesakes("It rained in the province of [Vorn|LOC].", descriptions, names)
+
+    names = {"Q1": "Vorn Province"}
+    assert revised("in the province")["pairs"] == revised("")["pairs"]
+
+
+def test_descriptions_count_less_where_the_linker_has_read_the_context():
+    marked = "[Vorn|ORG] recalled its outboard boat engines."
+
+    def effect(names):
+        blank = {f"Q{n}": "a savings bank" for n in range(1, 7)}
+        described = blank | {"Q2": "maker of outboard boat engines"}
+        return lead(namesakes(marked, described, names)) / lead(namesakes(marked, blank, names))
+
+    others = {"Q3": "Askel", "Q4": "Zelby", "Q5": "Morix", "Q6": "Tasdu"}
+    assert effect(None) > effect(others) > 1
 
 
 def test_namesakes_keep_to_the_region_of_the_documents_other_entities():

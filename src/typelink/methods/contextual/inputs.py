@@ -30,6 +30,8 @@ class Feature(NamedTuple):
     """Its weight before any training, above the least."""
     least: float
     """What a monotone feature always weighs, also under conditions that training never met."""
+    linear: bool
+    """Whether it is kept from the second network, and so counts by its weight alone."""
 
 
 class Inputs(NamedTuple):
@@ -81,8 +83,10 @@ def feature(
     monotone: bool = True,
     start: float = 0.0,
     least: float = 0.0,
+    linear: bool = False,
 ) -> int:
-    FEATURES[part].append(Feature(f"{part}.{name}", source, monotone, start, least))
+    linear = linear or source == "classes"
+    FEATURES[part].append(Feature(f"{part}.{name}", source, monotone, start, least, linear))
     return len(FEATURES[part]) - 1
 
 

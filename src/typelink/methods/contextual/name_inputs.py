@@ -10,7 +10,7 @@ from typelink.batch.arrange import Batch
 from typelink.batch.candidates import Candidates
 from typelink.batch.names import Names
 from typelink.methods.contextual.inputs import Inputs, condition, feature
-from typelink.methods.contextual.tool_inputs import NO_LINKS
+from typelink.methods.contextual.tool_inputs import LINK_COUNT, NO_LINKS
 from typelink.methods.effects import runs
 from typelink.names import rows
 from typelink.names.rows import BASE, BASE_END, FIRST, FLAGS, KEY, KEY_END, STEM, WORD, WORDS
@@ -28,6 +28,8 @@ NAMELESS_LINKS = condition("nameless_links")
 HOLDING_TEXT = condition("holding_text")
 """How much of the text the links' names hold on average. A linker that reads the context offers
 entities of other names too."""
+SAME_NAMES = condition("same_names")
+"""The share of the other links that have the name of the linker's best, as in a gazetteer."""
 BEST_DIFFERS = condition("best_differs")
 BEST_LACKS_WORDS = condition("best_lacks_words")
 """How the name of the linker's best stands to the text, as a team's does to its town's."""
@@ -189,6 +191,17 @@ def _describe_mentions(
         else:
             z = x.link[leader[m]]
             y[BEST_DIFFERS], y[BEST_LACKS_WORDS] = -z[BASE_MATCH], -z[TEXT_IN_NAME]
+            for k in range(first, last):
+                if k != leader[m] and c.link_own[k] and not x.link[k, NAMELESS]:
+                    alike = names.titles[k, KEY] == names.titles[leader[m], KEY]
+                    y[SAME_NAMES] += 1 / max(count - 1, 1) if alike else 0.0
+
+
+@jit_inner
+def context_unread(y: Floats) -> float:
+    """From 1 where a mention's candidates are namesakes, down to 0 where many have other names.
+    Those were retrieved for being like the text, so that likeness says little more."""
+    return float((1 - y[LINK_COUNT] * (1 - y[HOLDING_TEXT] - y[NAMELESS_LINKS])) ** 2)
 
 
 @jit_inner

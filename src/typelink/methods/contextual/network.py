@@ -106,14 +106,13 @@ class Scorer:
 
 
 def keep_monotone(layers: Layers) -> None:
-    """Set to zero the second network's weights that go against their features, or read classes."""
+    """Set to zero the second network's weights that go against their features, or read a linear
+    one."""
     signs = np.resize([1, -1], len(layers.link_output))
     monotone = np.array([each.monotone for each in FEATURES["link"]])
-    classes = np.array([each.source == "classes" for each in FEATURES["link"]])
+    linear = np.array([each.linear for each in FEATURES["link"]])
     layers.link_output[layers.link_output * signs < 0] = 0
-    layers.link_hidden[
-        classes[:, None] | (monotone[:, None] & (layers.link_hidden * signs < 0))
-    ] = 0
+    layers.link_hidden[linear[:, None] | (monotone[:, None] & (layers.link_hidden * signs < 0))] = 0
 
 
 def load(stored: Network) -> Layers:

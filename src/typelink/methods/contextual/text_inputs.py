@@ -11,8 +11,9 @@ from typelink.batch.arrange import Batch
 from typelink.batch.names import Names
 from typelink.batch.passages import Passages
 from typelink.methods.contextual.inputs import Inputs, condition, feature
+from typelink.methods.contextual.name_inputs import context_unread
 from typelink.methods.effects import runs
-from typelink.names import rows
+from typelink.names import rows, vectors
 from typelink.names import words as w
 from typelink.names.words import KIND, SENTENCE, STEM, Rows, Words
 
@@ -34,22 +35,28 @@ DESCRIPTIONS_MATCH = condition("descriptions_match")
 NAME_BESIDE = feature("link", "name_beside", "text", start=1.0)
 NAME_IN_SENTENCE = feature("link", "name_in_sentence", "text", start=0.3)
 NAME_IN_DOCUMENT = feature("link", "name_in_document", "text", start=0.3)
-DESCRIPTION_BESIDE = feature("link", "description_beside", "text", start=0.5)
-DESCRIPTION_IN_SENTENCE = feature("link", "description_in_sentence", "text", start=0.5)
-DESCRIPTION_IN_DOCUMENT = feature("link", "description_in_document", "text", start=0.3)
-DESCRIPTION_NAMES = feature("link", "description_names", "text", start=0.3)
+DESCRIPTION_BESIDE = feature("link", "description_beside", "text", start=0.5, linear=True)
+DESCRIPTION_IN_SENTENCE = feature("link", "description_in_sentence", "text", start=0.5, linear=True)
+DESCRIPTION_IN_DOCUMENT = feature("link", "description_in_document", "text", start=0.3, linear=True)
+DESCRIPTION_NAMES = feature("link", "description_names", "text", start=0.3, linear=True)
 """The description's capitalised words, anywhere in the document."""
+DESCRIPTION_TOPIC = feature("link", "description_topic", "text", start=0.5, linear=True)
+"""How alike the description's and the document's words are, by their vectors."""
 CLASS_IN_SENTENCE = feature("link", "class_in_sentence", "text", start=0.3)
 AS_DEFINED = feature("link", "as_defined", "name", start=2.0)
 """Where the words before a bracket spell out the initials in it, how far the name lacks them."""
 
 # The columns of the table of a document's stems.
-_STEM, _DOCUMENT, _WORD, _MENTION, _DISTANCE, _NEAREST, _LINK = range(7)
+_STEM, _DOCUMENT, _WORD, _MENTION, _DISTANCE, _NEAREST, _LINK, _IN_NAME = range(8)
 
 
 class Descriptions(NamedTuple):
     words: Words
     """Those of the distinct descriptions and class names. The first text is empty."""
+    rarity: Floats
+    """Each word's."""
+    topics: Floats
+    """Each text's."""
     of_link: Ints
     classes_of_link: Ints
 
@@ -68,9 +75,10 @@ def describe(x: Inputs, batch: Batch, names: Names, p: Passages, extra_words: In
         *(np.full((len(x.link), n * bool(len(p.words))), NONE) for n in (QUOTED, PROPER_NOUNS))
     )
     if len(p.words):
-        table = np.zeros((min(_TABLE, 8 << len(p.words).bit_length()), _LINK + 1), np.int32)
+        table = np.zeros((min(_TABLE, 8 << len(p.words).bit_length()), _IN_NAME + 1), np.int32)
         told = _descriptions(batch, np.flatnonzero(p.first < p.last))
-        _describe(x, batch.document_start, names, p, told, extra_words, table, found)
+        topics = vectors.topics(vectors.rows_of(p.words), p.document_start)
+        _describe(x, batch.document_start, names, p, topics, told, extra_words, table, found)
         links, _ = runs(x.link_start, np.array(_spelled_out(batch, names), np.int64))
         x.link[links, AS_DEFINED] = (extra_words[links] != 0) * (
             x.link[links, NAME_IN_SENTENCE] - 1
@@ -106,9 +114,10 @@ def _descriptions(batch: Batch, mentions: Ints) -> Descriptions:
     sets, which = np.unique(c.link_set[links], return_inverse=True)
     named = [batch.evidence.class_words(each) for each in sets.tolist()]
     classes[links] = np.array([numbers.setdefault(each, len(numbers)) for each in named])[which]
-    return Descriptions(
-        w.read_words([each[:MOST_CHARACTERS] for each in numbers]), of_link, classes
-    )
+    read = w.read_words([each[:MOST_CHARACTERS] for each in numbers])
+    known = vectors.rows_of(read.words)
+    rarity, topics = vectors.table().rarity[known], vectors.topics(known, read.start)
+    return Descriptions(read, rarity, topics, of_link, classes)
 
 
 @jit_inner
@@ -117,6 +126,7 @@ def _describe(
     document_start: Ints,
     names: Names,
     p: Passages,
+    topics: Floats,
     told: Descriptions,
     extra_words: Ints,
     table: Rows,
@@ -141,8 +151,10 @@ def _describe(
                 _list_proper_nouns(
                     found.proper_nouns[k], told.words, told.of_link[k], names.titles[k]
                 )
-                if last - first > 1:  # chance matches show only beside a rival's
-                    _match_description(x.link[k], table, d, m, k, told, quoted)
+            if last - first > 1:  # chance matches show only beside a rival's
+                for k in range(first, last):
+                    _match_description(x.link[k], table, d, m, k, told, found.quoted[k])
+                    _match_topic(x.link[k], topics[d], told.topics[told.of_link[k]])
             _set_beside_rivals(x, m, told)
 
 
@@ -204,6 +216,7 @@ def _match_name(
             z[NAME_BESIDE] += close * close
             z[NAME_IN_SENTENCE] += sentence
             z[NAME_IN_DOCUMENT] += document
+            table[_place(table, d, title[rows.STEM + at]), _IN_NAME] = m + 1
             count += 1
     for column in (NAME_BESIDE, NAME_IN_SENTENCE, NAME_IN_DOCUMENT):
         z[column] /= max(count, 1)
@@ -213,20 +226,31 @@ def _match_name(
 def _match_description(
     z: Floats, table: Rows, d: int, m: int, k: int, told: Descriptions, quoted: Ints
 ) -> None:
+    """A word of any candidate's name has counted there. Otherwise "the capital of Salta Province"
+    would gain on Salta Province itself."""
     words, start, own, classes = told.words.words, told.words.start, told.of_link[k], 0
-    scale = 3 / math.sqrt(start[own + 1] - start[own] + 9)
+    scale = 4 / math.sqrt(start[own + 1] - start[own] + 9)
     for at in range(start[own], start[own + 1]):
+        if table[_place(table, d, words[at, STEM]), _IN_NAME] == m + 1:
+            continue
         close, sentence, document = _match(table, d, m, k, words[at, STEM], quoted)
-        z[DESCRIPTION_BESIDE] += scale * close
-        z[DESCRIPTION_IN_SENTENCE] += scale * sentence
+        weight = scale * told.rarity[at]
+        z[DESCRIPTION_BESIDE] += weight * close
+        z[DESCRIPTION_IN_SENTENCE] += weight * sentence
         named = words[at, KIND] & w.CAPITAL and at > start[own]
-        z[DESCRIPTION_NAMES if named else DESCRIPTION_IN_DOCUMENT] += scale * document
+        z[DESCRIPTION_NAMES if named else DESCRIPTION_IN_DOCUMENT] += weight * document
     for column in range(DESCRIPTION_BESIDE, DESCRIPTION_NAMES + 1):
         z[column] = math.log1p(z[column])
     own = told.classes_of_link[k]
     for at in range(start[own], start[own + 1]):
         classes += _match(table, d, m, k, words[at, STEM], quoted)[1]
     z[CLASS_IN_SENTENCE] = min(classes, 1)
+
+
+@jit_inner
+def _match_topic(z: Floats, document: Floats, description: Floats) -> None:
+    for j in range(len(document)):
+        z[DESCRIPTION_TOPIC] += 3 * document[j] * description[j]
 
 
 @jit_inner
@@ -248,13 +272,16 @@ def _list_proper_nouns(found: Ints, read: Words, n: int, title: Rows) -> None:
 def _set_beside_rivals(x: Inputs, m: int, told: Descriptions) -> None:
     """Take away what the described links share by chance. A description that shares no more with
     the text than its rivals' is then worth as much as none."""
-    first, last = x.link_start[m], x.link_start[m + 1]
-    for column in range(DESCRIPTION_BESIDE, DESCRIPTION_NAMES + 1):
+    first, last, unread = x.link_start[m], x.link_start[m + 1], context_unread(x.conditions[m])
+    for column in range(DESCRIPTION_BESIDE, DESCRIPTION_TOPIC + 1):
         total = best = described = 0.0
         for k in range(first, last):
             total, best = total + x.link[k, column], max(best, x.link[k, column])
             described += 1 if told.of_link[k] else 0
+        # A text shares no word with most descriptions, but is somewhat like any in its topic.
+        described += 0 if column == DESCRIPTION_TOPIC else 1
         for k in range(first, last):
-            x.link[k, column] -= total / (described + 1) if told.of_link[k] else 0.0
+            x.link[k, column] -= total / described if told.of_link[k] else 0.0
+            x.link[k, column] *= unread
         if column == DESCRIPTION_IN_SENTENCE:
             x.conditions[m, DESCRIPTIONS_MATCH] = best / (best + 1)

@@ -8,6 +8,7 @@ import numpy as np
 from typelink.arrays import NONE, Floats, Ints, jit_inner
 from typelink.batch.names import Names
 from typelink.methods.contextual.inputs import Inputs, feature
+from typelink.methods.contextual.name_inputs import context_unread
 from typelink.methods.identity.groups import Groups, Partition
 from typelink.names.rows import STEM, WORDS
 
@@ -19,9 +20,10 @@ ELSEWHERE_AT_ALL = feature("link", "elsewhere_at_all", "document")
 """The belief of mentions with other names in this entity."""
 STEMS = feature("link", "stems", "document")
 STEMS_SHARE = feature("link", "stems_share", "document")
-"""Their belief in entities that have the words which this name adds to the text."""
+"""Their belief in entities whose names have the words which this name adds to the text."""
 PROPER_NOUNS = feature("link", "proper_nouns", "document", start=0.5)
-"""And in those that have this description's proper nouns, as two towns of one county do."""
+"""And in those whose names or descriptions have this description's proper nouns, as two towns of
+one county do."""
 SAME_CLASSES = feature("link", "same_classes", "document", start=0.3)
 """And in those with this entity's classes, as the teams of one league have."""
 WORDS_IN_MENTIONS = feature("link", "words_in_mentions", "document")
@@ -47,12 +49,17 @@ class Tally(NamedTuple):
 
     entities: Floats
     stems: Floats
+    nouns: Floats
+    """Those of descriptions are apart from the names' stems. Together, they would favour every long
+    name over the exact one."""
     classes: Floats
 
 
 def describe(x: Inputs, links: Links, document_start: Ints, by_name: Partition) -> None:
     entities = np.zeros((links.names.entity.max(initial=0) + 1, 2))
-    tally = Tally(entities, np.zeros((_STEMS, 3)), np.zeros((links.classes.max(initial=0) + 1, 2)))
+    classes = np.zeros((links.classes.max(initial=0) + 1, 2))
+    nouns = np.zeros((_STEMS if links.proper_nouns.size else 0, 2))
+    tally = Tally(entities, np.zeros((_STEMS, 3)), nouns, classes)
     _describe(x, links, document_start, by_name, tally)
 
 
@@ -70,7 +77,7 @@ def _describe(x: Inputs, links: Links, start: Ints, by_name: Partition, tally: T
             for m in by_name.member[by_name.start[name] : by_name.start[name + 1]]:
                 for k in range(links.start[m], links.start[m + 1]):
                     _compare_name(x.link[k], tally, links, k, last - first)
-                _compare_descriptions(x.link, tally, links, m)
+                _compare_descriptions(x.link, tally, links, m, context_unread(x.conditions[m]))
                 _compare_classes(x.link, tally, links, m, last - first)
             _count(tally, links, by_name, name, _NAME, 0.0)
         for name in range(first, last):
@@ -99,7 +106,7 @@ def _count(
                     _add(tally.stems, _slot(names.titles[k, STEM + at]), column, added, kept)
             for at in range(links.proper_nouns.shape[1]):
                 if links.proper_nouns[k, at] != NONE:
-                    _add(tally.stems, _slot(links.proper_nouns[k, at]), column, added, kept)
+                    _add(tally.nouns, _slot(links.proper_nouns[k, at]), column, added, kept)
 
 
 @jit_inner
@@ -136,14 +143,15 @@ def _compare_name(z: Floats, tally: Tally, links: Links, k: int, names: int) -> 
 
 
 @jit_inner
-def _compare_descriptions(link: Floats, tally: Tally, links: Links, m: int) -> None:
+def _compare_descriptions(link: Floats, tally: Tally, links: Links, m: int, weight: float) -> None:
     """Beside the mean of the described rivals, so that having a description counts for nothing."""
     nouns, total, described = links.proper_nouns, 0.0, 0
     first, last = links.start[m], links.start[m + 1] if nouns.shape[1] else links.start[m]
     for k in range(first, last):
         for stem in nouns[k]:
-            near = 0.0 if stem == NONE else _of_others(tally.stems[_slot(stem)])
-            link[k, PROPER_NOUNS] += near / (near + 0.5)
+            if stem != NONE:
+                near = _of_others(tally.stems[_slot(stem)]) + _of_others(tally.nouns[_slot(stem)])
+                link[k, PROPER_NOUNS] += weight * near / (near + 0.5)
         total, described = total + link[k, PROPER_NOUNS], described + int(nouns[k, 0] != NONE)
     for k in range(first, last):
         link[k, PROPER_NOUNS] -= 0.0 if nouns[k, 0] == NONE else total / described

@@ -11,6 +11,9 @@ from typelink.batch.arrange import Batch
 from typelink.methods.base import Decision
 from typelink.results.spelling import Speller
 
+PASSAGE = 1000
+"""The characters on each side of a mention that a reason may quote for their topic."""
+
 
 class Pick(NamedTuple):
     """One of a mention's pairs."""
@@ -83,6 +86,13 @@ class Outcome:
             return ""
         given = self.batch.mentions[side.mention].link_descriptions or {}
         return self.batch.entities.descriptions([self.rows[side.link]])[0] or given.get(link) or ""
+
+    def passage(self, at: int) -> str:
+        """The text before and after a mention, in whole words."""
+        text, m = self.batch.entries[self.document[at]].document.text or "", self.batch.mentions[at]
+        before, after = text[max(m.start - PASSAGE, 0) : m.start], text[m.end : m.end + PASSAGE]
+        before = before.partition(" ")[2] if len(before) == PASSAGE else before
+        return f"{before} {after.rpartition(' ')[0] if len(after) == PASSAGE else after}"
 
     def pair(self, side: Pick) -> str:
         """As in "Michigan as LOC"."""

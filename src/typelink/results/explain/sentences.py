@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from typelink.arrays import NONE
 from typelink.methods.effects import Aspect, Source
+from typelink.names.vectors import nearer_words
 from typelink.records import Ranking, is_nil, scored
 from typelink.results.explain.citations import Citations, Sentence
 from typelink.results.explain.class_fit import Agreement, a_member_of
@@ -107,12 +108,15 @@ class Sentences:
         return f"{fit.clause(o.name(side), side.label)}."
 
     def _text(self, won: Pick, lost: Pick) -> str:
-        grounds = self._outcome.decision.grounds
+        o, grounds = self._outcome, self._outcome.decision.grounds
         assert grounds is not None
         own, others = (
             [] if side.link == NONE else grounds.words(side.link) for side in (won, lost)
         )
-        if found := [f"“{word}”" for word in own if word not in others] or [f"“{w}”" for w in own]:
+        quoted = [word for word in own if word not in others]
+        if not quoted and (description := o.description(won)):
+            quoted = nearer_words(o.passage(won.mention), description, o.description(lost))
+        if found := [f"“{word}”" for word in quoted or own]:
             listed = " and ".join(filter(None, [", ".join(found[:-1]), found[-1]]))
             verb = "goes" if len(found) == 1 else "go"
             return f"The text has {listed}, which {verb} with {self._apart(won, lost)}."
